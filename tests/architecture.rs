@@ -9,6 +9,7 @@ use crate::support::{Reply, list, text};
 /// Libraries that have no I/O, async, clock or randomness, or none with the features in use.
 const PURE: &[&str] = &[
     "blake3",
+    "const-hex",
     "jiff",
     "serde",
     "serde_json",

@@ -1,8 +1,12 @@
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 use tallybook_domain::Result;
 use tallybook_domain::diagnostic::Evidence;
+use tallybook_domain::journal::Head;
 use tallybook_domain::outcome::Outcome;
 use tallybook_domain::request::Request;
-use tallybook_ports::{Clock, Entropy, Notice, Store};
+use tallybook_domain::state::State;
+use tallybook_ports::{Clock, Entropy, Notice, Progress, Store};
 
 use crate::{OsEntropy, SystemClock};
 
@@ -12,6 +16,7 @@ pub struct Ledger {
     pub(crate) clock: Box<dyn Clock>,
     pub(crate) entropy: Box<dyn Entropy>,
     pub(crate) eval_roles: Vec<String>,
+    last_seen: Mutex<Head>,
 }
 
 impl Ledger {
@@ -21,6 +26,7 @@ impl Ledger {
             clock: Box::new(SystemClock),
             entropy: Box::new(OsEntropy),
             eval_roles: Evidence::default().eval_roles,
+            last_seen: Mutex::default(),
         }
     }
 
@@ -52,5 +58,16 @@ impl Ledger {
     /// What the store did by itself, and the user should hear of, since the last call.
     pub fn take_notices(&self) -> Vec<Notice> {
         self.store.take_notices()
+    }
+
+    pub(crate) fn head(&self, state: State<'_>, progress: Progress) -> Result<Head> {
+        let last_seen = *self.last_seen();
+        let head = last_seen.reload(state, progress.head, progress.mark)?;
+        *self.last_seen() = head;
+        Ok(head)
+    }
+
+    pub(crate) fn last_seen(&self) -> MutexGuard<'_, Head> {
+        self.last_seen.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

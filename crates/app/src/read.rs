@@ -2,7 +2,7 @@
 
 use tallybook_domain::Result;
 use tallybook_domain::access::{self, Permit, Token};
-use tallybook_domain::journal::{Hash, Head};
+use tallybook_domain::journal::Hash;
 use tallybook_domain::query::{self, Answer, Moment, Query};
 use tallybook_domain::state::State;
 use tallybook_ports::Snapshot;
@@ -51,8 +51,7 @@ impl Ledger {
     async fn local(&self) -> Result<Local<'_>> {
         let stored = Stored(self.settled_snapshot().await?);
         let progress = stored.0.progress();
-        let now =
-            Head::load(State(&stored), progress.head, progress.mark)?.moment(self.clock.now());
+        let now = self.head(State(&stored), progress)?.moment(self.clock.now());
         Ok(Local {
             stored,
             moment: Moment { head: progress.head.seq, now },

@@ -25,10 +25,16 @@ impl Ledger {
     /// A transaction whose rows reflect the whole journal. Task files that cannot be written are
     /// left for a later try: they are only views, and no reason to refuse work.
     pub(crate) async fn begin(&self) -> Result<Writer<'_>> {
+        self.begin_expecting(Vec::new()).await
+    }
+
+    /// `keys` are those of rows that will be read.
+    pub(crate) async fn begin_expecting(&self, mut keys: Vec<String>) -> Result<Writer<'_>> {
         let mut files_stuck = false;
         let mut replayed_to = None;
         loop {
-            let mut writer = Writer::new(self.store.write().await.map_err(store_error)?);
+            let transaction = self.store.write_expecting(std::mem::take(&mut keys)).await;
+            let mut writer = Writer::new(transaction.map_err(store_error)?);
             let began = writer.began;
             if !rows_lag(began) && (files_stuck || !files_lag(began)) {
                 return Ok(writer);

@@ -1,7 +1,7 @@
 //! The one way in for a write. Deciding and committing happen under the store's write lock, so a
 //! decision lands only on the state that it was made from.
 
-use tallybook_domain::decide::{Decision, decide};
+use tallybook_domain::decide::{Decision, decide, key_row};
 use tallybook_domain::id::Chance;
 use tallybook_domain::journal::{Audit, Entry, Head, Record};
 use tallybook_domain::outcome::{Detail, Outcome};
@@ -23,11 +23,13 @@ pub struct Writer<'a> {
 
 impl Ledger {
     pub(crate) async fn commit(&self, requests: Vec<Request>) -> Result<Vec<Result<Outcome>>> {
-        let mut writer = self.begin().await?;
-        let mut head = Head::load(writer.state(), writer.began.head, writer.began.mark)?;
+        let mut writer =
+            self.begin_expecting(requests.iter().filter_map(key_row).collect()).await?;
+        let mut head = self.head(writer.state(), writer.began)?;
         let submit = |request| self.submit(&mut writer, &mut head, request);
         let mut answers = requests.into_iter().map(submit).collect::<Result<Vec<_>>>()?;
         let progress = writer.commit().await?;
+        *self.last_seen() = head;
         for answer in &mut answers {
             let Ok(outcome) = answer else { continue };
             outcome.settle(progress.rows, progress.views);

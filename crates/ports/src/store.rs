@@ -21,6 +21,15 @@ pub trait Store: Send + Sync {
     /// [`StoreError::Busy`]. The lock dies with its process.
     async fn write(&self) -> Result<Box<dyn Transaction + '_>, StoreError>;
 
+    /// As [`Self::write`], by a caller who is about to get the rows at `keys`. A distant store can
+    /// fetch them along with the lock.
+    async fn write_expecting(
+        &self,
+        _keys: Vec<String>,
+    ) -> Result<Box<dyn Transaction + '_>, StoreError> {
+        self.write().await
+    }
+
     /// Destroys every remaining copy of erased parts and of replaced rows: logs, free pages,
     /// torn tails. It may take time in proportion to the ledger, and is safe to repeat.
     async fn scrub(&self) -> Result<(), StoreError>;

@@ -70,7 +70,8 @@ fn invocation(row: &Row, signer: Option<&Signer>) -> Result<Invocation, String> 
             (Some(_), None) => Integrity::NotChecked,
             (Some(stated), Some(signer)) => {
                 let signed = signer.clone().chain_update(signed_message(row));
-                match hex::decode(&*stated).is_ok_and(|tag| signed.verify_slice(&tag).is_ok()) {
+                match const_hex::decode(&*stated).is_ok_and(|tag| signed.verify_slice(&tag).is_ok())
+                {
                     true => Integrity::Valid,
                     false => Integrity::Invalid,
                 }

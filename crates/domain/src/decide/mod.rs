@@ -20,7 +20,7 @@ use crate::id::{Chance, Id};
 use crate::journal::{Entry, Fact, Hash, Head, Record};
 use crate::request::{Command, Request, RequestDigest};
 use crate::stage::Stage;
-use crate::state::{State, Task};
+use crate::state::{State, Task, keys};
 use crate::time::Timestamp;
 use crate::{Code, Error, Result, limits};
 
@@ -94,6 +94,11 @@ pub fn decide(
     let append = turn.seal(drafts, keyed.map(|(key, digest)| (key, name, digest)));
     let answer = append.last().expect("a decision drafts an entry").0.clone();
     Ok(Decision { append, answer, request_digest: digest.map(|it| it.digest) })
+}
+
+/// The row that [`decide`] will read to tell whether `request` is a retry.
+pub fn key_row(request: &Request) -> Option<String> {
+    request.key.as_deref().filter(|key| limits::key(key).is_ok()).map(keys::submission)
 }
 
 fn draft(turn: &mut Turn<'_>, command: Command) -> Result<Vec<Draft>> {

@@ -26,7 +26,7 @@ pub fn digest(turn: &Turn<'_>, command: &Command) -> Result<RequestDigest> {
             *payload = payload["digest"].take();
         }
     }
-    RequestDigest::of(command.name(), session.as_deref(), &arguments)
+    RequestDigest::of_value(command.name(), session.as_deref(), arguments)
 }
 
 pub fn find(turn: &Turn<'_>, key: &str, retry: &RequestDigest, command: &Command) -> Result<Prior> {

@@ -16,13 +16,19 @@ impl Head {
     /// head as noted outside the journal, shows that acknowledged entries are gone. Writing on
     /// would then give out their task ids and keys a second time.
     pub fn load(state: State<'_>, anchor: Anchor, mark: Option<Anchor>) -> Result<Self> {
+        Self::default().reload(state, anchor, mark)
+    }
+
+    /// As [`Self::load`], reading nothing if the head is still this one.
+    pub fn reload(self, state: State<'_>, anchor: Anchor, mark: Option<Anchor>) -> Result<Self> {
         if let Some(mark) = mark.filter(|mark| mark.seq > anchor.seq) {
             return Err(Error::damaged(lost_end(anchor, mark)).hint(Flaw::TailLost.hint()));
         }
-        if anchor.seq == 0 {
-            return Ok(Self::default());
-        }
-        Ok(Self { anchor, at: state.entry(anchor.seq)?.at })
+        Ok(match anchor.seq {
+            0 => Self::default(),
+            _ if anchor == self.anchor => self,
+            seq => Self { anchor, at: state.entry(seq)?.at },
+        })
     }
 
     pub fn after(entry: &Entry, anchor: Anchor) -> Self {

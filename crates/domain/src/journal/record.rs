@@ -16,7 +16,7 @@ impl Hash {
 
 impl fmt::Display for Hash {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&blake3::Hash::from_bytes(self.0).to_hex())
+        f.pad(const_hex::Buffer::<32>::new().format(&self.0))
     }
 }
 
@@ -34,8 +34,8 @@ impl FromStr for Hash {
     type Err = BadHash;
 
     fn from_str(text: &str) -> Result<Self, BadHash> {
-        let hash = blake3::Hash::from_hex(text).map_err(|_| BadHash("64 hex digits"))?;
-        Ok(Self(*hash.as_bytes()))
+        let digits = const_hex::decode_to_array(text).ok().filter(|_| text.len() == 64);
+        digits.map(Self).ok_or(BadHash("64 hex digits"))
     }
 }
 

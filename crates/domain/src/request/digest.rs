@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use crate::journal::Hash;
 use crate::{Code, Error, Result};
@@ -33,9 +33,12 @@ impl RequestDigest {
     /// absent, so a new optional field leaves old digests valid. No field may be named `command`
     /// or `session`.
     pub fn of(command: &str, session: Option<&str>, request: &impl Serialize) -> Result<Self> {
-        let mut fields: Map<String, Value> = match serde_json::to_value(request) {
-            Ok(Value::Object(fields)) => fields,
-            _ => return Err(Error::invalid("a request must serialise as a JSON object")),
+        Self::of_value(command, session, serde_json::to_value(request).unwrap_or_default())
+    }
+
+    pub(crate) fn of_value(command: &str, session: Option<&str>, request: Value) -> Result<Self> {
+        let Value::Object(mut fields) = request else {
+            return Err(Error::invalid("a request must serialise as a JSON object"));
         };
         for (name, value) in [("command", Some(command)), ("session", session)] {
             if fields.insert(name.into(), value.into()).is_some() {
@@ -47,16 +50,18 @@ impl RequestDigest {
         });
         fields.sort_keys();
 
-        let mut whole = blake3::Hasher::new();
-        whole.update(b"tallybook request 1\n");
+        let (mut whole, mut json) = (String::with_capacity(1024), Vec::with_capacity(1024));
+        whole.push_str("tallybook request 1\n");
         let mut short = BTreeMap::new();
         for (name, mut value) in fields {
             value.sort_all_objects();
-            let hash = blake3::hash(&serde_json::to_vec(&value).expect("JSON serialises")).to_hex();
-            whole.update(format!("{name}={hash}\n").as_bytes());
+            json.clear();
+            serde_json::to_writer(&mut json, &value).expect("JSON serialises");
+            let hash = Hash::of(&json).to_string();
+            whole.extend([&name, "=", &hash, "\n"]);
             short.insert(name, hash[..Self::FIELD_DIGITS].to_owned());
         }
-        Ok(Self { version: Self::VERSION, digest: Hash(whole.finalize().into()), fields: short })
+        Ok(Self { version: Self::VERSION, digest: Hash::of(whole.as_bytes()), fields: short })
     }
 
     /// Decides what `retry` is, given that `self` came first under the same key.
