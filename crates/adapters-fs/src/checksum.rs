@@ -11,5 +11,5 @@ pub fn of(pieces: &[&[u8]]) -> String {
 }
 
 pub fn finish(hasher: &blake3::Hasher) -> String {
-    hasher.finalize().to_hex()[..DIGITS].into()
+    const_hex::encode(&hasher.finalize().as_bytes()[..DIGITS / 2])
 }

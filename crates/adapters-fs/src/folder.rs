@@ -19,13 +19,16 @@ pub struct Folder {
     disk: Arc<dyn Disk>,
     root: PathBuf,
     notices: Mutex<Vec<Notice>>,
+    /// The first `seq` of each segment, as last listed. It may be out of date.
+    pub segments_seen: Mutex<Vec<u64>>,
     /// What every threshold is divided by.
     pub shrink: NonZeroU64,
 }
 
 impl Folder {
     pub fn new(disk: Arc<dyn Disk>, root: &Path) -> Self {
-        Self { disk, root: root.into(), notices: Mutex::default(), shrink: NonZeroU64::MIN }
+        let (notices, segments_seen) = Default::default();
+        Self { disk, root: root.into(), notices, segments_seen, shrink: NonZeroU64::MIN }
     }
 
     pub fn threshold(&self, usual: u64) -> u64 {

@@ -23,7 +23,7 @@
 //!
 //! A record is its entry's line and a line for each part. A commit line closes one or more
 //! records; `sum` covers the `bytes` before the line, then the `SEQ:HASH` of the last record.
-//! Spaces follow, for the next commits to overwrite. A record is found by binary search, so an
+//! Spaces follow, for the next commits to overwrite. A record is found by searching, so an
 //! edited line leaves the others readable.
 //!
 //! The journal ends at the last commit line that has a good checksum, that the log vouches for, or

@@ -147,7 +147,8 @@ impl Snapshot for FsTransaction<'_> {
     fn journal(&self, from: u64, limit: usize, parts: &[Part]) -> Result<Vec<Record>> {
         let mut page = Page::new(from..=self.head.seq, limit, parts, self.head.seq);
         page.read_journal(&self.base.journal)?;
-        page.read(&self.draft.spool, self.draft.spool.size())?;
+        let staged = self.base.journal.end.head.seq + 1..self.head.seq + 1;
+        page.read(&self.draft.spool, self.draft.spool.size(), staged)?;
         let mut records = page.finish()?;
         for record in &mut records {
             for &part in self.erasures.get(&record.seq).into_iter().flatten() {

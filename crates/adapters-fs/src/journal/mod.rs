@@ -2,6 +2,7 @@
 
 mod line;
 mod page;
+mod search;
 mod write;
 
 use serde::{Deserialize, Serialize};
@@ -37,16 +38,13 @@ pub struct Journal<'a> {
     file: Option<File>,
     /// Whether anything but padding follows `end`.
     pub has_tail: bool,
-    /// Listed at the first look into an earlier segment, since listing costs more than the look.
-    segments: std::cell::OnceCell<Vec<u64>>,
 }
 
 impl<'a> Journal<'a> {
     /// Finds the end: at once if it is at `hint`, otherwise by reading the last segment. Commits
     /// up to `mark` were acknowledged, so they count even if their checksums fail.
     pub fn open(folder: &'a Folder, access: Access, hint: Position, mark: Anchor) -> Result<Self> {
-        let mut journal =
-            Self { folder, end: hint, file: None, has_tail: false, segments: Default::default() };
+        let mut journal = Self { folder, end: hint, file: None, has_tail: false };
         if let Some(file) = folder.open(&segment_name(hint.segment), access)?
             && commit_ends_at(&file, hint)?
         {

@@ -1,20 +1,19 @@
 //! Reading records by `seq`, with no index that an edit could put out of step.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use tallybook_domain::journal::{Part, Parts, Record};
 use tallybook_ports::StoreError;
 
 use super::line::{Kind, Line};
+use super::search::Extent;
 use super::{Journal, segment_name, segment_of, segments};
 use crate::Result;
 use crate::disk::Access;
-use crate::folder::Source;
+use crate::folder::{Folder, Source, locked};
 use crate::stream::Lines;
 
 const PAGE_BYTES: usize = 4 << 20;
-/// The search gives way to plain reading within this distance.
-const NEAR_BYTES: u64 = 4 << 10;
 
 /// Gathers records from one source after another.
 pub struct Page<'a> {
@@ -38,34 +37,62 @@ impl<'a> Page<'a> {
 
     pub fn read_journal(&mut self, journal: &Journal) -> Result<()> {
         let Journal { folder, end, file: Some(last_file), .. } = journal else { return Ok(()) };
+        if self.done || self.from > end.head.seq {
+            return Ok(());
+        }
         if self.from < end.segment {
-            let segments = match journal.segments.get() {
-                Some(listed) => listed,
-                None => segments(folder).map(|listed| journal.segments.get_or_init(|| listed))?,
-            };
-            for &first in &segments[segment_of(segments, self.from)..] {
-                if self.done || first >= end.segment {
+            if self.limit == 1 && self.read_where_last_seen(folder)? {
+                return Ok(());
+            }
+            let segments = segments(folder)?;
+            locked(&folder.segments_seen).clone_from(&segments);
+            for pair in segments[segment_of(&segments, self.from)..].windows(2) {
+                if self.done || pair[0] >= end.segment {
                     break;
                 }
-                if let Some(file) = folder.open(&segment_name(first), Access::Read)? {
-                    self.read(&file, file.size()?)?;
-                }
+                self.read_segment(folder, pair[0]..pair[1])?;
             }
         }
-        self.read(last_file, end.offset)
+        self.read(last_file, end.offset, end.segment..end.head.seq + 1)
     }
 
-    pub fn read(&mut self, source: &dyn Source, size: u64) -> Result<()> {
+    /// Listing the segments costs more than finding a record, so an earlier list is tried first.
+    fn read_where_last_seen(&mut self, folder: &Folder) -> Result<bool> {
+        let seqs = {
+            let seen = locked(&folder.segments_seen);
+            let &[first, next, ..] = &seen[segment_of(&seen, self.from)..] else {
+                return Ok(false);
+            };
+            first..next
+        };
+        self.read_segment(folder, seqs)?;
+        let found = self.records.first().is_some_and(|record| record.seq == self.from);
+        if !found {
+            *self = Self::new(self.from..=self.through, self.limit, self.parts, self.last);
+        }
+        Ok(found)
+    }
+
+    fn read_segment(&mut self, folder: &Folder, seqs: Range<u64>) -> Result<()> {
+        match folder.open(&segment_name(seqs.start), Access::Read)? {
+            Some(file) => self.read(&file, file.size()?, seqs),
+            None => Ok(()),
+        }
+    }
+
+    /// `seqs` are those that the first `size` bytes of `source` should hold.
+    pub fn read(&mut self, source: &dyn Source, size: u64, seqs: Range<u64>) -> Result<()> {
         if self.done {
             return Ok(());
         }
-        let start = if self.records.is_empty() { self.search(self.from, source, size)? } else { 0 };
+        let extent = Extent { source, size, seqs, last: self.last };
+        let start = if self.records.is_empty() { extent.search(self.from)? } else { 0 };
         let mut lines = Lines::new(source, start..size);
         let (mut previous, mut after_junk) = (0, false);
         while !self.done
             && let Some((offset, bytes)) = lines.next()?
         {
-            let Some(line) = self.parse(bytes) else {
+            let Some(line) = extent.parse(bytes) else {
                 after_junk |= !bytes.trim_ascii().is_empty();
                 continue;
             };
@@ -76,7 +103,7 @@ impl<'a> Page<'a> {
                 // The next page reports the junk, unless its search would lead past it.
                 if let Some(next) = self.records.last().map(|record| record.seq + 1)
                     && self.done
-                    && self.search(next, source, size)? >= offset
+                    && extent.search(next)? >= offset
                 {
                     return Err(damaged(next, "unreadable"));
                 }
@@ -94,10 +121,6 @@ impl<'a> Page<'a> {
             return Err(damaged(self.from, "missing"));
         }
         Ok(self.records)
-    }
-
-    fn parse<'l>(&self, bytes: &'l [u8]) -> Option<Line<'l>> {
-        Line::parse(bytes).filter(|line| line.seq <= self.last)
     }
 
     fn add(&mut self, Line { seq, kind }: Line) {
@@ -135,37 +158,6 @@ impl<'a> Page<'a> {
         self.records.pop_if(|record| record.seq == seq);
         self.done = true;
         if self.records.is_empty() { Err(damaged(seq, "unreadable")) } else { Ok(()) }
-    }
-
-    /// The start of a line shortly before the first of record `from`.
-    fn search(&self, from: u64, source: &dyn Source, size: u64) -> Result<u64> {
-        let (mut low, mut high) = (0, size);
-        // The head is asked for most, so the first look is near the end.
-        let mut middle = size.saturating_sub(NEAR_BYTES);
-        while low + NEAR_BYTES < high {
-            match self.probe(source, middle, high)? {
-                Some((offset, seq)) if seq < from => low = offset,
-                _ => high = middle,
-            }
-            middle = low.midpoint(high);
-        }
-        Ok(low)
-    }
-
-    /// The offset and `seq` of the first line after `start` that follows on from its neighbour,
-    /// so that one edited number cannot send the search astray.
-    fn probe(&self, source: &dyn Source, start: u64, end: u64) -> Result<Option<(u64, u64)>> {
-        let mut lines = Lines::new(source, start..end);
-        lines.next()?;
-        let mut previous = None;
-        while let Some((offset, bytes)) = lines.next()? {
-            let Some(Line { seq, .. }) = self.parse(bytes) else { continue };
-            if previous.is_some_and(|previous| seq == previous || seq == previous + 1) {
-                return Ok(Some((offset, seq)));
-            }
-            previous = Some(seq);
-        }
-        Ok(None)
     }
 }
 

@@ -14,7 +14,8 @@ use crate::{Result, checksum};
 pub const PAGE_BYTES: u64 = 4096;
 pub const LEAF: &str = "leaf\n";
 pub const BRANCH: &str = "branch\n";
-const CACHED_BRANCHES_MAX: usize = 1024;
+/// Small, so that a long scan reuses its memory.
+const GENERATION_BYTES: u64 = 512 << 10;
 
 /// Text that starts on a page of the tree's file. Holding its checksum, a pointer can never be
 /// answered with stale or foreign bytes.
@@ -97,23 +98,37 @@ impl Node {
     }
 }
 
-/// Remembers branches, which every look-up passes through.
+/// Remembers the nodes that were read lately, in two generations: one that is not asked for again
+/// goes with the older.
 #[derive(Default)]
-pub struct NodeCache(Mutex<HashMap<Pointer, Arc<Node>>>);
+pub struct NodeCache(Mutex<Generations>);
+
+#[derive(Default)]
+struct Generations {
+    young: HashMap<Pointer, Arc<Node>>,
+    young_bytes: u64,
+    old: HashMap<Pointer, Arc<Node>>,
+}
 
 impl NodeCache {
     pub fn load(&self, file: &File, pointer: &Pointer) -> Result<Arc<Node>> {
-        if let Some(node) = locked(&self.0).get(pointer) {
-            return Ok(node.clone());
-        }
-        let node = Arc::new(Node::parse(pointer.read(file)?));
-        if !node.is_leaf {
-            let mut branches = locked(&self.0);
-            if branches.len() >= CACHED_BRANCHES_MAX {
-                branches.clear();
+        let known = {
+            let mut cache = locked(&self.0);
+            if let Some(node) = cache.young.get(pointer) {
+                return Ok(node.clone());
             }
-            branches.insert(pointer.clone(), node.clone());
+            cache.old.remove(pointer)
+        };
+        let node = match known {
+            Some(node) => node,
+            None => Arc::new(Node::parse(pointer.read(file)?)),
+        };
+        let mut cache = locked(&self.0);
+        if cache.young_bytes >= GENERATION_BYTES {
+            (cache.old, cache.young_bytes) = (std::mem::take(&mut cache.young), 0);
         }
+        cache.young_bytes += pointer.pages() * PAGE_BYTES;
+        cache.young.insert(pointer.clone(), node.clone());
         Ok(node)
     }
 }
