@@ -4,6 +4,7 @@
 //! Writers take turns on an advisory lock, and readers use a repeatable-read snapshot.
 
 mod address;
+mod ahead;
 mod cache;
 mod driver;
 mod error;

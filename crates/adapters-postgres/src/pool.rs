@@ -148,11 +148,11 @@ impl Pool {
 
     pub async fn begin_reading(self: Arc<Self>) -> Result<(Loan, Head)> {
         let turn = take_turn(&self.readers, self.patience()).await?;
-        self.begin(turn, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await
+        self.begin(turn, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", &[]).await
     }
 
     /// The head is read by a statement after the lock's, and so shows the last holder's commit.
-    pub async fn begin_writing(self: Arc<Self>) -> Result<(Loan, Head)> {
+    pub async fn begin_writing(self: Arc<Self>, keys: Vec<String>) -> Result<(Loan, Head)> {
         let asked = Instant::now();
         let turn = take_turn(&self.writer, self.lock_wait).await?;
         let begin = format!(
@@ -164,10 +164,15 @@ impl Pool {
             milliseconds(self.lock_wait.saturating_sub(asked.elapsed())),
             milliseconds(self.lock_wait)
         );
-        self.begin(turn, &begin).await
+        self.begin(turn, &begin, &keys).await
     }
 
-    async fn begin(self: Arc<Self>, turn: OwnedSemaphorePermit, sql: &str) -> Result<(Loan, Head)> {
+    async fn begin(
+        self: Arc<Self>,
+        turn: OwnedSemaphorePermit,
+        sql: &str,
+        keys: &[String],
+    ) -> Result<(Loan, Head)> {
         loop {
             let idle = locked(&self.idle).pop();
             let was_idle = idle.is_some();
@@ -177,7 +182,7 @@ impl Pool {
             };
             let begin = session.tables.client.batch_execute(sql);
             let both =
-                try_join(begin.map(|it| it.during("lock the ledger")), session.tables.head());
+                try_join(begin.map(|it| it.during("lock the ledger")), session.tables.head(keys));
             match session.attempt(both).await {
                 Ok(((), head)) => {
                     return Ok((Loan { pool: self, session, ended: false, _turn: turn }, head));

@@ -80,10 +80,9 @@ impl PostgresStore {
         let shared = (cache.stamp == head.stamp).then(|| self.cache.clone());
         drop(cache);
         let cache = shared.unwrap_or_else(|| Arc::new(Mutex::new(Cache::at(head.stamp))));
-        if let (Some(last), mut known) = (head.last, locked(&cache))
-            && known.stamp == head.stamp
-        {
-            known.learn_record(last);
+        if let Some(mut known) = Some(locked(&cache)).filter(|it| it.stamp == head.stamp) {
+            head.last.into_iter().for_each(|last| known.learn_record(last));
+            head.rows.into_iter().for_each(|(key, value)| known.learn_row(&key, value));
         }
         PostgresTransaction::new(&self.driver, loan, head.stamp, cache)
     }
@@ -94,11 +93,17 @@ impl Store for PostgresStore {
     async fn read(&self) -> Result<Box<dyn Snapshot + '_>> {
         let (loan, head) = self.driver.run(self.pool.clone().begin_reading()).await?;
         let is_latest = head.stamp.head.seq >= locked(&self.cache).stamp.head.seq;
-        Ok(Box::new(self.transaction(loan, head, is_latest && !self.pool.is_writing())))
+        Ok(Box::new(
+            self.transaction(loan, head, is_latest && !self.pool.is_writing()).into_snapshot(),
+        ))
     }
 
     async fn write(&self) -> Result<Box<dyn Transaction + '_>> {
-        let (loan, head) = self.driver.run(self.pool.clone().begin_writing()).await?;
+        self.write_expecting(Vec::new()).await
+    }
+
+    async fn write_expecting(&self, keys: Vec<String>) -> Result<Box<dyn Transaction + '_>> {
+        let (loan, head) = self.driver.run(self.pool.clone().begin_writing(keys)).await?;
         Ok(Box::new(self.transaction(loan, head, true)))
     }
 

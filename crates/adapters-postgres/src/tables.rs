@@ -16,7 +16,10 @@ const WRITE: &str = "write to the ledger";
 /// More than a page can hold, however small its records.
 const PAGE_RECORDS_MAX: usize = 1 << 15;
 
-const HEAD: &str = "SELECT seq, hash, entry, version, revision FROM ledger
+const HEAD: &str = "SELECT seq, hash, entry, version, revision, ARRAY (
+        SELECT (SELECT value FROM state WHERE key = wanted)
+        FROM unnest($1::bytea[]) WITH ORDINALITY AS asked (wanted, place) ORDER BY place
+    ) AS expected FROM ledger
     LEFT JOIN (SELECT seq, hash, entry FROM journal ORDER BY seq DESC LIMIT 1) last ON true";
 const GET: &str = "SELECT value FROM state WHERE key = $1";
 const ASCEND: &str =
@@ -76,6 +79,8 @@ pub(crate) struct Head {
     pub stamp: Stamp,
     /// The last record without its parts, which nearly every caller asks for next.
     pub last: Option<Record>,
+    /// Those of the expected rows that are readable or absent.
+    pub rows: Vec<(String, Option<String>)>,
 }
 
 impl Tables {
@@ -87,14 +92,21 @@ impl Tables {
         Ok(Statements { head, get, ascend, descend, page, append_and_change })
     }
 
-    pub async fn head(&self) -> Result<Head> {
-        let row = self.client.query_one(&self.statements.head, &[]).await.during(READ_JOURNAL)?;
+    pub async fn head(&self, expected: &[String]) -> Result<Head> {
+        let keys: Vec<_> = expected.iter().map(String::as_bytes).collect();
+        let row = self.client.query_one(&self.statements.head, &[&keys]).await;
+        let row = row.during(READ_JOURNAL)?;
         schema::require_version(row.try_get("version").during(READ_JOURNAL)?)?;
         let is_empty = row.try_get::<_, Option<i64>>(0).during(READ_JOURNAL)?.is_none();
         let head = if is_empty { Anchor::default() } else { anchor(&row)? };
         let stamp = Stamp { head, revision: row.try_get("revision").during(READ_JOURNAL)? };
-        // If it is unreadable, whoever asks for it will hear so.
-        Ok(Head { stamp, last: record(&row, &[]).ok() })
+        let values: Vec<Option<Vec<u8>>> = row.try_get("expected").during(READ_ROWS)?;
+        // If anything is unreadable, whoever asks for it will hear so.
+        let readable = |(key, value): (&String, Option<Vec<u8>>)| {
+            Some((key.clone(), value.map(String::from_utf8).transpose().ok()?))
+        };
+        let rows = expected.iter().zip(values).filter_map(readable).collect();
+        Ok(Head { stamp, last: record(&row, &[]).ok(), rows })
     }
 
     pub async fn get(&self, key: &str) -> Result<Option<String>> {

@@ -10,6 +10,7 @@ use tallybook_domain::journal::{Anchor, Part, Parts, Record};
 use tallybook_domain::state::{Row, Scan};
 use tallybook_ports::{Batch, JournalPage, Progress, Snapshot, Transaction};
 
+use crate::ahead::{ReadAhead, only};
 use crate::cache::{Cache, overlay, touching};
 use crate::driver::Driver;
 use crate::error::Result;
@@ -30,6 +31,8 @@ pub(crate) struct PostgresTransaction<'a> {
     unsent: Batch,
     unsent_bytes: usize,
     has_sent: bool,
+    /// Only a snapshot has it: a writer's look-ups jump about, and its rows change.
+    ahead: Option<Mutex<ReadAhead>>,
 }
 
 fn progress(head: Anchor) -> Progress {
@@ -38,8 +41,12 @@ fn progress(head: Anchor) -> Progress {
 
 impl<'a> PostgresTransaction<'a> {
     pub fn new(driver: &'a Driver, loan: Loan, start: Stamp, cache: Arc<Mutex<Cache>>) -> Self {
-        let (unsent, unsent_bytes, has_sent) = Default::default();
-        Self { driver, loan, start, cache, head: start.head, unsent, unsent_bytes, has_sent }
+        let (unsent, unsent_bytes, has_sent, ahead) = Default::default();
+        Self { driver, loan, start, cache, head: start.head, unsent, unsent_bytes, has_sent, ahead }
+    }
+
+    pub fn into_snapshot(self) -> Self {
+        Self { ahead: Some(Mutex::default()), ..self }
     }
 
     /// `None` once it has moved on from this transaction's stamp.
@@ -65,23 +72,41 @@ impl<'a> PostgresTransaction<'a> {
         if let Some(known) = self.cache().and_then(|cache| cache.edge(&scan)) {
             return Ok(known.into_iter().collect());
         }
-        let asked = scan.clone();
-        let rows = self.ask(|tables| Box::pin(async move { tables.scan(&asked).await }))?;
+        if let Some(rows) = self.rows_ahead(&scan)? {
+            return Ok(rows);
+        }
+        let rows = self.fetch_rows(scan.clone())?;
         if scan.limit == 1 {
             self.learn(|cache| cache.learn_edge(scan, rows.first().cloned()));
         }
         Ok(rows)
     }
 
+    fn rows_ahead(&self, scan: &Scan) -> Result<Option<Vec<Row>>> {
+        let Some(ahead) = &self.ahead else { return Ok(None) };
+        locked(ahead).rows(scan, |wider| self.fetch_rows(wider))
+    }
+
+    fn fetch_rows(&self, scan: Scan) -> Result<Vec<Row>> {
+        self.ask(|tables| Box::pin(async move { tables.scan(&scan).await }))
+    }
+
     fn stored_records(&self, from: u64, limit: usize, parts: &[Part]) -> Result<Vec<Record>> {
-        if limit == 1
-            && parts.is_empty()
-            && let Some(known) = self.cache().and_then(|cache| cache.record(from))
-        {
-            return Ok(vec![known]);
+        let fetch = |limit| {
+            let parts = parts.to_vec();
+            self.ask(move |to| Box::pin(async move { to.journal(from, limit, &parts).await }))
+        };
+        if limit == 1 && parts.is_empty() {
+            if let Some(known) = self.cache().and_then(|cache| cache.record(from)) {
+                return Ok(vec![known]);
+            }
+            if let Some(ahead) = &self.ahead
+                && let Some(record) = locked(ahead).record(from, fetch)?
+            {
+                return Ok(vec![record]);
+            }
         }
-        let parts = parts.to_vec();
-        self.ask(move |tables| Box::pin(async move { tables.journal(from, limit, &parts).await }))
+        fetch(limit)
     }
 
     fn send(&mut self) -> Result<()> {
@@ -108,6 +133,9 @@ impl Snapshot for PostgresTransaction<'_> {
         let staged = self.unsent.changes.get(key).cloned();
         if let Some(known) = staged.or_else(|| self.cache()?.row(key)) {
             return Ok(known);
+        }
+        if let Some(mut rows) = self.rows_ahead(&only(key))? {
+            return Ok(rows.pop().map(|(_, value)| value));
         }
         let asked = key.to_owned();
         let value = self.ask(|tables| Box::pin(async move { tables.get(&asked).await }))?;
