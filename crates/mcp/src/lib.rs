@@ -6,6 +6,7 @@
 mod protocol;
 mod reply;
 mod service;
+mod stdio;
 mod tools;
 
 use tallybook_domain::Result;
@@ -37,7 +38,8 @@ pub trait Surroundings {
 /// Answers calls, one at a time, until standard input closes or `stop` comes. `origin.host` is the
 /// server's own session, which stands in where the host names none and is suspended at the end.
 ///
-/// After `stop`, a thread of the runtime may still be blocked on standard input.
+/// The runtime needs its I/O driver. Outside Unix, one of its threads may stay blocked on standard
+/// input after `stop`.
 pub async fn serve(
     surroundings: &impl Surroundings,
     origin: Origin,

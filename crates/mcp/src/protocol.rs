@@ -1,9 +1,5 @@
 //! MCP itself. Calls are handed over a channel to one loop, which may borrow what it likes.
 
-use std::io::{self, Write};
-use std::pin::Pin;
-use std::task::{Context, Poll};
-
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, ToolAnnotations,
@@ -12,10 +8,10 @@ use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use tallybook_domain::{Error, Result};
 use tallybook_wire::Object;
-use tokio::io::AsyncWrite;
 use tokio::sync::{mpsc, oneshot};
 
 use crate::reply::Reply;
+use crate::stdio;
 use crate::tools::{Effect, INSTRUCTIONS, TOOLS, Tool};
 
 pub struct Call {
@@ -29,7 +25,7 @@ pub struct Call {
 pub fn connect() -> (mpsc::UnboundedReceiver<Call>, impl Future<Output = Result<()>>) {
     let (sender, calls) = mpsc::unbounded_channel();
     let connection = async {
-        match Handler(sender).serve((tokio::io::stdin(), DirectStdout)).await {
+        match Handler(sender).serve((stdio::stdin(), stdio::Stdout)).await {
             Ok(running) => running.waiting().await.map(drop).map_err(broken),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(broken(error)),
@@ -41,24 +37,6 @@ pub fn connect() -> (mpsc::UnboundedReceiver<Call>, impl Future<Output = Result<
 fn broken(cause: impl std::fmt::Display) -> Error {
     Error::invalid(format!("the MCP connection failed: {cause}"))
         .hint("An agent's host starts this command; `tallybook setup HOST` tells it how.")
-}
-
-/// Tokio's own stdout hands every write and flush to another thread, which costs more than a call.
-/// A client that stops reading holds the server up, but then nobody is waiting for it.
-struct DirectStdout;
-
-impl AsyncWrite for DirectStdout {
-    fn poll_write(self: Pin<&mut Self>, _: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
-        Poll::Ready(io::stdout().write(bytes))
-    }
-
-    fn poll_flush(self: Pin<&mut Self>, _: &mut Context) -> Poll<io::Result<()>> {
-        Poll::Ready(io::stdout().flush())
-    }
-
-    fn poll_shutdown(self: Pin<&mut Self>, context: &mut Context) -> Poll<io::Result<()>> {
-        self.poll_flush(context)
-    }
 }
 
 struct Handler(mpsc::UnboundedSender<Call>);

@@ -1,0 +1,75 @@
+//! Standard input and output on the runtime's own thread. Tokio hands each read, write and flush
+//! to another thread, which costs more than the rules of a call.
+
+use std::io::{self, Write};
+use std::pin::Pin;
+use std::task::{Context, Poll};
+
+use tokio::io::AsyncWrite;
+#[cfg(not(unix))]
+pub use tokio::io::stdin;
+#[cfg(unix)]
+pub use unix::stdin;
+
+/// A client that stops reading holds the server up, but then nobody is waiting for it.
+pub struct Stdout;
+
+impl AsyncWrite for Stdout {
+    fn poll_write(self: Pin<&mut Self>, _: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
+        Poll::Ready(io::stdout().write(bytes))
+    }
+
+    fn poll_flush(self: Pin<&mut Self>, _: &mut Context) -> Poll<io::Result<()>> {
+        Poll::Ready(io::stdout().flush())
+    }
+
+    fn poll_shutdown(self: Pin<&mut Self>, context: &mut Context) -> Poll<io::Result<()>> {
+        self.poll_flush(context)
+    }
+}
+
+#[cfg(unix)]
+mod unix {
+    use std::io;
+    use std::os::fd::AsFd;
+    use std::pin::Pin;
+    use std::task::{Context, Poll, ready};
+
+    use rustix::event::{PollFd, PollFlags, Timespec, poll};
+    use rustix::io::retry_on_intr;
+    use tokio::io::{AsyncRead, ReadBuf};
+    use tokio::net::unix::pipe::Receiver;
+
+    /// It stays blocking, since that mode is shared with whoever else holds it, and so is read only
+    /// when it has something. It is watched from the first wait on: a file cannot be, and never waits.
+    pub struct Stdin(Option<Receiver>);
+
+    pub fn stdin() -> Stdin {
+        Stdin(None)
+    }
+
+    impl AsyncRead for Stdin {
+        fn poll_read(
+            mut self: Pin<&mut Self>,
+            context: &mut Context,
+            buffer: &mut ReadBuf,
+        ) -> Poll<io::Result<()>> {
+            let (input, at_once) = (io::stdin(), Timespec::default());
+            let has_news = || poll(&mut [PollFd::new(&input, PollFlags::IN)], Some(&at_once));
+            while retry_on_intr(has_news)? == 0 {
+                let watched = match &mut self.0 {
+                    Some(watched) => watched,
+                    none => none.insert(Receiver::from_owned_fd_unchecked(
+                        input.as_fd().try_clone_to_owned()?,
+                    )?),
+                };
+                ready!(watched.poll_read_ready(context))?;
+                // This makes it wait for the next news.
+                _ = watched.try_io(|| Err::<(), _>(io::ErrorKind::WouldBlock.into()));
+            }
+            let count = retry_on_intr(|| rustix::io::read(&input, buffer.initialize_unfilled()))?;
+            buffer.advance(count);
+            Poll::Ready(Ok(()))
+        }
+    }
+}
