@@ -88,6 +88,9 @@ struct Options {
     /// The most creates of each client, for a rate
     #[arg(long, default_value_t = 5000, value_parser = positive())]
     creates: usize,
+    /// How often each rate is taken, in turn with the others; the median counts
+    #[arg(long, default_value_t = 5, value_parser = positive())]
+    trials: usize,
     /// How many tasks the `list` section lists
     #[arg(long, default_value_t = 10_000, value_parser = positive())]
     listed: usize,
@@ -118,6 +121,8 @@ enum Mode {
     Projects(projects::Projects),
     #[command(hide = true)]
     Worker(worker::Worker),
+    #[command(hide = true)]
+    Floor(floors::Worker),
 }
 
 struct Bench {
@@ -158,6 +163,11 @@ impl Bench {
     fn postgres(&self, store: StoreKind) -> Result<Option<&str>> {
         let url = self.options.postgres.as_deref().ok_or("that store needs --postgres URL");
         Ok((store == StoreKind::Postgres).then_some(url).transpose()?)
+    }
+
+    /// It goes only when the run ends: just after many files are deleted, new ones are slow to make.
+    fn new_folder(&self) -> Result<PathBuf> {
+        Ok(TempDir::new_in(&self.scratch)?.keep())
     }
 
     fn wants(&self, section: Section) -> bool {
@@ -242,6 +252,7 @@ fn main() -> ExitCode {
     let mut options = Options::parse();
     let result = match options.mode.take() {
         Some(Mode::Worker(worker)) => worker.run(),
+        Some(Mode::Floor(worker)) => worker.run(),
         Some(Mode::Projects(projects)) => {
             Bench::new(options).and_then(|it| projects.run(&it.binary, it.scratch.path()))
         }

@@ -6,7 +6,6 @@ use std::process::Command;
 
 use clap::ValueEnum;
 use serde_json::Value;
-use tempfile::TempDir;
 
 use crate::operations::text;
 use crate::syncs::Trace;
@@ -42,13 +41,12 @@ pub fn body_of(bytes: usize) -> String {
 
 pub struct Subject {
     binary: PathBuf,
-    project: TempDir,
+    project: PathBuf,
 }
 
 impl Subject {
     pub fn empty(bench: &Bench, store: StoreKind) -> Result<Self> {
-        let project = TempDir::new_in(&bench.scratch)?;
-        let subject = Self { binary: bench.binary.clone(), project };
+        let subject = Self { binary: bench.binary.clone(), project: bench.new_folder()? };
         subject.json(&["init", "--store", bench.postgres(store)?.unwrap_or(store.name())])?;
         Ok(subject)
     }
@@ -65,7 +63,7 @@ impl Subject {
     }
 
     pub fn folder(&self) -> &Path {
-        self.project.path()
+        &self.project
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use crate::clients::http::{self, Connection, Server};
 use crate::clients::{Agent, Interface};
+use crate::floors::Floor;
 use crate::peers::{Work, best};
 use crate::round::{new_task, object};
 use crate::subject::{StoreKind, Subject};
@@ -21,44 +22,111 @@ pub fn keep_going(started: Instant, made: usize, most: usize) -> bool {
     made < most && started.elapsed() < LIMIT
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Path {
+    Peer { clients: usize },
+    Floor { floor: Floor, piped: bool },
+    Alone(Interface),
+    Crowd,
+}
+
+impl Path {
+    fn all(bench: &Bench, store: StoreKind) -> Vec<Self> {
+        let floors: &[_] = match store {
+            StoreKind::Sqlite => {
+                &[(Floor::Sync, false), (Floor::Sqlite, false), (Floor::Sqlite, true)]
+            }
+            StoreKind::Fs => &[(Floor::Files, false), (Floor::Files, true)],
+            StoreKind::Postgres => &[],
+        };
+        let mut paths = vec![Self::Peer { clients: 1 }];
+        paths.extend(floors.iter().map(|&(floor, piped)| Self::Floor { floor, piped }));
+        paths.extend(bench.options.interfaces.iter().copied().map(Self::Alone));
+        if bench.options.interfaces.contains(&Interface::Http) {
+            paths.extend((store == StoreKind::Postgres).then_some(Self::Peer { clients: CLIENTS }));
+            paths.push(Self::Crowd);
+        }
+        paths
+    }
+
+    fn clients(self) -> usize {
+        match self {
+            Self::Peer { clients } => clients,
+            Self::Floor { .. } | Self::Alone(_) => 1,
+            Self::Crowd => CLIENTS,
+        }
+    }
+
+    /// `None` for a peer that is left out.
+    fn measure(self, bench: &Bench, store: StoreKind) -> Result<Option<(String, Rate)>> {
+        let (most, postgres) = (bench.options.creates, bench.postgres(store)?);
+        Ok(Some(match self {
+            Self::Peer { clients } => {
+                let rates =
+                    bench.peers.rates(Work::Create { clients, most, postgres }, &bench.failures);
+                return Ok(best(&rates).map(|(name, rate)| (name.into(), (rate, None))));
+            }
+            Self::Floor { floor, piped } => {
+                let name = format!(
+                    "Floor: {}{}",
+                    floor.name(),
+                    if piped { ", through pipes" } else { "" }
+                );
+                (name, (floor.rate(bench, piped)?, None))
+            }
+            Self::Alone(interface) => (
+                interface.name().into(),
+                one_client(&Subject::empty(bench, store)?, interface, most)?,
+            ),
+            Self::Crowd => ("HTTP".into(), many_clients(&Subject::empty(bench, store)?, most)?),
+        }))
+    }
+
+    /// How many times as fast as the peer it should be.
+    fn target(self, store: StoreKind) -> Option<f64> {
+        match (self, store) {
+            (Self::Crowd, StoreKind::Postgres) => Some(2.0),
+            (_, StoreKind::Postgres) => None,
+            (Self::Alone(Interface::Library), _) => Some(3.0),
+            (Self::Alone(Interface::Mcp), _) => Some(2.0),
+            (Self::Crowd, StoreKind::Sqlite) => Some(10.0),
+            _ => None,
+        }
+    }
+}
+
 pub fn run(bench: &Bench, store: StoreKind, targets: &mut Targets) -> Result<()> {
-    let (most, postgres) = (bench.options.creates, bench.postgres(store)?);
-    let title = format!("Creates: {}", store.name());
-    table::start(&title, 1, "Through | Clients | Creates a second | Peak memory");
-    let peers = |clients| {
-        let rates = bench.peers.rates(Work::Create { clients, most, postgres }, &bench.failures);
-        rates.iter().for_each(|(name, rate)| println!("| {name} | {clients} | {rate:.0} | |"));
-        rates
-    };
-    let alone = peers(1);
-    for &interface in &bench.options.interfaces {
-        let (rate, peak_bytes) = one_client(&Subject::empty(bench, store)?, interface, most)?;
-        println!("| {} | 1 | {rate:.0} | {} |", interface.name(), table::memory(peak_bytes));
-        let path = format!("create, {}, {}", interface.name(), store.name());
-        match (interface, postgres) {
-            (Interface::Library, None) => {
-                targets.ratio(&path, "/s", rate, best(&alone), Bound::AtLeast(3.0))
-            }
-            (Interface::Mcp, None) => {
-                targets.ratio(&path, "/s", rate, best(&alone), Bound::AtLeast(2.0))
-            }
-            _ => {}
+    let mut paths: Vec<_> =
+        Path::all(bench, store).into_iter().map(|it| (it, Vec::new())).collect();
+    for _ in 0..bench.options.trials {
+        for (path, trials) in &mut paths {
+            trials.extend(path.measure(bench, store)?);
         }
     }
-    if !bench.options.interfaces.contains(&Interface::Http) {
-        return Ok(());
-    }
-    let (rate, peak_bytes) = many_clients(&Subject::empty(bench, store)?, most)?;
-    println!("| HTTP | {CLIENTS} | {rate:.0} | {} |", table::memory(peak_bytes));
-    let path = format!("create, HTTP, {CLIENTS} clients, {}", store.name());
-    match store {
-        StoreKind::Sqlite => targets.ratio(&path, "/s", rate, best(&alone), Bound::AtLeast(10.0)),
-        StoreKind::Postgres => {
-            targets.ratio(&path, "/s", rate, best(&peers(CLIENTS)), Bound::AtLeast(2.0))
+    let columns = "Through | Clients | Creates a second | Least | Most | To the peer | Peak memory";
+    table::start(&format!("Creates: {}", store.name()), 1, columns);
+    let mut peer = None;
+    for (path, trials) in paths.iter_mut().filter(|(_, trials)| !trials.is_empty()) {
+        trials.sort_by(|(_, (a, _)), (_, (b, _))| a.total_cmp(b));
+        let [least, rate, most] = [0, trials.len() / 2, trials.len() - 1].map(|at| trials[at].1.0);
+        let (name, clients) = (trials[0].0.as_str(), path.clients());
+        let peak_bytes = trials.iter().filter_map(|(_, (_, bytes))| *bytes).max();
+        if matches!(path, Path::Peer { .. }) {
+            peer = Some((name, rate));
         }
-        StoreKind::Fs => {}
+        let ratio = peer.map(|(_, theirs)| format!("{:.2} ×", rate / theirs)).unwrap_or_default();
+        let memory = table::memory(peak_bytes);
+        println!(
+            "| {name} | {clients} | {rate:.0} | {least:.0} | {most:.0} | {ratio} | {memory} |"
+        );
+        let title = format!("create, {name}, {clients} at a time, {}", store.name());
+        if let Some(times) = path.target(store) {
+            targets.ratio(&title, "/s", rate, peer, Bound::AtLeast(times));
+        }
+        if *path == Path::Crowd {
+            targets.memory(&title, peak_bytes, 100.0);
+        }
     }
-    targets.memory(&path, peak_bytes, 100.0);
     Ok(())
 }
 

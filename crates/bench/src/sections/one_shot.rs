@@ -8,7 +8,7 @@ use crate::peers::{Timed, backlog, fcop, temporal};
 use crate::samples::Samples;
 use crate::subject::{StoreKind, Subject};
 use crate::targets::{Bound, Targets};
-use crate::{Bench, Result, peers, table};
+use crate::{Bench, Result, floors, peers, table};
 
 const ENTRIES: usize = 1000;
 
@@ -28,6 +28,11 @@ pub fn run(bench: &Bench, targets: &mut Targets) {
     peer("fcop", &bench.options.python, fcop::create);
     peer("Backlog.md", &bench.options.backlog, backlog::create);
     let temporal = peer("Temporal", &bench.options.temporal, temporal::start_workflow);
+    if let Some(url) = &bench.options.postgres
+        && let Some(floor) = bench.failures.attempt("connecting", || floors::connecting(url, 50))
+    {
+        println!("| Floor: signing in to PostgreSQL, without TLS | {} |", table::figures(&floor));
+    }
     for &store in &bench.options.stores {
         let name = format!("one-shot, {}", store.name());
         bench.failures.attempt(&name, || ours(bench, store, temporal.as_ref(), targets));
