@@ -1,3 +1,5 @@
+use tallybook_domain::session::Sessionless;
+
 use crate::harness::*;
 
 #[test]
@@ -9,6 +11,21 @@ fn no_session_of_the_author_may_judge() {
             assert_eq!(book.refused(&author, command), SelfReview);
         }
     }
+}
+
+#[test]
+fn a_session_that_could_be_the_authors_may_not_judge() {
+    let (book, dev) = Book::with_claim();
+    let report = book.ok(&dev, done(1));
+    let start_as = |caller: &str| {
+        let shell = Origin { sessionless: Sessionless::ApiClient, ..Origin::operator(caller) };
+        let start = StartSession { agent: "qa".into(), ..StartSession::default() };
+        let session = text(&book.ok(&shell, Command::StartSession(start))["session_id"]);
+        shell.in_session(session)
+    };
+    let approve = || review(&report, Verdict::Approve);
+    assert_eq!(book.refused(&start_as(&dev.caller), approve()), SelfReview);
+    book.ok(&start_as("another user"), approve());
 }
 
 #[test]

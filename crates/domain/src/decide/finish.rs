@@ -6,7 +6,7 @@ use super::turn::{Draft, Turn};
 use crate::id::Id;
 use crate::journal::{Entry, Fact};
 use crate::request::{DecideTask, Eval, MoveTask, Report, Review, Verdict};
-use crate::session::same_agent;
+use crate::session::{BindingReason, same_agent};
 use crate::stage::Stage;
 use crate::state::{Session, Task, keys, no_such};
 use crate::{Code, Error, Result};
@@ -112,6 +112,12 @@ fn require_judge(turn: &Turn<'_>, task: &Task, named: Option<Id>, done: &str) ->
     let Some(judge) = &turn.actor.session else {
         return turn.actor.require_operator("judge a report with no session").map(|()| report_id);
     };
+    if turn.origin.caller == report.by.caller && has_unknown_origin(turn, judge)? {
+        let message = "this session was started in an agent's shell that names no session, \
+                       so it could be the author's";
+        let hint = "Use the MCP tools, or a session that a person started for you.";
+        return Err(Error::new(Code::SelfReview, message).hint(hint));
+    }
     // Where a subagent reported for the holder, both are authors.
     let holder = report.attempt_id.map(|id| turn.state.attempt(id)).transpose()?;
     for author in [report.session()?].into_iter().chain(holder.map(|it| it.session_id)) {
@@ -127,6 +133,13 @@ fn require_judge(turn: &Turn<'_>, task: &Task, named: Option<Id>, done: &str) ->
         }
     }
     Ok(report_id)
+}
+
+/// Whether it was started by neither an operator, nor a host, nor another session.
+fn has_unknown_origin(turn: &Turn<'_>, session: &Session) -> Result<bool> {
+    // One that this very write opens is a host's.
+    let seq = session.session_id.seq();
+    Ok(seq <= turn.head.seq && turn.state.entry(seq)?.by.reason == BindingReason::ApiClient)
 }
 
 fn require_approval(turn: &Turn<'_>, task: &Task, report_id: Id) -> Result<()> {
