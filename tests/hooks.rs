@@ -146,10 +146,16 @@ fn a_write_comes_after_the_events_that_wait(env: &TestEnv) {
     let attempts: Vec<_> = observed(env).iter().map(|it| it["attempt_id"].clone()).collect();
     assert_eq!(attempts, [attempt, Value::Null]);
 
-    spool("c3", MARKER);
+    spool("c3", "ls");
+    std::fs::write(env.ledger.join("spool/0.json"), "{").unwrap();
+    let export = env.run("export").exits(0);
+    assert_eq!(export.stdout.matches("sdk_tool_call").count(), 3);
+    assert!(export.stderr.contains("not recorded: its file is damaged"), "{}", export.stderr);
+
+    spool("c4", MARKER);
     assert!(is_stored(env, MARKER));
     env.ok("erase --older-than 0s --reason test");
-    assert_eq!((observed(env).len(), is_stored(env, MARKER)), (3, false));
+    assert_eq!((observed(env).len(), is_stored(env, MARKER)), (4, false));
 }
 
 fn a_resume_after_a_throwaway_start_keeps_the_lease(env: &TestEnv) {

@@ -8,7 +8,7 @@ use std::thread;
 use serde_json::json;
 
 use crate::server::Server;
-use crate::support::{TestEnv, list, text, wait_until};
+use crate::support::{TestEnv, files_under, list, text, wait_until};
 
 /// A shell on another machine, with a token of its own.
 fn machine(at_store: &TestEnv, url: &str, name: &str, scope: &str) -> TestEnv {
@@ -126,4 +126,22 @@ fn mcp_and_hooks_meet_in_one_session_and_outlast_an_outage() {
     assert_eq!(observed(), 1);
     let _restarted = Server::start(&env, &listen);
     wait_until(|| observed() == 2);
+}
+
+#[test]
+fn events_that_wait_are_kept_when_their_token_is_refused() {
+    let env = TestEnv::with_ledger("sqlite");
+    let server = Server::start(&env, "");
+    let state = tempfile::tempdir().unwrap();
+    let dev = machine(&env, &server.url, "dev", "host");
+    let dev = dev.with_var("XDG_STATE_HOME", state.path().to_str().unwrap());
+    let listen = format!("--listen {}", server.url.trim_start_matches("http://"));
+    drop(server);
+    hook(&dev, "during");
+    env.ok("token revoke dev");
+    let _restarted = Server::start(&env, &listen);
+    dev.run("task create Work").exits(4);
+    hook(&dev, "after");
+    let kept = files_under(state.path()).into_keys();
+    assert_eq!(kept.filter(|path| path.extension().is_some_and(|it| it == "json")).count(), 1);
 }

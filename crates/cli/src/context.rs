@@ -10,7 +10,6 @@ use tallybook_domain::place::Place;
 use tallybook_domain::request::{Command, Origin, Request};
 use tallybook_domain::session::Sessionless;
 use tallybook_domain::{Code, Error, Result};
-use tallybook_hosts::Spool;
 use tallybook_hosts::join::{self, Shell};
 use tallybook_remote::{Client, Patience};
 
@@ -106,14 +105,10 @@ impl Context {
     }
 
     pub async fn submit(&self, request: Request) -> Result<Outcome> {
-        self.drain_spool().await?;
+        // The write comes after the events that hooks had to leave.
+        self.site()?.spool().drain(self.service()?, LOCK_WAIT).await?;
         let trees = LocalTrees { ledger: Some(self.site()?.local_files().into()) };
         self.service()?.execute_seeing(request, &trees).await
-    }
-
-    /// Records the events that hooks had to leave, so that a write comes after them.
-    pub async fn drain_spool(&self) -> Result<()> {
-        Spool::of(self.site()?.local_files()).drain(self.service()?, LOCK_WAIT).await
     }
 
     /// The ledger's folder, with its store left unopened.

@@ -6,9 +6,11 @@ use std::time::Duration;
 
 use tallybook_app::Service;
 use tallybook_domain::Result;
+use tallybook_hosts::Spool;
 use tallybook_remote::{Address, Client, Patience};
 
 use crate::folder::Folder;
+use crate::output;
 
 /// A hook gives a server this long, once, before it keeps its event for later.
 const BRIEF_PATIENCE: Patience = Patience { timeout: Duration::from_millis(500), retries: 0 };
@@ -43,6 +45,10 @@ impl Site {
             Self::Folder(folder) => &folder.path,
             Self::Server { state, .. } => state,
         }
+    }
+
+    pub fn spool(&self) -> Spool {
+        Spool::of(self.local_files(), output::note)
     }
 
     /// For a hook, which waits no longer than `lock_wait` for a store here.

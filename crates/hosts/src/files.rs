@@ -1,7 +1,7 @@
-//! What the notes and the spool both do with files.
+//! What is done with the small files in a ledger's folder.
 
 use std::fs::{self, DirBuilder, DirEntry};
-use std::io::{self};
+use std::io;
 use std::path::Path;
 use std::time::Duration;
 
@@ -10,6 +10,11 @@ pub fn create_private_folder(path: &Path) -> io::Result<()> {
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(builder, 0o700);
     builder.recursive(true).create(path)
+}
+
+/// Makes the names in it durable. Only Unix can open a folder to sync it.
+pub fn sync_folder(path: &Path) -> io::Result<()> {
+    if cfg!(unix) { fs::File::open(path)?.sync_all() } else { Ok(()) }
 }
 
 /// A failure leaves the file to the next sweep.

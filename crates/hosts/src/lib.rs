@@ -8,5 +8,6 @@ mod notes;
 pub mod setup;
 mod spool;
 
+pub use files::sync_folder;
 pub use host::{HookEvent, Host, SERVER_NAME};
 pub use spool::Spool;

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
 use tallybook_app::{Service, store_error};
-use tallybook_domain::{Class, Result};
+use tallybook_domain::{Class, Code, Result};
 use tallybook_ports::StoreError;
 
 use crate::files;
@@ -23,11 +23,13 @@ const EXTENSION: &str = "json";
 #[derive(Debug, Clone)]
 pub struct Spool {
     folder: PathBuf,
+    tell: fn(&str),
 }
 
 impl Spool {
-    pub fn of(ledger_folder: &Path) -> Self {
-        Self { folder: ledger_folder.join("spool") }
+    /// `tell` hears of each event that can never be recorded, and is dropped.
+    pub fn of(ledger_folder: &Path, tell: fn(&str)) -> Self {
+        Self { folder: ledger_folder.join("spool"), tell }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -72,20 +74,33 @@ impl Spool {
             for path in paths {
                 // Only damage makes one unreadable, and it must not block every later write.
                 let event = serde_json::from_slice::<Event>(&fs::read(path).map_err(failed)?);
-                requests.extend(event.ok().map(|event| event.request()));
+                match event {
+                    Ok(event) => requests.push(event.request()),
+                    Err(_) => self.tell_dropped("its file is damaged"),
+                }
             }
-            let mut refusals =
-                ledger.execute_batch(requests).await.into_iter().filter_map(Result::err);
-            if let Some(failure) = refusals.find(|it| it.code.class() == Class::Store) {
-                return Err(failure);
+            for refusal in ledger.execute_batch(requests).await.into_iter().filter_map(Result::err)
+            {
+                match refusal.code {
+                    code if code.class() == Class::Store => return Err(refusal),
+                    // The fault is the caller's, and not the event's.
+                    Code::Unauthorized | Code::InsufficientScope => return Err(refusal),
+                    // The ledger has this call already, or has kept it as a bad claim.
+                    Code::SubmissionConflict | Code::InvalidClaim => {}
+                    _ => self.tell_dropped(&refusal.message),
+                }
             }
             paths.iter().try_for_each(fs::remove_file).map_err(failed)?;
             // Or a power cut could bring back a copy of what has since been erased.
-            sync_folder(&self.folder).map_err(failed)?;
+            sync_unless_gone(&self.folder).map_err(failed)?;
         }
         // This fails, as it should, when another event has come meanwhile.
         _ = fs::remove_dir(&self.folder);
         Ok(waiting.len().div_ceil(EVENTS_PER_COMMIT) <= max)
+    }
+
+    fn tell_dropped(&self, why: &str) {
+        (self.tell)(&format!("an event that a hook left waiting was not recorded: {why}"));
     }
 
     fn write(&self, event: &Event) -> io::Result<()> {
@@ -101,7 +116,7 @@ impl Spool {
         draft.as_file().sync_all()?;
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
         draft.persist(self.folder.join(format!("{now:024}-{}.{EXTENSION}", std::process::id())))?;
-        self.folder.ancestors().take(2).try_for_each(sync_folder)
+        self.folder.ancestors().take(2).try_for_each(sync_unless_gone)
     }
 
     /// Oldest first.
@@ -147,14 +162,11 @@ impl Spool {
     }
 }
 
-/// Only Unix can open a folder to sync it. One that is gone was drained.
-fn sync_folder(path: &Path) -> io::Result<()> {
-    if cfg!(not(unix)) {
-        return Ok(());
-    }
-    match File::open(path) {
+/// One that is gone was drained.
+fn sync_unless_gone(folder: &Path) -> io::Result<()> {
+    match files::sync_folder(folder) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
-        folder => folder?.sync_all(),
+        synced => synced,
     }
 }
 

@@ -55,6 +55,7 @@ pub async fn repair(context: &Context, accept_loss: bool, out: &mut Output) -> R
 
 pub async fn export(context: &Context, args: Export, out: &mut Output) -> Result<()> {
     let identity = context.folder()?.settings.identity.clone();
+    super::hook::catch_up(context).await?;
     let with_raw = args.reason.map(|reason| (context.origin(), reason));
     let ledger = context.ledger()?;
     let totals =

@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 use tallybook_app::Service;
 use tallybook_domain::request::Origin;
 use tallybook_domain::{Class, Code, Error, Result, limits};
+use tallybook_hosts::Host;
 use tallybook_hosts::hook::{Delivery, Duty, Event, greeting};
-use tallybook_hosts::{Host, Spool};
 
 use crate::context::Context;
 use crate::folder::Folder;
@@ -105,10 +105,12 @@ async fn deliver(context: &Context, host: Host, out: &mut Output) -> Result<()> 
 
 /// Puts the event in the store or else in the spool, and gives the ledger if it could be opened.
 async fn record(site: &Site, event: &Event) -> Result<Option<Box<dyn Service>>> {
-    let spool = Spool::of(site.local_files());
+    let spool = site.spool();
     let ledger = site.open_briefly(BRIEF_WAIT).ok();
+    let unless_passing =
+        |it: Error| if it.code.class() == Class::Store { Ok(false) } else { Err(it) };
     if let Some(open) = &ledger
-        && spool.drain_some(&**open, BRIEF_WAIT).await.unwrap_or(false)
+        && spool.drain_some(&**open, BRIEF_WAIT).await.or_else(unless_passing)?
     {
         match open.execute(event.request()).await {
             Err(failure) if failure.code.class() == Class::Store => {}
@@ -141,12 +143,13 @@ fn start_watcher(site: &Site) -> std::io::Result<()> {
 /// whose own watcher gave way to it is not missed.
 async fn watch(context: &Context) -> Result<()> {
     let site = context.site()?;
-    let (spool, started) = (Spool::of(site.local_files()), Instant::now());
+    let (spool, started) = (site.spool(), Instant::now());
     let is_needed = || !spool.is_empty() && started.elapsed() < WATCH_TIME;
     while is_needed() {
         let Some(_role) = spool.watch()? else { break };
         while is_needed() {
             match drain_briefly(site).await {
+                Err(refusal) if refusal.code.class() != Class::Store => return Err(refusal),
                 // A server that is down may well come back.
                 Err(_) if matches!(site, Site::Server { .. }) => {
                     tokio::time::sleep(SERVER_PAUSE).await
@@ -169,7 +172,7 @@ pub async fn catch_up(context: &Context) -> Result<()> {
 }
 
 async fn drain_briefly(site: &Site) -> Result<()> {
-    let spool = Spool::of(site.local_files());
+    let spool = site.spool();
     if spool.is_empty() {
         Ok(())
     } else {

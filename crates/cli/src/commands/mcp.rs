@@ -42,7 +42,7 @@ impl Surroundings for Context {
     }
 
     async fn catch_up(&self) -> Result<()> {
-        self.drain_spool().await
+        super::hook::catch_up(self).await
     }
 }
 

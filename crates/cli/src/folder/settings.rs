@@ -10,6 +10,7 @@ use tallybook_domain::diagnostic::Evidence;
 use tallybook_domain::id::{Chance, Id};
 use tallybook_domain::journal::export::{Identity, require_format};
 use tallybook_domain::{Code, Error, Result};
+use tallybook_hosts::sync_folder;
 use tallybook_ports::{Clock, Entropy, StoreError};
 
 use super::no_ledger;
@@ -122,9 +123,4 @@ impl Settings {
         draft.write_all((serde_json::to_string_pretty(self)? + "\n").as_bytes())?;
         draft.as_file().sync_all().map(|()| draft)
     }
-}
-
-/// Only Unix can open a folder to sync it.
-fn sync_folder(path: &Path) -> io::Result<()> {
-    if cfg!(unix) { fs::File::open(path)?.sync_all() } else { Ok(()) }
 }
