@@ -41,6 +41,8 @@ fn assert_whole(env: &TestEnv) {
     assert_has!(env.json(&format!("task create {retry} --key first")), {"disposition": "reused"});
     env.fails("task create Other --key first", 3, "submission_conflict");
     env.agent("ops").ok(r"run --key deploy -- sh -c 'kill -9 $PPID'");
+    assert_eq!(list(&env.json("token list")["tokens"]).len(), 2);
+    env.fails("token revoke gone", 2, "not_found");
     assert!(env.create("Next").ends_with("-004"));
     env.ok("verify");
 }

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use rusqlite::Connection;
 use serde_json::json;
-use tallybook_domain::journal::{Anchor, Hash};
+use tallybook_domain::journal::Anchor;
+use twox_hash::XxHash3_64;
 
 use crate::support::TestEnv;
 
@@ -87,7 +88,7 @@ pub fn append(env: &TestEnv, head: Anchor, entry: &str) {
         return sql(env, &format!("INSERT INTO journal (seq, hash, entry) VALUES ({values})"));
     }
     let line = format!("{{\"seq\":{seq},\"hash\":\"{hash}\",\"entry\":{entry}}}\n");
-    let sum = format!("{:.16}", Hash::of(format!("{line}{head}").as_bytes()));
+    let sum = format!("{:016x}", XxHash3_64::oneshot(format!("{line}{head}").as_bytes()));
     let commit = json!({"hash": hash, "bytes": line.len(), "sum": sum});
     rewrite_segment(env, |all| {
         format!("{}{line}{{\"seq\":{seq},\"commit\":{commit}}}\n", all.trim_end_matches(' '))

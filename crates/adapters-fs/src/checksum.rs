@@ -1,15 +1,30 @@
-//! Checksums against accidents: the first 64 bits of BLAKE3, as hex digits.
+//! Checksums against accidents: 64-bit XXH3, as hex digits. Against forgery there is the hash chain.
+
+use std::hash::Hasher;
+
+use twox_hash::XxHash3_64;
 
 pub const DIGITS: usize = 16;
 
-pub fn of(pieces: &[&[u8]]) -> String {
-    let mut hasher = blake3::Hasher::new();
-    for piece in pieces {
-        hasher.update(piece);
-    }
-    finish(&hasher)
+#[derive(Default)]
+pub struct Checksum {
+    hasher: XxHash3_64,
+    pub bytes: u64,
 }
 
-pub fn finish(hasher: &blake3::Hasher) -> String {
-    const_hex::encode(&hasher.finalize().as_bytes()[..DIGITS / 2])
+impl Checksum {
+    pub fn add(&mut self, bytes: &[u8]) {
+        self.hasher.write(bytes);
+        self.bytes += bytes.len() as u64;
+    }
+
+    pub fn finish(&self) -> String {
+        const_hex::encode(self.hasher.finish().to_be_bytes())
+    }
+}
+
+pub fn of(pieces: &[&[u8]]) -> String {
+    let mut sum = Checksum::default();
+    pieces.iter().for_each(|piece| sum.add(piece));
+    sum.finish()
 }

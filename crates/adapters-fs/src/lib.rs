@@ -11,7 +11,7 @@
 //!
 //! Only `journal/` is needed: the service can rebuild `state/` and the views from it. A commit
 //! appends to the journal and syncs it, then erases, writes its views and adds a record to the log.
-//! Checksums are the first 16 hex digits of BLAKE3.
+//! Checksums are 64-bit XXH3, as 16 hex digits.
 //!
 //! # Journal
 //!

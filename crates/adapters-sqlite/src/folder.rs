@@ -15,6 +15,10 @@ use tallybook_ports::StoreError;
 use crate::error::{During, damaged};
 use crate::{log, schema};
 
+/// Small, so that a scan reuses its memory. Any commit of another connection empties it anyway.
+const CACHE_PAGES: i32 = 96;
+const LARGE_CACHE_PAGES: i32 = 4096;
+
 #[derive(Debug)]
 pub(crate) struct Folder {
     dir: PathBuf,
@@ -75,6 +79,7 @@ impl Folder {
             .execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")
             .during(action)?;
         log::configure(&connection).during(action)?;
+        connection.pragma_update(None, "cache_size", CACHE_PAGES).during(action)?;
         connection.busy_timeout(Duration::ZERO).during(action)?;
         Ok(connection)
     }
@@ -109,12 +114,17 @@ pub(crate) fn check_in_place(connection: &Connection) -> Result<(), StoreError> 
     Ok(())
 }
 
-/// A database that SQLite keeps in a nameless temporary file once it outgrows 16 MiB of cache.
+/// A database that SQLite keeps in a nameless temporary file once it outgrows its cache.
 pub(crate) fn connect_to_scratch() -> rusqlite::Result<Connection> {
     let connection = open(Path::new(""))?;
     schema::install(&connection)?;
-    connection.execute_batch("PRAGMA synchronous = OFF; PRAGMA cache_size = -16384")?;
-    Ok(connection)
+    connection.execute_batch("PRAGMA synchronous = OFF")?;
+    enlarge_cache(&connection).map(|()| connection)
+}
+
+/// For a connection that changes many pages in one transaction.
+pub(crate) fn enlarge_cache(connection: &Connection) -> rusqlite::Result<()> {
+    connection.pragma_update(None, "cache_size", LARGE_CACHE_PAGES)
 }
 
 fn write_empty_database(path: &Path) -> rusqlite::Result<()> {

@@ -100,11 +100,11 @@ pub(crate) fn scan(connection: &Connection, scan: &Scan) -> rusqlite::Result<Vec
 }
 
 pub(crate) fn change(connection: &Connection, changes: &Changes) -> rusqlite::Result<()> {
+    let mut put =
+        connection.prepare_cached("INSERT OR REPLACE INTO state (key, value) VALUES (?, ?)")?;
     for (key, value) in changes {
         match value {
-            Some(value) => connection
-                .prepare_cached("INSERT OR REPLACE INTO state (key, value) VALUES (?, ?)")?
-                .execute([key, value])?,
+            Some(value) => put.execute([key, value])?,
             None => connection.prepare_cached("DELETE FROM state WHERE key = ?")?.execute([key])?,
         };
     }

@@ -3,15 +3,17 @@
 use async_trait::async_trait;
 use rusqlite::Connection;
 use tallybook_domain::journal::{Anchor, Part, Record};
-use tallybook_domain::state::{Row, Scan};
+use tallybook_domain::state::{Changes, Row, Scan};
 use tallybook_ports::{Batch, Progress, Snapshot, StoreError, Transaction};
 
 use crate::error::During;
 use crate::pool::Loan;
-use crate::{SqliteStore, schema, tables};
+use crate::{SqliteStore, folder, schema, tables};
 
 const READ_ROWS: &str = "read the ledger's state";
 const WRITE: &str = "write to the ledger";
+/// As many as only an import or a repair stages.
+const MANY_BATCHES: usize = 1024;
 
 pub(crate) struct SqliteTransaction<'a> {
     store: &'a SqliteStore,
@@ -19,7 +21,9 @@ pub(crate) struct SqliteTransaction<'a> {
     start: Progress,
     /// The last record, counting those staged.
     head: Anchor,
-    staged: bool,
+    batches: usize,
+    /// Those of the last batch, which a writer often reads back at once.
+    last_changes: Changes,
     /// Part of a batch may have been applied.
     spoiled: bool,
 }
@@ -46,7 +50,8 @@ impl<'a> SqliteTransaction<'a> {
             connection,
             start: progress(head, mark),
             head,
-            staged: false,
+            batches: 0,
+            last_changes: Changes::new(),
             spoiled: false,
         })
     }
@@ -75,7 +80,11 @@ impl Snapshot for SqliteTransaction<'_> {
     }
 
     fn get(&self, key: &str) -> Result<Option<String>, StoreError> {
-        tables::get(self.connection()?, key).during(READ_ROWS)
+        let connection = self.connection()?;
+        match self.last_changes.get(key) {
+            Some(value) => Ok(value.clone()),
+            None => tables::get(connection, key).during(READ_ROWS),
+        }
     }
 
     fn scan(&self, scan: &Scan) -> Result<Vec<Row>, StoreError> {
@@ -90,10 +99,14 @@ impl Snapshot for SqliteTransaction<'_> {
 #[async_trait]
 impl Transaction for SqliteTransaction<'_> {
     fn stage(&mut self, batch: Batch) -> Result<(), StoreError> {
+        self.batches += 1;
+        if self.batches == MANY_BATCHES {
+            folder::enlarge_cache(self.connection()?).during(WRITE)?;
+        }
         let applied = apply(self.connection()?, &batch);
-        self.staged = true;
         self.spoiled = applied.is_err();
         self.head = batch.records.last().map_or(self.head, Record::anchor);
+        self.last_changes = batch.changes;
         applied.during(WRITE)
     }
 
@@ -102,7 +115,7 @@ impl Transaction for SqliteTransaction<'_> {
         self.connection.run("COMMIT").during(WRITE)?;
         let appended = self.head != self.start.head;
         let marked = appended && self.store.write_mark(self.head);
-        if self.staged {
+        if self.batches > 0 {
             self.store.tend_log(&self.connection);
         }
         Ok(progress(self.head, if marked { Some(self.head) } else { self.start.mark }))

@@ -1,7 +1,7 @@
 //! Finishing what a writer left undone: rows and task files that lag behind the journal.
 
 use tallybook_domain::journal::{Audit, Head, Part};
-use tallybook_domain::state::{Source, evolve};
+use tallybook_domain::state::{Source, replay};
 use tallybook_domain::task_file::TaskFile;
 use tallybook_domain::{Error, Result};
 use tallybook_ports::{Batch, Progress};
@@ -65,7 +65,7 @@ impl Writer<'_> {
             }
             for record in page {
                 let Some(entry) = audit.check(&record) else { return audit.require_sound() };
-                let changes = evolve(self.state(), &entry, &record)?;
+                let changes = replay(self.state(), &entry, &record)?;
                 let erase = entry.removals(self.state())?;
                 self.stage(Batch { changes, erase, ..Batch::default() })?;
             }

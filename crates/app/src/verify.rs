@@ -128,7 +128,7 @@ fn check_files(stored: &Stored<dyn Snapshot + '_>, audit: &mut Audit) -> Result<
     };
     let mut filter = TaskFilter::default();
     let all = |limit| {
-        let page = query::tasks(state, Default::default(), &filter, limit)?;
+        let page = query::tasks(state, Default::default(), &filter, limit, |task| task)?;
         filter.after = page.last().map(|task| task.task_id.to_string());
         Ok(page)
     };

@@ -3,10 +3,10 @@
 
 use tallybook_domain::decide::{Decision, decide, key_row};
 use tallybook_domain::id::Chance;
-use tallybook_domain::journal::{Audit, Entry, Head, Record};
+use tallybook_domain::journal::{Audit, Head, Record};
 use tallybook_domain::outcome::{Detail, Outcome};
 use tallybook_domain::request::Request;
-use tallybook_domain::state::{State, evolve};
+use tallybook_domain::state::{Changes, State, evolve, replay};
 use tallybook_domain::task_file::TaskFile;
 use tallybook_domain::{Class, Code, Error, Result};
 use tallybook_ports::{Batch, Progress, Transaction, View};
@@ -92,15 +92,14 @@ impl<'a> Writer<'a> {
     }
 
     /// Stages a record that continues the journal, and the rows that follow from it.
-    pub fn append(&mut self, entry: &Entry, record: Record) -> Result<()> {
-        let changes = evolve(self.state(), entry, &record)?;
+    fn append(&mut self, record: Record, changes: Changes) -> Result<()> {
         self.stage(Batch { records: vec![record], changes, ..Batch::default() })
     }
 
-    /// As [`Self::append`], for a record from elsewhere. What is wrong with it goes to `audit`.
+    /// Stages a record from elsewhere. What is wrong with it goes to `audit`.
     pub fn append_audited(&mut self, record: Record, audit: &mut Audit) -> Result<()> {
         let Some(entry) = audit.check(&record) else { return Ok(()) };
-        match self.append(&entry, record) {
+        match replay(self.state(), &entry, &record).and_then(|it| self.append(record, it)) {
             Err(damage) if damage.code == Code::StoreDamaged => audit.reject(entry.seq),
             other => other?,
         }
@@ -109,7 +108,7 @@ impl<'a> Writer<'a> {
 
     fn apply(&mut self, decision: &Decision, head: &mut Head) -> Result<()> {
         for (entry, record) in &decision.append {
-            self.append(entry, record.clone())?;
+            self.append(record.clone(), evolve(self.state(), entry, record)?)?;
             *head = Head::after(entry, record.anchor());
         }
         // A retry comes here too: it puts back a task file that went missing, or finishes an erasure.

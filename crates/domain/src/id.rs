@@ -26,6 +26,11 @@ impl Id {
         Self(Ulid::from_parts(at.unix_ms() as u64, tail))
     }
 
+    /// When it was made, which for an entry's id is the entry's time.
+    pub fn time(self) -> Timestamp {
+        Timestamp::from_unix_ms(self.0.timestamp_ms() as i64)
+    }
+
     /// Where the entry with this id lies, if it is an entry's id.
     pub fn seq(self) -> u64 {
         (self.0.random() >> RANDOM_BITS) as u64
@@ -100,9 +105,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn an_entry_id_names_its_place_and_reads_in_any_case() {
+    fn an_entry_id_names_its_place_and_time_and_reads_in_any_case() {
         let id = Id::of_entry(Timestamp::from_unix_ms(5), 77, &mut Chance::from_seed([1; 32]));
-        assert_eq!(id.seq(), 77);
+        assert_eq!((id.seq(), id.time().unix_ms()), (77, 5));
         assert_eq!(id.to_string().to_lowercase().parse(), Ok(id));
         assert!(id.to_string().replacen('0', "8", 1).parse::<Id>().is_err());
     }

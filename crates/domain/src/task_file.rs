@@ -34,7 +34,7 @@ impl TaskFile {
         let spec = &task.spec;
         let mut content = format!("---\ntask_id: {}\n", task.task_id);
         field(&mut content, "revision", task.revision);
-        field(&mut content, "created_at", task.created_at);
+        field(&mut content, "created_at", task.created_at());
         field(&mut content, "priority", spec.priority);
         field(&mut content, "from", &spec.from);
         field(&mut content, "to", &spec.to);

@@ -7,7 +7,10 @@ use unicode_normalization::{UnicodeNormalization, is_nfc};
 /// NFC, LF line ends, no byte order mark and no trailing newline.
 pub fn canonical(text: &str) -> String {
     let text = text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']);
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let text = match text.contains('\r') {
+        true => text.replace("\r\n", "\n").replace('\r', "\n"),
+        false => text.to_owned(),
+    };
     if text.is_ascii() || is_nfc(&text) { text } else { text.nfc().collect() }
 }
 

@@ -3,9 +3,10 @@
 use serde::{Deserialize, Serialize};
 use tallybook_domain::journal::{Anchor, Hash, Part, Record};
 
+use crate::checksum::Checksum;
 use crate::folder::{Folder, Source};
 use crate::stream::{LINE_BYTES_MAX, Spool};
-use crate::{Result, checksum, refused};
+use crate::{Result, refused};
 
 pub const COMMIT_LINE_BYTES_MAX: u64 = 200;
 
@@ -51,28 +52,29 @@ impl Commit {
     /// Whether what precedes this commit's line, at `offset`, is what was written.
     pub fn is_whole(&self, seq: u64, source: &dyn Source, offset: u64) -> Result<bool> {
         let Some(start) = offset.checked_sub(self.bytes) else { return Ok(false) };
-        let mut hasher = blake3::Hasher::new();
+        let mut body = Checksum::default();
         for at in (start..offset).step_by(1 << 16) {
-            hasher.update(&source.read(at, (offset - at).min(1 << 16))?);
+            body.add(&source.read(at, (offset - at).min(1 << 16))?);
         }
-        Ok(sum(hasher, Anchor { seq, hash: self.hash }) == self.sum)
+        Ok(sum(body, Anchor { seq, hash: self.hash }) == self.sum)
     }
 }
 
-fn sum(mut body: blake3::Hasher, head: Anchor) -> String {
-    checksum::finish(body.update(head.to_string().as_bytes()))
+fn sum(mut body: Checksum, head: Anchor) -> String {
+    body.add(head.to_string().as_bytes());
+    body.finish()
 }
 
 /// Lines on their way into a segment.
 pub struct Draft<'a> {
     pub spool: Spool<'a>,
     /// Of the bytes since the last commit line.
-    body: blake3::Hasher,
+    body: Checksum,
 }
 
 impl<'a> Draft<'a> {
     pub fn new(folder: &'a Folder) -> Self {
-        Self { spool: Spool::new(folder, "journal/next.tmp"), body: blake3::Hasher::new() }
+        Self { spool: Spool::new(folder, "journal/next.tmp"), body: Checksum::default() }
     }
 
     pub fn push_record(&mut self, record: &Record) -> Result<()> {
@@ -91,13 +93,13 @@ impl<'a> Draft<'a> {
     }
 
     pub fn push_line(&mut self, line: &[u8]) -> Result<()> {
-        self.body.update(line);
+        self.body.add(line);
         self.spool.push(line)
     }
 
     pub fn push_commit(&mut self, head: Anchor) -> Result<()> {
         let body = std::mem::take(&mut self.body);
-        let commit = Commit { hash: head.hash, bytes: body.count(), sum: sum(body, head) };
+        let commit = Commit { hash: head.hash, bytes: body.bytes, sum: sum(body, head) };
         let line = format!("{{\"seq\":{},\"commit\":{}}}\n", head.seq, crate::json(&commit));
         self.spool.push(line.as_bytes())
     }

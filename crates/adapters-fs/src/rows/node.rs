@@ -14,8 +14,7 @@ use crate::{Result, checksum};
 pub const PAGE_BYTES: u64 = 4096;
 pub const LEAF: &str = "leaf\n";
 pub const BRANCH: &str = "branch\n";
-/// Small, so that a long scan reuses its memory.
-const GENERATION_BYTES: u64 = 512 << 10;
+const GENERATION_BYTES: u64 = 2 << 20;
 
 /// Text that starts on a page of the tree's file. Holding its checksum, a pointer can never be
 /// answered with stale or foreign bytes.
@@ -111,7 +110,8 @@ struct Generations {
 }
 
 impl NodeCache {
-    pub fn load(&self, file: &File, pointer: &Pointer) -> Result<Arc<Node>> {
+    /// A leaf that a scan only passes through is not kept.
+    pub fn load(&self, file: &File, pointer: &Pointer, passing: bool) -> Result<Arc<Node>> {
         let known = {
             let mut cache = locked(&self.0);
             if let Some(node) = cache.young.get(pointer) {
@@ -123,6 +123,9 @@ impl NodeCache {
             Some(node) => node,
             None => Arc::new(Node::parse(pointer.read(file)?)),
         };
+        if passing && node.is_leaf {
+            return Ok(node);
+        }
         let mut cache = locked(&self.0);
         if cache.young_bytes >= GENERATION_BYTES {
             (cache.old, cache.young_bytes) = (std::mem::take(&mut cache.young), 0);

@@ -86,10 +86,11 @@ impl<'a> Tree<'a> {
         order: Order,
     ) -> impl Iterator<Item = Result<Row>> {
         let mut path: Vec<(Arc<Node>, Range<usize>)> = Vec::new();
-        let mut descend = self.at.root.clone();
+        let (mut descend, mut passing) = (self.at.root.clone(), false);
         let mut step = move || loop {
             if let Some(pointer) = descend.take() {
-                let node = self.load(&pointer)?;
+                let node = self.load(&pointer, passing)?;
+                passing |= node.is_leaf;
                 let span = node.span(start, end);
                 path.push((node, span));
             }
@@ -176,7 +177,7 @@ impl<'a> Tree<'a> {
         pointer: &Pointer,
         mut changes: &[Change],
     ) -> Result<Vec<Row>> {
-        let node = self.load(pointer)?;
+        let node = self.load(pointer, true)?;
         space.release(pointer);
         let lines = (0..node.len()).map(|index| node.line(index));
         if node.is_leaf {
@@ -242,8 +243,8 @@ impl<'a> Tree<'a> {
         Ok(pointer)
     }
 
-    fn load(&self, pointer: &Pointer) -> Result<Arc<Node>> {
-        self.cache.load(self.file()?, pointer)
+    fn load(&self, pointer: &Pointer, passing: bool) -> Result<Arc<Node>> {
+        self.cache.load(self.file()?, pointer, passing)
     }
 
     fn file(&self) -> Result<&File> {

@@ -19,8 +19,7 @@ pub async fn tasks(context: &Context, args: List, out: &mut Output) -> Result<()
     let filter = TaskFilter { stage, to, label, ready, search, after };
     let mut listing = Listing::new("tasks", out);
     let reader = context.service()?.read().await?;
-    let limit = limit.unwrap_or(usize::MAX);
-    in_pipeline(|each| reader.tasks(&filter, limit, each), |page| listing.push(&page))?;
+    reader.tasks(&filter, limit.unwrap_or(usize::MAX), |page| listing.push(&page))?;
     listing.finish()
 }
 
@@ -114,27 +113,4 @@ impl<'a> Listing<'a> {
             (false, false) => self.out.text(&format!("No {}.\n", self.name)),
         }
     }
-}
-
-/// Shows each page on a second thread while the next is read. A single page starts no thread.
-fn in_pipeline<T: Send>(
-    read: impl FnOnce(&mut dyn FnMut(Vec<T>) -> Result<()>) -> Result<()>,
-    show: impl FnMut(Vec<T>) -> Result<()> + Send,
-) -> Result<()> {
-    std::thread::scope(|scope| {
-        let (sender, pages) = std::sync::mpsc::sync_channel(2);
-        let (mut idle, mut running) = (Some(move || pages.into_iter().try_for_each(show)), None);
-        let mut is_first = true;
-        read(&mut |page| {
-            if let Some(work) = idle.take_if(|_| !std::mem::take(&mut is_first)) {
-                running = Some(scope.spawn(work));
-            }
-            // Only a failure ends the other thread, and joining it tells which.
-            _ = sender.send(page);
-            Ok(())
-        })?;
-        drop(sender);
-        let joined = running.map(|thread| thread.join().expect("showing a page does not panic"));
-        joined.or_else(|| idle.map(|work| work())).unwrap_or(Ok(()))
-    })
 }

@@ -103,7 +103,7 @@ impl Acting {
 
     /// The lease of the attempt that this actor's entries belong to.
     pub fn lease(&self) -> Option<&Lease> {
-        self.serving.as_ref()?.lease.as_ref()
+        self.serving.as_ref()?.lease.as_deref()
     }
 
     /// The task that the session itself holds.

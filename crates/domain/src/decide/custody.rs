@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::turn::{Draft, Turn};
 use crate::id::Id;
 use crate::journal::{Anchor, Entry, Fact};
-use crate::query::latest_with_raw;
+use crate::projection::Registered;
 use crate::request::{Erase, EraseTarget, RawTarget, ReadRaw};
 use crate::state::{Order, State, Task, keys};
 use crate::time::Timestamp;
@@ -20,6 +20,21 @@ pub fn read_raw(turn: &Turn<'_>, read: ReadRaw) -> Result<Draft> {
     };
     let draft = turn.draft(Fact::RawRead { event_id: event.id }).saying(Some(read.reason));
     Ok(Draft { task_id: event.task_id, thread_key: event.thread_key, ..draft })
+}
+
+/// The task's latest event that has raw, or its latest such failure.
+fn latest_with_raw(state: State<'_>, task: &str, failed: bool) -> Result<Entry> {
+    let task_id = state.find_task(task)?.task_id;
+    for seq in state.list(&keys::events_of(task_id), Order::Descending).numbers() {
+        let entry = state.entry(seq?)?;
+        let has_failed = entry.fact.registered().and_then(Registered::succeeded) == Some(false);
+        if entry.beside.raw.is_some() && (has_failed || !failed) && !entry.by.is_invalid_claim() {
+            return Ok(entry);
+        }
+    }
+    let kind = if failed { "failed event" } else { "event" };
+    let hint = format!("`tallybook activity --task {}` lists its events.", task_id.number);
+    Err(Error::not_found(format!("{task_id} has no {kind} with a raw payload")).hint(hint))
 }
 
 pub fn erase(turn: &Turn<'_>, erase: Erase) -> Result<Draft> {

@@ -1,9 +1,9 @@
 //! The journal, as consumers see it.
 
+use crate::Result;
 use crate::journal::Entry;
-use crate::projection::{Consumer, Event, Registered};
+use crate::projection::{Consumer, Event};
 use crate::state::{Order, State, keys};
-use crate::{Error, Result};
 
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(default)]
@@ -51,19 +51,4 @@ pub fn activity(state: State<'_>, head: u64, filter: &ActivityFilter) -> Result<
     }
     let last = head.min((from - 1).saturating_add(filter.limit as u64));
     state.entries(from..=last).map(project).collect()
-}
-
-/// The task's latest event that has raw, or its latest such failure.
-pub fn latest_with_raw(state: State<'_>, task: &str, failed: bool) -> Result<Entry> {
-    let task_id = state.find_task(task)?.task_id;
-    for seq in state.list(&keys::events_of(task_id), Order::Descending).numbers() {
-        let entry = state.entry(seq?)?;
-        let has_failed = entry.fact.registered().and_then(Registered::succeeded) == Some(false);
-        if entry.beside.raw.is_some() && (has_failed || !failed) && !entry.by.is_invalid_claim() {
-            return Ok(entry);
-        }
-    }
-    let kind = if failed { "failed event" } else { "event" };
-    let hint = format!("`tallybook activity --task {}` lists its events.", task_id.number);
-    Err(Error::not_found(format!("{task_id} has no {kind} with a raw payload")).hint(hint))
 }

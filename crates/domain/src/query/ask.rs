@@ -91,13 +91,13 @@ pub fn answer(state: State<'_>, moment: Moment, query: Query) -> Result<Answer> 
         Query::Moment {} => Answer::Moment(moment),
         Query::Task { id } => Answer::Task(super::task(state, now, &id)?.into()),
         Query::Tasks { filter, limit } => {
-            let tasks = super::tasks(state, now, &filter, limit.min(PAGE_ITEMS_MAX))?;
-            Answer::Tasks(tasks.into_iter().map(|task| TaskCard::of(task, now)).collect())
+            let card = |task| TaskCard::of(task, now);
+            Answer::Tasks(super::tasks(state, now, &filter, limit.min(PAGE_ITEMS_MAX), card)?)
         }
         Query::Column(filter) => Answer::Column(super::column(state, now, &filter)?),
         Query::Evidence { ids, filter, all_reports } => {
             let tasks = match ids.as_slice() {
-                [] => super::tasks(state, now, &filter, PAGE_ITEMS_MAX)?,
+                [] => super::tasks(state, now, &filter, PAGE_ITEMS_MAX, |task| task)?,
                 ids => named(state, ids)?,
             };
             Answer::Evidence(super::evidence(state, &tasks, all_reports)?.into())

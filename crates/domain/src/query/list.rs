@@ -6,7 +6,7 @@ use super::{Audience, PAGE_ITEMS_MAX, ready_tasks};
 use crate::id::{Id, TaskId};
 use crate::request::Priority;
 use crate::stage::Stage;
-use crate::state::{Order, State, Task, decode, keys};
+use crate::state::{ERASED, Order, State, Task, decode, keys};
 use crate::time::Timestamp;
 use crate::{Result, limits, text};
 
@@ -49,8 +49,9 @@ impl TaskCard {
     pub fn of(task: Task, now: Timestamp) -> Self {
         Self {
             task_id: task.task_id,
-            title: task.shown_title().to_owned(),
+            created_at: task.created_at(),
             ready: task.is_ready(now),
+            title: task.title.unwrap_or_else(|| ERASED.into()),
             stage: task.stage,
             priority: task.spec.priority,
             revision: task.revision,
@@ -62,24 +63,25 @@ impl TaskCard {
             session_id: task.lease.as_ref().map(|lease| lease.session_id),
             expires_at: task.lease.as_ref().map(|lease| lease.grant.expires_at),
             holder: task.lease.map(|lease| lease.agent_id),
-            created_at: task.created_at,
         }
     }
 }
 
-/// The first `limit` tasks that pass `filter`.
-pub fn tasks(
+/// The first `limit` tasks that pass `filter`, each in the form that `shape` gives it.
+pub fn tasks<T>(
     state: State<'_>,
     now: Timestamp,
     filter: &TaskFilter,
     limit: usize,
-) -> Result<Vec<Task>> {
+    shape: impl Fn(Task) -> T,
+) -> Result<Vec<T>> {
     let filter = &filter.canonical()?;
     let after = filter.after.as_deref().map(|id| state.find_task(id)).transpose()?;
     if filter.ready {
         let audience = filter.to.as_deref().map_or(Audience::Anyone, Audience::SuitedTo);
         let wanted = |task: &Task| filter.passes(state, task);
-        return ready_tasks(state, now, audience, after.as_ref(), limit, wanted);
+        let ready = ready_tasks(state, now, audience, after.as_ref(), limit, wanted)?;
+        return Ok(ready.into_iter().map(shape).collect());
     }
     let index = filter.narrowest_index();
     let list = index.as_deref().unwrap_or(keys::TASKS);
@@ -92,7 +94,7 @@ pub fn tasks(
         let task =
             if index.is_some() { state.task(keys::number(&key))? } else { decode(&key, &value)? };
         if filter.passes(state, &task)? {
-            passing.push(task);
+            passing.push(shape(task));
         }
     }
     Ok(passing)

@@ -12,7 +12,6 @@ mod roster;
 mod show;
 mod trends;
 
-pub(crate) use activity::latest_with_raw;
 pub use activity::{ActivityFilter, activity};
 pub use ask::{Answer, Moment, PAGE_ITEMS_MAX, Query, answer};
 pub use briefing::{Briefing, briefing};

@@ -10,7 +10,7 @@ mod rows;
 mod sessions;
 
 pub use compare::compare;
-pub use evolve::evolve;
+pub use evolve::{evolve, replay};
 pub use model::*;
 pub use read::{Source, State};
 pub(crate) use read::{decode, no_such};

@@ -22,12 +22,11 @@ pub struct Task {
     pub blocked_by: Vec<TaskId>,
     /// Present exactly while the task is active, lapsed or not.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub lease: Option<Lease>,
+    pub lease: Option<Box<Lease>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_attempt: Option<Id>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub current_final_report_id: Option<Id>,
-    pub created_at: Timestamp,
     /// The entry that created it.
     pub event_id: Id,
     /// The entries beside which its title and body lie.
@@ -44,6 +43,10 @@ pub struct Task {
 pub const ERASED: &str = "[erased]";
 
 impl Task {
+    pub fn created_at(&self) -> Timestamp {
+        self.event_id.time()
+    }
+
     pub fn shown_title(&self) -> &str {
         self.title.as_deref().unwrap_or(ERASED)
     }
@@ -55,7 +58,7 @@ impl Task {
 
     /// The lease, unless it has lapsed.
     pub fn live_lease(&self, now: Timestamp) -> Option<&Lease> {
-        self.lease.as_ref().filter(|lease| now < lease.grant.expires_at)
+        self.lease.as_deref().filter(|lease| now < lease.grant.expires_at)
     }
 
     pub fn is_ready(&self, now: Timestamp) -> bool {

@@ -37,8 +37,12 @@ pub fn open(
     let task = draft.task(task_id)?;
     let previous = task.last_attempt.replace(entry.id);
     task.stage = Stage::Active;
-    task.lease =
-        Some(Lease { attempt_id: entry.id, session_id, agent_id: agent_id.clone(), grant });
+    task.lease = Some(Box::new(Lease {
+        attempt_id: entry.id,
+        session_id,
+        agent_id: agent_id.clone(),
+        grant,
+    }));
     if previous.is_some() {
         draft.remove(keys::lost(task_id, session_id));
     }

@@ -15,8 +15,7 @@ use crate::Result;
 use crate::journal::{Entry, Fact, Part, Record, Text};
 use crate::stage::Stage;
 
-/// The changes that `entry` makes to `state`. `record` is its stored form, with its text
-/// unless that was erased later.
+/// The changes that `entry`, just decided on `state`, makes to it. `record` is its stored form.
 pub fn evolve(state: State<'_>, entry: &Entry, record: &Record) -> Result<Changes> {
     let mut draft = Draft::new(state);
     index(&mut draft, entry);
@@ -26,6 +25,15 @@ pub fn evolve(state: State<'_>, entry: &Entry, record: &Record) -> Result<Change
         apply(&mut draft, entry, record)?;
     }
     Ok(draft.finish())
+}
+
+/// As [`evolve`], for an entry that was read from somewhere and may not fit `state`. `record` has
+/// its text unless that was erased later.
+pub fn replay(state: State<'_>, entry: &Entry, record: &Record) -> Result<Changes> {
+    if matches!(entry.fact, Fact::TaskCreated(_)) {
+        tasks::require_in_turn(state, entry)?;
+    }
+    evolve(state, entry, record)
 }
 
 fn index(draft: &mut Draft<'_>, entry: &Entry) {

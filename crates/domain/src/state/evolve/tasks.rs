@@ -8,13 +8,16 @@ use crate::state::draft::Draft;
 use crate::state::{ERASED, Order, State, Task, keys};
 use crate::{Error, Result};
 
-pub fn create(draft: &mut Draft<'_>, entry: &Entry, spec: &Spec, text: Text) -> Result<()> {
-    let task_id = entry.task()?;
-    if task_id.number != draft.before.last_task_number()? + 1 {
+pub fn require_in_turn(state: State<'_>, entry: &Entry) -> Result<()> {
+    if entry.task()?.number != state.last_task_number()? + 1 {
         return Err(Error::damaged(format_args!("entry {} numbers a task out of turn", entry.seq)));
     }
+    Ok(())
+}
+
+pub fn create(draft: &mut Draft<'_>, entry: &Entry, spec: &Spec, text: Text) -> Result<()> {
     let mut task = Task {
-        task_id,
+        task_id: entry.task()?,
         title: None,
         stage: Stage::Inbox,
         revision: 1,
@@ -23,7 +26,6 @@ pub fn create(draft: &mut Draft<'_>, entry: &Entry, spec: &Spec, text: Text) -> 
         lease: None,
         last_attempt: None,
         current_final_report_id: None,
-        created_at: entry.at,
         event_id: entry.id,
         title_seq: entry.seq,
         body_seq: None,
