@@ -55,6 +55,11 @@ pub fn output(command: &mut Command) -> Result<Run> {
     run(command.stdout(Stdio::piped()))
 }
 
+/// Writes out what earlier work left in the cache, or the next timed sync would wait behind it.
+pub fn settle_disk() -> Result<()> {
+    if cfg!(unix) { run(&mut Command::new("sync")).map(drop) } else { Ok(()) }
+}
+
 /// Without the later arguments and the environment, which may hold a database's password.
 fn name(command: &Command) -> String {
     let first = command.get_args().next().unwrap_or_default();

@@ -24,11 +24,14 @@ pub struct Tally {
 
 pub type Tallies = BTreeMap<&'static str, Tally>;
 
+pub fn new_key() -> String {
+    static MADE: AtomicUsize = AtomicUsize::new(0);
+    format!("timed-{}", MADE.fetch_add(1, Ordering::Relaxed))
+}
+
 /// The arguments of a create under a new key.
 pub fn new_task() -> Value {
-    static MADE: AtomicUsize = AtomicUsize::new(0);
-    let key = format!("timed-{}", MADE.fetch_add(1, Ordering::Relaxed));
-    json!({"title": "A timed task", "body": body(), "key": key})
+    json!({"title": "A timed task", "body": body(), "key": new_key()})
 }
 
 pub fn object(arguments: Value) -> Map<String, Value> {

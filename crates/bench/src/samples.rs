@@ -20,6 +20,11 @@ impl Samples {
         Ok(Self { times, peak_bytes })
     }
 
+    pub fn pool(parts: Vec<Self>) -> Result<Self> {
+        let peak_bytes = parts.iter().filter_map(|part| part.peak_bytes).max();
+        Self::new(parts.into_iter().flat_map(|part| part.times).collect(), peak_bytes)
+    }
+
     pub fn count(&self) -> usize {
         self.times.len()
     }

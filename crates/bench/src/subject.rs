@@ -54,6 +54,7 @@ impl Subject {
     pub fn with_tasks(bench: &Bench, store: StoreKind, tasks: usize) -> Result<Self> {
         let subject = Self::empty(bench, store)?;
         process::run(&mut subject.worker(None, &["seed", &tasks.to_string()])?)?;
+        process::settle_disk()?;
         Ok(subject)
     }
 

@@ -1,14 +1,16 @@
 //! Durable creates a second into a new ledger, checkpoints included, beside the peers.
 
-use std::thread;
 use std::time::{Duration, Instant};
+
+use futures_util::future::try_join_all;
+use serde_json::json;
 
 use crate::clients::http::{self, Connection, Server};
 use crate::clients::{Agent, Interface};
 use crate::floors::Floor;
 use crate::peers::{Work, best};
-use crate::round::{new_task, object};
-use crate::subject::{StoreKind, Subject};
+use crate::round::{new_key, new_task, object};
+use crate::subject::{self, StoreKind, Subject};
 use crate::targets::{Bound, Targets};
 use crate::{Bench, Result, operations, process, table};
 
@@ -100,6 +102,7 @@ pub fn run(bench: &Bench, store: StoreKind, targets: &mut Targets) -> Result<()>
         Path::all(bench, store).into_iter().map(|it| (it, Vec::new())).collect();
     for _ in 0..bench.options.trials {
         for (path, trials) in &mut paths {
+            process::settle_disk()?;
             trials.extend(path.measure(bench, store)?);
         }
     }
@@ -149,18 +152,17 @@ fn many_clients(subject: &Subject, most: usize) -> Result<Rate> {
     let (token, server) = (http::token(subject, "crowd")?, Server::start(subject, None)?);
     let connections = (0..CLIENTS).map(|_| server.connect(&token)).collect::<Result<Vec<_>>>()?;
     let started = Instant::now();
-    let create = move |mut connection: Connection| -> Result<usize> {
+    let body = json!({"title": "A timed task", "body": subject::body()}).to_string();
+    let create = async |mut connection: Connection| {
         let mut made = 0;
         while keep_going(started, made, most) {
-            let task = new_task();
-            connection.send("POST /v1/tasks", task["key"].as_str(), &task.to_string())?;
+            connection.send("POST /v1/tasks", Some(&new_key()), &body).await?;
             made += 1;
         }
-        Ok(made)
+        Result::Ok(made)
     };
-    let threads: Vec<_> =
-        connections.into_iter().map(|it| thread::spawn(move || create(it))).collect();
-    let made = threads.into_iter().map(|it| it.join().expect("no panic")).sum::<Result<usize>>()?;
+    let clients = connections.into_iter().map(create);
+    let made: usize = server.drive(try_join_all(clients))?.into_iter().sum();
     let rate = made as f64 / started.elapsed().as_secs_f64();
     let last = subject.json(&["activity", "--limit", "1"])?["events"][0]["seq"].as_u64();
     if last < Some(made as u64) {
