@@ -1,6 +1,8 @@
 //! `tallybook mcp`, line by line. `tests/sdk` drives the whole flow through a real client.
 
 use std::io::{BufRead, BufReader, Write};
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
 use std::process::{Child, ChildStdout, Stdio};
 
 use serde_json::{Value, json};
@@ -257,4 +259,47 @@ fn sigterm_suspends_the_session_while_stdin_is_open() {
     crate::support::wait_until(|| server.child.try_wait().unwrap().is_some());
     server.quit();
     assert_eq!(session_states(&env), ["suspended"]);
+}
+
+/// Hosts that run on Node give their servers a socket.
+#[test]
+fn standard_input_may_be_a_socket_or_a_file() {
+    let env = TestEnv::with_ledger("sqlite");
+    let meta = json!({
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientCapabilities": {},
+    });
+    let list = json!({"name": "task_list", "arguments": {}, "_meta": meta});
+    let call = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": list});
+
+    let (mut host, input) = UnixStream::pair().unwrap();
+    let mut server = env.command("mcp").stdin(OwnedFd::from(input)).spawn().unwrap();
+    let mut replies = BufReader::new(server.stdout.take().unwrap()).lines();
+    for _ in 0..3 {
+        writeln!(host, "{call}").unwrap();
+        assert!(replies.next().unwrap().unwrap().contains(r#""tasks":[]"#));
+    }
+    drop(host);
+    assert!(server.wait().unwrap().success());
+
+    std::fs::write(env.dir.join("calls"), format!("{call}\n")).unwrap();
+    assert!(env.sh("\"$0\" mcp <calls").exits(0).stdout.contains(r#""tasks":[]"#));
+}
+
+#[test]
+fn an_agent_cannot_approve_its_work_through_its_other_channel() {
+    let env = TestEnv::with_ledger("sqlite");
+    let mut server = Server::start(&env, "");
+    env.create("Work");
+    server.ok("task_claim", json!({"task_id": "1"}));
+    server.ok("report", json!({"task_id": "1", "outcome": "done"}));
+    env.with_var("CURSOR_CONVERSATION_ID", "c").refused("task reject 1", "self_review");
+    env.with_var("GEMINI_CLI", "1").agent("qa").refused("task reject 1", "self_review");
+    env.with_var("CODEX_THREAD_ID", "t").ok("task reject 1");
+
+    let shell = env.with_var("GEMINI_CLI", "1").agent("dev");
+    shell.ok("task claim 1");
+    shell.report_done("1");
+    let decision = json!({"task_id": "1", "decision": "reject", "_gemini_session": "g"});
+    server.fails("task_decide", decision, "self_review");
 }

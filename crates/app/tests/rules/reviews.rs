@@ -13,19 +13,42 @@ fn no_session_of_the_author_may_judge() {
     }
 }
 
-#[test]
-fn a_session_that_could_be_the_authors_may_not_judge() {
-    let (book, dev) = Book::with_claim();
-    let report = book.ok(&dev, done(1));
-    let start_as = |caller: &str| {
-        let shell = Origin { sessionless: Sessionless::ApiClient, ..Origin::operator(caller) };
-        let start = StartSession { agent: "qa".into(), ..StartSession::default() };
+/// A new session of `agent`, by the way in that `door` names.
+fn enter(book: &Book, door: &str, agent: &str) -> Origin {
+    let shell = Origin { sessionless: Sessionless::ApiClient, ..operator() };
+    let start = |shell: Origin| {
+        let start = StartSession { agent: agent.into(), ..StartSession::default() };
         let session = text(&book.ok(&shell, Command::StartSession(start))["session_id"]);
         shell.in_session(session)
     };
-    let approve = || review(&report, Verdict::Approve);
-    assert_eq!(book.refused(&start_as(&dev.caller), approve()), SelfReview);
-    book.ok(&start_as("another user"), approve());
+    match door {
+        "operator" => book.session(agent),
+        "keyless" => start(shell),
+        "another user" => start(Origin { caller: "user:other".into(), ..shell }),
+        host => {
+            let host = HostSession { host: host.into(), id: agent.into(), parent: None };
+            Origin { host: Some(host), ..shell }
+        }
+    }
+}
+
+#[test]
+fn a_session_that_could_be_the_authors_may_not_judge() {
+    let doors = ["operator", "keyless", "another user", "mcp", "cursor", "gemini", "codex"];
+    for (author, judge) in doors.iter().flat_map(|&author| doors.map(|judge| (author, judge))) {
+        let book = Book::new();
+        book.ok(&operator(), create("Work"));
+        let dev = enter(&book, author, "dev");
+        book.ok(&dev, claim(1));
+        let approve = review(&book.ok(&dev, done(1)), Verdict::Approve);
+        let refusal = book.send(&enter(&book, judge, "qa"), None, approve).err().map(|it| it.code);
+        let may_be_one = match (author, judge) {
+            ("another user", judge) => judge == "another user",
+            (_, "keyless") | ("keyless", "gemini") | ("mcp", "cursor") | ("cursor", "mcp") => true,
+            _ => false,
+        };
+        assert_eq!(refusal, may_be_one.then_some(SelfReview), "{judge} judging {author}");
+    }
 }
 
 #[test]

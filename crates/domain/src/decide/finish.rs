@@ -1,12 +1,11 @@
 //! Reporting on a task, and judging the report.
 
 use super::claim::not_held;
-use super::require_stage;
 use super::turn::{Draft, Turn};
+use super::{author, require_stage};
 use crate::id::Id;
 use crate::journal::{Entry, Fact};
 use crate::request::{DecideTask, Eval, MoveTask, Report, Review, Verdict};
-use crate::session::{BindingReason, same_agent};
 use crate::stage::Stage;
 use crate::state::{Session, Task, keys, no_such};
 use crate::{Code, Error, Result};
@@ -104,42 +103,7 @@ fn require_judge(turn: &Turn<'_>, task: &Task, named: Option<Id>, done: &str) ->
     }
     require_stage(task, done, &[Stage::Review])?;
     let report_id = current.ok_or_else(|| Error::damaged("a task in review has no report"))?;
-    let report = turn.state.entry(report_id.seq())?;
-    if turn.origin.token.is_some() && turn.origin.caller == report.by.caller {
-        let message = "this token wrote the report, so none of its sessions can judge it";
-        return Err(Error::new(Code::SelfReview, message).hint("Ask an agent with another token."));
-    }
-    let Some(judge) = &turn.actor.session else {
-        return turn.actor.require_operator("judge a report with no session").map(|()| report_id);
-    };
-    if turn.origin.caller == report.by.caller && has_unknown_origin(turn, judge)? {
-        let message = "this session was started in an agent's shell that names no session, \
-                       so it could be the author's";
-        let hint = "Use the MCP tools, or a session that a person started for you.";
-        return Err(Error::new(Code::SelfReview, message).hint(hint));
-    }
-    // Where a subagent reported for the holder, both are authors.
-    let holder = report.attempt_id.map(|id| turn.state.attempt(id)).transpose()?;
-    for author in [report.session()?].into_iter().chain(holder.map(|it| it.session_id)) {
-        let author = turn.state.session(author)?;
-        for kin in turn.state.lineage(judge) {
-            if same_agent(&kin?.agent_id, &author.agent_id) {
-                let message = format!(
-                    "{} wrote this report, so neither it nor its subagents can judge it",
-                    author.agent_id
-                );
-                return Err(Error::new(Code::SelfReview, message));
-            }
-        }
-    }
-    Ok(report_id)
-}
-
-/// Whether it was started by neither an operator, nor a host, nor another session.
-fn has_unknown_origin(turn: &Turn<'_>, session: &Session) -> Result<bool> {
-    // One that this very write opens is a host's.
-    let seq = session.session_id.seq();
-    Ok(seq <= turn.head.seq && turn.state.entry(seq)?.by.reason == BindingReason::ApiClient)
+    author::require_other(turn, &turn.state.entry(report_id.seq())?).map(|()| report_id)
 }
 
 fn require_approval(turn: &Turn<'_>, task: &Task, report_id: Id) -> Result<()> {

@@ -1,6 +1,7 @@
 //! From a request and the present state to the entries that it adds.
 
 mod actor;
+mod author;
 mod claim;
 mod custody;
 mod define;
