@@ -147,15 +147,22 @@ fn a_write_comes_after_the_events_that_wait(env: &TestEnv) {
     assert_eq!(attempts, [attempt, Value::Null]);
 
     spool("c3", "ls");
-    std::fs::write(env.ledger.join("spool/0.json"), "{").unwrap();
-    let export = env.run("export").exits(0);
-    assert_eq!(export.stdout.matches("sdk_tool_call").count(), 3);
-    assert!(export.stderr.contains("not recorded: its file is damaged"), "{}", export.stderr);
+    assert_eq!(env.run("export").exits(0).stdout.matches("sdk_tool_call").count(), 3);
 
     spool("c4", MARKER);
     assert!(is_stored(env, MARKER));
     env.ok("erase --older-than 0s --reason test");
     assert_eq!((observed(env).len(), is_stored(env, MARKER)), (4, false));
+
+    // The watcher has nobody to tell of a damaged event, and leaves that to the next command.
+    spool("c5", "ls");
+    std::fs::write(env.ledger.join("spool/0.json"), "{").unwrap();
+    watcher.unlock().unwrap();
+    env.run("hook --drain").exits(0);
+    wait_until(|| std::fs::read_dir(env.ledger.join("spool")).unwrap().count() == 1);
+    watcher.lock().unwrap();
+    assert!(env.run("activity").exits(0).stderr.contains("not recorded: its file is damaged"));
+    assert_eq!((observed(env).len(), env.ledger.join("spool").exists()), (5, false));
 }
 
 fn a_resume_after_a_throwaway_start_keeps_the_lease(env: &TestEnv) {

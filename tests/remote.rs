@@ -140,7 +140,8 @@ fn events_that_wait_are_kept_when_their_token_is_refused() {
     hook(&dev, "during");
     env.ok("token revoke dev");
     let _restarted = Server::start(&env, &listen);
-    dev.run("task create Work").exits(4);
+    let refusal = dev.refused("task create Work", "unauthorized");
+    assert!(text(&refusal["message"]).contains(state.path().to_str().unwrap()), "{refusal}");
     hook(&dev, "after");
     let kept = files_under(state.path()).into_keys();
     assert_eq!(kept.filter(|path| path.extension().is_some_and(|it| it == "json")).count(), 1);

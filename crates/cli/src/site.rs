@@ -48,7 +48,7 @@ impl Site {
     }
 
     pub fn spool(&self) -> Spool {
-        Spool::of(self.local_files(), output::note)
+        Spool::of(self.local_files(), Some(output::note))
     }
 
     /// For a hook, which waits no longer than `lock_wait` for a store here.

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
 use tallybook_app::{Service, store_error};
-use tallybook_domain::{Class, Code, Result};
+use tallybook_domain::{Class, Code, Error, Result};
 use tallybook_ports::StoreError;
 
 use crate::files;
@@ -23,12 +23,13 @@ const EXTENSION: &str = "json";
 #[derive(Debug, Clone)]
 pub struct Spool {
     folder: PathBuf,
-    tell: fn(&str),
+    tell: Option<fn(&str)>,
 }
 
 impl Spool {
-    /// `tell` hears of each event that can never be recorded, and is dropped.
-    pub fn of(ledger_folder: &Path, tell: fn(&str)) -> Self {
+    /// `tell` hears of each event that can never be recorded, and is dropped. With nobody to tell,
+    /// such an event stays, and draining stops with an error.
+    pub fn of(ledger_folder: &Path, tell: Option<fn(&str)>) -> Self {
         Self { folder: ledger_folder.join("spool"), tell }
     }
 
@@ -67,40 +68,55 @@ impl Spool {
         }
         // A start or stop has no key, and replayed by a second drainer it could undo a later one.
         let _alone = self.lock(patience).await?;
-        let failed = |error| unavailable("read the events that wait", error);
-        let waiting = self.waiting().map_err(failed)?;
+        let waiting = self.waiting().map_err(unread)?;
         for paths in waiting.chunks(EVENTS_PER_COMMIT).take(max) {
-            let mut requests = Vec::new();
-            for path in paths {
-                // Only damage makes one unreadable, and it must not block every later write.
-                let event = serde_json::from_slice::<Event>(&fs::read(path).map_err(failed)?);
-                match event {
-                    Ok(event) => requests.push(event.request()),
-                    Err(_) => self.tell_dropped("its file is damaged"),
-                }
-            }
-            for refusal in ledger.execute_batch(requests).await.into_iter().filter_map(Result::err)
-            {
-                match refusal.code {
-                    code if code.class() == Class::Store => return Err(refusal),
-                    // The fault is the caller's, and not the event's.
-                    Code::Unauthorized | Code::InsufficientScope => return Err(refusal),
-                    // The ledger has this call already, or has kept it as a bad claim.
-                    Code::SubmissionConflict | Code::InvalidClaim => {}
-                    _ => self.tell_dropped(&refusal.message),
-                }
-            }
-            paths.iter().try_for_each(fs::remove_file).map_err(failed)?;
-            // Or a power cut could bring back a copy of what has since been erased.
-            sync_unless_gone(&self.folder).map_err(failed)?;
+            self.record(ledger, paths).await?;
         }
         // This fails, as it should, when another event has come meanwhile.
         _ = fs::remove_dir(&self.folder);
         Ok(waiting.len().div_ceil(EVENTS_PER_COMMIT) <= max)
     }
 
-    fn tell_dropped(&self, why: &str) {
-        (self.tell)(&format!("an event that a hook left waiting was not recorded: {why}"));
+    /// Records the events at `paths` in one commit, and removes their files.
+    async fn record(&self, ledger: &dyn Service, paths: &[PathBuf]) -> Result<()> {
+        let (mut sent, mut requests, mut hopeless) = (Vec::new(), Vec::new(), Vec::new());
+        for path in paths {
+            match serde_json::from_slice::<Event>(&fs::read(path).map_err(unread)?) {
+                Ok(event) => {
+                    sent.push(path);
+                    requests.push(event.request());
+                }
+                Err(_) => hopeless.push((path, "its file is damaged".to_owned())),
+            }
+        }
+        for (path, answer) in sent.into_iter().zip(ledger.execute_batch(requests).await) {
+            let Err(refusal) = answer else { continue };
+            match refusal.code {
+                code if code.class() == Class::Store => return Err(refusal),
+                Code::Unauthorized | Code::InsufficientScope => return Err(self.held_up(refusal)),
+                // The ledger has this call already, or has kept it as a bad claim.
+                Code::SubmissionConflict | Code::InvalidClaim => {}
+                _ => hopeless.push((path, refusal.message)),
+            }
+        }
+        // They go once told of, since they must not block every later write.
+        if let Some(tell) = self.tell {
+            for (_, why) in hopeless.drain(..) {
+                tell(&format!("an event that a hook left waiting was not recorded: {why}"));
+            }
+        }
+        let is_done = |path: &&PathBuf| hopeless.iter().all(|(kept, _)| kept != path);
+        paths.iter().filter(is_done).try_for_each(fs::remove_file).map_err(unread)?;
+        // Or a power cut could bring back a copy of what has since been erased.
+        sync_unless_gone(&self.folder).map_err(unread)?;
+        hopeless.pop().map_or(Ok(()), |(_, why)| Err(Error::invalid(why)))
+    }
+
+    /// The fault is the token's, and not the events'.
+    fn held_up(&self, refusal: Error) -> Error {
+        let message =
+            format!("{}; events of hooks still wait in {}", refusal.message, self.folder.display());
+        Error { message, ..refusal }
     }
 
     fn write(&self, event: &Event) -> io::Result<()> {
@@ -170,6 +186,10 @@ fn sync_unless_gone(folder: &Path) -> io::Result<()> {
     }
 }
 
-fn unavailable(action: &str, error: io::Error) -> tallybook_domain::Error {
+fn unread(error: io::Error) -> Error {
+    unavailable("read the events that wait", error)
+}
+
+fn unavailable(action: &str, error: io::Error) -> Error {
     store_error(StoreError::unavailable(action, error))
 }

@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 use tallybook_app::Service;
 use tallybook_domain::request::Origin;
 use tallybook_domain::{Class, Code, Error, Result, limits};
-use tallybook_hosts::Host;
 use tallybook_hosts::hook::{Delivery, Duty, Event, greeting};
+use tallybook_hosts::{Host, Spool};
 
 use crate::context::Context;
 use crate::folder::Folder;
@@ -143,12 +143,13 @@ fn start_watcher(site: &Site) -> std::io::Result<()> {
 /// whose own watcher gave way to it is not missed.
 async fn watch(context: &Context) -> Result<()> {
     let site = context.site()?;
-    let (spool, started) = (site.spool(), Instant::now());
+    // Nobody reads its standard error.
+    let (spool, started) = (Spool::of(site.local_files(), None), Instant::now());
     let is_needed = || !spool.is_empty() && started.elapsed() < WATCH_TIME;
     while is_needed() {
         let Some(_role) = spool.watch()? else { break };
         while is_needed() {
-            match drain_briefly(site).await {
+            match drain_briefly(site, &spool).await {
                 Err(refusal) if refusal.code.class() != Class::Store => return Err(refusal),
                 // A server that is down may well come back.
                 Err(_) if matches!(site, Site::Server { .. }) => {
@@ -165,14 +166,14 @@ async fn watch(context: &Context) -> Result<()> {
 
 /// For a reader, which must neither wait for a writer nor fail with it.
 pub async fn catch_up(context: &Context) -> Result<()> {
-    if let Err(failure) = drain_briefly(context.site()?).await {
+    let site = context.site()?;
+    if let Err(failure) = drain_briefly(site, &site.spool()).await {
         output::note(&format!("some events of hooks are not recorded yet: {}", failure.message));
     }
     Ok(())
 }
 
-async fn drain_briefly(site: &Site) -> Result<()> {
-    let spool = site.spool();
+async fn drain_briefly(site: &Site, spool: &Spool) -> Result<()> {
     if spool.is_empty() {
         Ok(())
     } else {
