@@ -87,7 +87,7 @@ impl<'a> Journal<'a> {
     /// Moves `end` past the last commit of `file` that counts.
     fn advance(&mut self, file: &File, mark: Anchor) -> Result<()> {
         let end = &mut self.end;
-        let mut has_tail = false;
+        let (mut has_tail, mut unsound) = (false, None::<Position>);
         let mut lines = Lines::new(file, end.offset..u64::MAX);
         while let Some((offset, bytes)) = lines.next()? {
             let counts = match Line::parse(bytes) {
@@ -99,8 +99,15 @@ impl<'a> Journal<'a> {
                         || bytes.ends_with(b"\r\n")
                         || commit.is_whole(seq, file, offset)?;
                     let out_of_order = end.head == mark && seq <= mark.seq;
+                    let head = Anchor { seq, hash: commit.hash };
                     if counts && !out_of_order {
-                        end.head = Anchor { seq, hash: commit.hash };
+                        end.head = head;
+                    }
+                    // A commit begins only once the one before is synced, so that one was edited.
+                    let after = Position { head, offset: offset + bytes.len() as u64, ..*end };
+                    let before = std::mem::replace(&mut unsound, (!counts).then_some(after));
+                    if let Some(edited) = before.filter(|it| !counts && it.head.seq < seq) {
+                        *end = edited;
                     }
                     counts
                 }

@@ -65,6 +65,30 @@ async fn an_edit_of_the_last_commit_is_not_taken_for_a_tear() {
 }
 
 #[tokio::test]
+async fn with_the_log_gone_only_the_last_edited_commit_is_taken_for_a_tear() {
+    let ledger = Ledger::with(6).await;
+    fs::remove_dir_all(ledger.path("state")).unwrap();
+    ledger.edit(SEGMENT, |text| text.replace(r#"{"n":"#, r#"{"edited":"#));
+    assert_eq!(ledger.walk(9).await, (vec![1, 2, 3, 4, 5], vec![]));
+}
+
+#[tokio::test]
+async fn a_segment_that_is_put_back_is_found_by_a_handle_that_missed_it() {
+    let ledger = Ledger::with(0).await;
+    let store = FsStore::open(ledger.dir.path()).unwrap();
+    let store = store.with_thresholds_divided_by(u64::MAX.try_into().unwrap());
+    for _ in 0..4 {
+        append(&store, Batch::default()).await;
+    }
+    let second = async || store.read().await.unwrap().journal(2, 1, &[]).unwrap()[0].seq;
+    let (kept, away) = (ledger.path("journal/000000000002.jsonl"), ledger.path("away"));
+    fs::rename(&kept, &away).unwrap();
+    assert_eq!(second().await, 3);
+    fs::rename(&away, &kept).unwrap();
+    assert_eq!(second().await, 2);
+}
+
+#[tokio::test]
 async fn a_cut_copy_pasted_before_the_journal_is_not_passed_over() {
     let ledger = Ledger::with(120).await;
     ledger.edit(SEGMENT, |text| format!("{}{text}", &text[..start_of(text, 5) + 20]));
