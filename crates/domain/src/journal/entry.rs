@@ -79,7 +79,7 @@ impl Entry {
                 format!("entry {seq} has version {version}; this program knows {ENTRY_VERSION}");
             return Err(Error::new(Code::FormatUnsupported, message));
         }
-        let entry = parsed.ok().filter(|entry| entry.seq == seq);
+        let entry = parsed.ok().filter(|entry| entry.seq == seq && entry.id.time() == entry.at);
         entry.ok_or_else(|| Error::damaged(format_args!("entry {seq} cannot be read")))
     }
 

@@ -68,6 +68,8 @@ macro_rules! store_conformance {
             journal::progress_follows_commits,
             rows::rows_come_back_byte_for_byte,
             rows::rows_are_replaced_and_deleted,
+            rows::expected_rows_are_read_as_they_stand,
+            rows::the_hundredth_look_up_is_as_exact_as_the_first,
             rows::keys_sort_by_their_bytes,
             rows::a_scan_obeys_its_bounds_and_limit,
             rows::clearing_drops_earlier_rows_and_no_record,

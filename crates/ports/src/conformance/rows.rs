@@ -38,6 +38,35 @@ pub async fn rows_are_replaced_and_deleted(fixture: &dyn Fixture) {
     assert_eq!(snapshot.get("A").unwrap(), None);
 }
 
+pub async fn expected_rows_are_read_as_they_stand(fixture: &dyn Fixture) {
+    let (store, other, records) = (open(fixture).await, open(fixture).await, first_records(2));
+    let keys = ["c", "absent", "a", "c", "b"];
+    let expected = async || {
+        let transaction = store.write_expecting(keys.map(Into::into).into()).await.unwrap();
+        keys.map(|key| transaction.get(key).unwrap().unwrap_or("-".into())).concat()
+    };
+    commit(&*store, batch(&records[..1], &[("a", "1"), ("c", "3")])).await;
+    assert_eq!(expected().await, "3-13-");
+    commit(&*other, batch(&records[1..], &[("b", "2"), ("c", "4")])).await;
+    assert_eq!(expected().await, "4-142");
+}
+
+/// A store may begin to read ahead.
+pub async fn the_hundredth_look_up_is_as_exact_as_the_first(fixture: &dyn Fixture) {
+    let (key, records) = (|number: usize| format!("row/{number:03}"), first_records(100));
+    let keys: Vec<_> = (0..100).step_by(2).map(key).collect();
+    let pairs: Vec<_> = keys.iter().map(|key| (key.as_str(), key.as_str())).collect();
+    commit(&*open(fixture).await, batch(&records, &pairs)).await;
+    let store = open(fixture).await;
+    let snapshot = store.read().await.unwrap();
+    for number in (0..100).chain((0..100).rev()) {
+        assert_eq!(snapshot.get(&key(number)).unwrap(), (number % 2 == 0).then(|| key(number)));
+        let record = snapshot.journal(number as u64 + 1, 1, &[]).unwrap();
+        assert_eq!(record, with_only(&[], &records[number..=number]));
+    }
+    assert_eq!(snapshot.journal(101, 1, &[]).unwrap(), []);
+}
+
 pub async fn keys_sort_by_their_bytes(fixture: &dyn Fixture) {
     // No locale, number or UTF-16 ordering gives this sequence.
     let keys =
