@@ -99,18 +99,21 @@ impl Folder {
 }
 
 /// Refuses a connection whose file has gone: what it committed, nobody could read.
+#[cfg(unix)]
 pub(crate) fn check_in_place(connection: &Connection) -> Result<(), StoreError> {
-    #[cfg(unix)]
-    {
-        let mut moved = 0;
-        let asked =
-            connection.file_control(Some(c"main"), rusqlite::FileControl::HasMoved(&mut moved));
-        asked.during("write to the ledger")?;
-        if moved != 0 {
-            let cause = "its database was moved or deleted while this program had it open";
-            return Err(StoreError::unavailable("write to the ledger", cause));
-        }
+    let mut moved = 0;
+    let asked = connection.file_control(Some(c"main"), rusqlite::FileControl::HasMoved(&mut moved));
+    asked.during("write to the ledger")?;
+    if moved != 0 {
+        let cause = "its database was moved or deleted while this program had it open";
+        return Err(StoreError::unavailable("write to the ledger", cause));
     }
+    Ok(())
+}
+
+/// Windows lets nobody move or delete a database that is open.
+#[cfg(not(unix))]
+pub(crate) fn check_in_place(_: &Connection) -> Result<(), StoreError> {
     Ok(())
 }
 

@@ -72,7 +72,7 @@ impl FileEdit {
         };
         let folder = target.parent().expect("a file is in a folder");
         fs::create_dir_all(folder)?;
-        let mut builder = tempfile::Builder::new();
+        let builder = &mut tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
         let mut draft = builder.tempfile_in(folder)?;
