@@ -73,7 +73,7 @@ struct Options {
     #[arg(long, value_delimiter = ',', default_value = "1000,1000000", value_parser = positive())]
     entries: Vec<usize>,
     /// How many entries each ledger in PostgreSQL starts with
-    #[arg(long, value_delimiter = ',', default_value = "1000,100000", value_parser = positive())]
+    #[arg(long, value_delimiter = ',', default_value = "1000,1000000", value_parser = positive())]
     postgres_entries: Vec<usize>,
     /// The sections to measure
     #[arg(

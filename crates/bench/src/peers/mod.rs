@@ -52,7 +52,7 @@ impl Peers {
 
     /// Of the peers that did not fail.
     pub fn rates(&self, work: Work, failures: &Failures) -> Vec<Rate> {
-        let rate = |peer: &dyn Peer| peer.rate(work, tempfile::tempdir_in(&self.scratch)?.path());
+        let rate = |peer: &dyn Peer| peer.rate(work, &tempfile::tempdir_in(&self.scratch)?.keep());
         self.peers
             .iter()
             .filter_map(|it| failures.attempt("a peer's rate", || rate(&**it))?)

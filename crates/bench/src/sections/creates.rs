@@ -112,7 +112,7 @@ pub fn run(bench: &Bench, store: StoreKind, targets: &mut Targets) -> Result<()>
     for (path, trials) in paths.iter_mut().filter(|(_, trials)| !trials.is_empty()) {
         trials.sort_by(|(_, (a, _)), (_, (b, _))| a.total_cmp(b));
         let [least, rate, most] = [0, trials.len() / 2, trials.len() - 1].map(|at| trials[at].1.0);
-        let (name, clients) = (trials[0].0.as_str(), path.clients());
+        let (name, clients) = (trials[trials.len() / 2].0.as_str(), path.clients());
         let peak_bytes = trials.iter().filter_map(|(_, (_, bytes))| *bytes).max();
         if matches!(path, Path::Peer { .. }) {
             peer = Some((name, rate));

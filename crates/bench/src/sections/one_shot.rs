@@ -19,9 +19,9 @@ pub fn run(bench: &Bench, targets: &mut Targets) {
             println!("| {name}: left out | | | | |");
             return None;
         };
-        let (name, samples) = bench.failures.attempt(name, || {
-            time(&path::absolute(program)?, tempfile::tempdir_in(&bench.scratch)?.path())
-        })?;
+        let (name, samples) = bench
+            .failures
+            .attempt(name, || time(&path::absolute(program)?, &bench.new_folder()?))?;
         println!("| {name} | {} |", table::figures(&samples));
         Some(samples)
     };
