@@ -11,7 +11,7 @@ use crate::stream::Lines;
 const NEAR_BYTES: u64 = 4 << 10;
 const NEAR_RECORDS: u64 = 16;
 /// Records of very unequal size mislead a guess, so after this many the search halves instead.
-const GUESSES_MAX: usize = 6;
+const GUESSES_MAX: usize = 8;
 
 pub struct Extent<'a> {
     pub source: &'a dyn Source,
@@ -29,21 +29,28 @@ impl Extent<'_> {
 
     /// The start of a line shortly before the first of record `from`.
     pub fn search(&self, from: u64) -> Result<u64> {
-        let (mut bytes, mut seqs) = (0..self.size, self.seqs.clone());
-        for guesses in 0.. {
-            let (length, before) = (bytes.end - bytes.start, from.saturating_sub(seqs.start));
-            let share = before as f64 / seqs.end.saturating_sub(seqs.start).max(1) as f64;
-            let distance = (length as f64 * share.min(1.0)) as u64;
-            if length <= NEAR_BYTES || (distance <= NEAR_BYTES && before <= NEAR_RECORDS) {
+        let (mut bytes, mut first) = (0..self.size, self.seqs.start);
+        let mut last_two = [(0, first), (self.size, self.seqs.end)];
+        let mut margin = NEAR_BYTES * 3 / 4;
+        for probes in 0.. {
+            let guess = extrapolate(last_two, from).map(|place| place.min(bytes.end));
+            let is_near = guess.is_some_and(|place| place <= bytes.start + NEAR_BYTES)
+                && from <= first.saturating_add(NEAR_RECORDS);
+            if is_near || bytes.end - bytes.start <= NEAR_BYTES {
                 break;
             }
-            let may_guess = guesses < GUESSES_MAX && distance > NEAR_BYTES;
-            let step = if may_guess { distance - NEAR_BYTES * 3 / 4 } else { length / 2 };
-            let start = bytes.start + step;
-            match self.probe(start..bytes.end)? {
-                Some((offset, seq)) if seq < from => (bytes.start, seqs.start) = (offset, seq),
-                Some((_, seq)) => (bytes.end, seqs.end) = (start, seq),
-                None => bytes.end = start,
+            let start = (guess.and_then(|place| place.checked_sub(margin)))
+                .filter(|&start| start > bytes.start && probes < GUESSES_MAX)
+                .unwrap_or(bytes.start.midpoint(bytes.end));
+            let found = self.probe(start..bytes.end)?;
+            match found {
+                Some((offset, seq)) if seq < from => (bytes.start, first) = (offset, seq),
+                _ => bytes.end = start,
+            }
+            match found {
+                Some(found) => last_two = [last_two[1], found],
+                // Padding, or a long line.
+                None => margin = margin.saturating_mul(4),
             }
         }
         Ok(bytes.start)
@@ -63,5 +70,62 @@ impl Extent<'_> {
             previous = Some(seq);
         }
         Ok(None)
+    }
+}
+
+/// Where record `seq` would lie if all were as large as those between two known offsets and `seq`s.
+fn extrapolate(known: [(u64, u64); 2], seq: u64) -> Option<u64> {
+    let [(a, a_seq), (b, b_seq)] = known.map(|(offset, seq)| (offset as f64, seq as f64));
+    let place = b + (seq as f64 - b_seq) * (b - a) / (b_seq - a_seq);
+    place.is_finite().then_some(place as u64)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use super::*;
+
+    struct Counted(Vec<u8>, Cell<usize>);
+
+    impl Source for Counted {
+        fn read_at(&self, buffer: &mut [u8], offset: u64) -> Result<usize> {
+            self.1.set(self.1.get() + 1);
+            Ok(std::io::Read::read(&mut &self.0[offset as usize..], buffer).unwrap())
+        }
+    }
+
+    /// Searches for every record, and gives the reads of an average search.
+    fn reads(mut size_of: impl FnMut(u64) -> usize) -> f64 {
+        const RECORDS: u64 = 3000;
+        let (mut text, mut starts) = (String::new(), Vec::new());
+        for seq in 1..=RECORDS {
+            starts.push(text.len() as u64);
+            text += &format!("{{\"seq\":{seq},\"text\":\"{}\"}}\n", "x".repeat(size_of(seq) / 2))
+                .repeat(2);
+        }
+        let source = Counted((text + &" ".repeat(64 << 10)).into(), Cell::new(0));
+        let (size, seqs) = (source.0.len() as u64, 1..RECORDS + 1);
+        let extent = Extent { source: &source, size, seqs: seqs.clone(), last: RECORDS };
+        for seq in seqs {
+            let earliest = starts[seq.saturating_sub(NEAR_RECORDS + 1) as usize];
+            let start = starts[seq as usize - 1];
+            let found = extent.search(seq).unwrap();
+            assert!(
+                found <= start && found >= earliest.min(start.saturating_sub(3 * NEAR_BYTES)),
+                "{seq}"
+            );
+        }
+        source.1.get() as f64 / RECORDS as f64
+    }
+
+    /// Halving would take ten reads.
+    #[test]
+    fn a_search_ends_shortly_before_its_record_in_few_reads() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        assert!(reads(|_| 1200) < 3.0);
+        assert!(reads(|seq| if seq < 1000 { 400 } else { 1600 }) < 4.0);
+        assert!(reads(|_| rng.usize(300..2000)) < 4.0);
+        assert!(reads(|seq| if seq % 500 == 0 { 200_000 } else { 500 }) < 12.0);
     }
 }
