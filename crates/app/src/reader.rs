@@ -4,8 +4,8 @@ use tallybook_domain::diagnostic::{Diagnosis, Evidence, diagnose};
 use tallybook_domain::outcome::Outcome;
 use tallybook_domain::projection::Event;
 use tallybook_domain::query::{
-    ActivityFilter, Answer, Briefing, Column, ColumnFilter, Moment, PAGE_ITEMS_MAX, Query,
-    SessionView, Skills, TaskCard, TaskFilter, TaskView,
+    ActivityFilter, Answer, Briefing, Column, ColumnFilter, ListedTask, Moment, PAGE_ITEMS_MAX,
+    Query, SessionView, Skills, TaskCard, TaskFilter, TaskView,
 };
 use tallybook_domain::request::{Origin, Request};
 use tallybook_domain::time::Timestamp;
@@ -67,6 +67,22 @@ impl<'a> Reader<'a> {
         let next = |limit| {
             let page = ask!(self.source, Tasks { filter: filter.clone(), limit });
             filter.after = page.last().map(|task| task.task_id.to_string());
+            Ok(page)
+        };
+        pages(limit, next, each)
+    }
+
+    /// As [`Self::tasks`], with each card as JSON, which is the quicker way to print many.
+    pub fn listed_tasks(
+        &self,
+        filter: &TaskFilter,
+        limit: usize,
+        each: impl FnMut(Vec<ListedTask>) -> Result<()>,
+    ) -> Result<()> {
+        let mut filter = filter.clone();
+        let next = |limit| {
+            let page = ask!(self.source, ListedTasks { filter: filter.clone(), limit });
+            filter.after = page.last().map(|task| task.number.to_string());
             Ok(page)
         };
         pages(limit, next, each)

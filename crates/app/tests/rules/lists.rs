@@ -56,3 +56,19 @@ fn a_task_is_marked_truncated_only_when_something_is_left_out() {
     book.ok(&dev, progress(1));
     assert_eq!(book.task(1)["truncated"], true);
 }
+
+#[test]
+fn a_list_as_json_has_every_card_over_pages_and_filters() {
+    let book = Book::new();
+    for number in 0..450 {
+        let labels = (0..if number % 7 == 0 { 60 } else { number % 2 }).map(|it| format!("l{it}"));
+        book.ok(&operator(), create_with(|new| new.labels = labels.collect()));
+    }
+    let labelled = TaskFilter { label: Some("l0".into()), ..TaskFilter::default() };
+    let later = TaskFilter { after: Some("20".into()), ..TaskFilter::default() };
+    for (filter, limit) in [(TaskFilter::default(), usize::MAX), (labelled, 999), (later, 401)] {
+        let listed = gather(|each| book.read().listed_tasks(&filter, limit, each));
+        let parsed = listed.iter().map(|it| serde_json::from_str::<TaskCard>(&it.card).unwrap());
+        assert_eq!(Vec::from_iter(parsed), book.cards(filter, limit));
+    }
+}

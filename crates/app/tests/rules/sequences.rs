@@ -27,7 +27,7 @@ fn command(book: &Book, kind: u8, task: u64, other: u64) -> Command {
     }
 }
 
-fn check_ready_list_and_holders(book: &Book) {
+fn check_lists_and_holders(book: &Book) {
     let (now, cards) = (book.read().now(), book.cards(TaskFilter::default(), usize::MAX));
     let is_ready = |card: &&TaskCard| {
         let after = book.read().task(&card.task_id.to_string()).unwrap().after;
@@ -38,6 +38,10 @@ fn check_ready_list_and_holders(book: &Book) {
     let mut ready: Vec<_> = cards.iter().filter(is_ready).collect();
     ready.sort_by_key(|card| card.priority);
     assert_eq!(book.ready(), Vec::from_iter(ready.iter().map(|card| card.task_id.number)));
+
+    let listed = gather(|each| book.read().listed_tasks(&TaskFilter::default(), usize::MAX, each));
+    let as_json = cards.iter().map(|card| serde_json::to_string(card).unwrap());
+    assert_eq!(Vec::from_iter(listed.iter().map(|it| it.card.clone())), Vec::from_iter(as_json));
 
     let sessions = gather(|each| book.read().sessions(each));
     for card in &cards {
@@ -64,7 +68,7 @@ proptest! {
             if let Err(error) = book.send(&actors[actor], None, command(&book, kind, task, other)) {
                 prop_assert_ne!(error.code.class(), Class::Store, "{}", error);
             }
-            check_ready_list_and_holders(&book);
+            check_lists_and_holders(&book);
         }
         prop_assert_eq!(book.flaws(None), []);
     }

@@ -19,7 +19,14 @@ pub async fn tasks(context: &Context, args: List, out: &mut Output) -> Result<()
     let filter = TaskFilter { stage, to, label, ready, search, after };
     let mut listing = Listing::new("tasks", out);
     let reader = context.service()?.read().await?;
-    reader.tasks(&filter, limit.unwrap_or(usize::MAX), |page| listing.push(&page))?;
+    let limit = limit.unwrap_or(usize::MAX);
+    if listing.out.json {
+        reader.listed_tasks(&filter, limit, |page| {
+            page.iter().try_for_each(|task| listing.item(|out| out.text(&task.card)))
+        })?;
+    } else {
+        reader.tasks(&filter, limit, |page| listing.push(&page))?;
+    }
     listing.finish()
 }
 
@@ -90,19 +97,21 @@ impl<'a> Listing<'a> {
     }
 
     fn push<T: Serialize + Tabular>(&mut self, page: &[T]) -> Result<()> {
-        if !self.out.json {
-            self.started |= !page.is_empty();
-            return self.out.text(&self.table.page(page));
+        if self.out.json {
+            return page.iter().try_for_each(|it| self.item(|out| out.value(it, "")));
         }
-        for item in page {
-            match (self.endless, std::mem::replace(&mut self.started, true)) {
-                (true, _) => {}
-                (false, true) => self.out.text(",")?,
-                (false, false) => self.out.text(&format!("{{\"{}\":[", self.name))?,
-            }
-            self.out.value(item, if self.endless { "\n" } else { "" })?;
+        self.started |= !page.is_empty();
+        self.out.text(&self.table.page(page))
+    }
+
+    /// Puts the JSON that `write` gives in its place.
+    fn item(&mut self, write: impl FnOnce(&mut Output) -> Result<()>) -> Result<()> {
+        match (self.endless, std::mem::replace(&mut self.started, true)) {
+            (true, _) => return write(self.out).and_then(|()| self.out.text("\n")),
+            (false, true) => self.out.text(",")?,
+            (false, false) => self.out.text(&format!("{{\"{}\":[", self.name))?,
         }
-        Ok(())
+        write(self.out)
     }
 
     fn finish(self) -> Result<()> {

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    ActivityFilter, Briefing, Column, ColumnFilter, SessionView, Skills, TaskCard, TaskFilter,
-    TaskView,
+    ActivityFilter, Briefing, Column, ColumnFilter, ListedTask, SessionView, Skills, TaskCard,
+    TaskFilter, TaskView,
 };
 use crate::Result;
 use crate::diagnostic::Evidence;
@@ -35,6 +35,10 @@ pub enum Query {
         id: String,
     },
     Tasks {
+        filter: TaskFilter,
+        limit: usize,
+    },
+    ListedTasks {
         filter: TaskFilter,
         limit: usize,
     },
@@ -74,6 +78,7 @@ pub enum Answer {
     Moment(Moment),
     Task(Box<TaskView>),
     Tasks(Vec<TaskCard>),
+    ListedTasks(Vec<ListedTask>),
     Column(Column),
     Evidence(Box<Evidence>),
     ActivityStart(u64),
@@ -94,6 +99,12 @@ pub fn answer(state: State<'_>, moment: Moment, query: Query) -> Result<Answer> 
             let card = |task| TaskCard::of(task, now);
             Answer::Tasks(super::tasks(state, now, &filter, limit.min(PAGE_ITEMS_MAX), card)?)
         }
+        Query::ListedTasks { filter, limit } => Answer::ListedTasks(super::listed_tasks(
+            state,
+            now,
+            &filter,
+            limit.min(PAGE_ITEMS_MAX),
+        )?),
         Query::Column(filter) => Answer::Column(super::column(state, now, &filter)?),
         Query::Evidence { ids, filter, all_reports } => {
             let tasks = match ids.as_slice() {

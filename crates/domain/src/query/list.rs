@@ -6,7 +6,7 @@ use super::{Audience, PAGE_ITEMS_MAX, ready_tasks};
 use crate::id::{Id, TaskId};
 use crate::request::Priority;
 use crate::stage::Stage;
-use crate::state::{ERASED, Order, State, Task, decode, keys};
+use crate::state::{ERASED, Order, Row, State, Task, card_json, decode, into_card, keys};
 use crate::time::Timestamp;
 use crate::{Result, limits, text};
 
@@ -84,9 +84,7 @@ pub fn tasks<T>(
         return Ok(ready.into_iter().map(shape).collect());
     }
     let index = filter.narrowest_index();
-    let list = index.as_deref().unwrap_or(keys::TASKS);
-    let start = keys::item(list, after.map_or(0, |task| task.task_id.number) + 1);
-    let mut rows = state.range(start, keys::end_of(list), Order::Ascending).expecting(limit);
+    let mut rows = rows_after(state, index.as_deref().unwrap_or(keys::TASKS), after, limit);
     let mut passing = Vec::with_capacity(limit.min(PAGE_ITEMS_MAX));
     while passing.len() < limit
         && let Some((key, value)) = rows.next().transpose()?
@@ -98,6 +96,50 @@ pub fn tasks<T>(
         }
     }
     Ok(passing)
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ListedTask {
+    pub number: u64,
+    /// A [`TaskCard`] as JSON.
+    #[serde(deserialize_with = "only_json")]
+    pub card: String,
+}
+
+/// A card is printed as it is, so one from a server must be nothing else.
+fn only_json<'de, D: serde::Deserializer<'de>>(from: D) -> std::result::Result<String, D::Error> {
+    let text = String::deserialize(from)?;
+    serde_json::from_str::<TaskCard>(&text).map(|_| text).map_err(serde::de::Error::custom)
+}
+
+/// As [`tasks`]. With no filter, most cards are taken as they are stored.
+pub fn listed_tasks(
+    state: State<'_>,
+    now: Timestamp,
+    filter: &TaskFilter,
+    limit: usize,
+) -> Result<Vec<ListedTask>> {
+    let listed =
+        |task: Task| ListedTask { number: task.task_id.number, card: card_json(task, now) };
+    if *filter != (TaskFilter { after: filter.after.clone(), ..TaskFilter::default() }) {
+        return tasks(state, now, filter, limit, listed);
+    }
+    let after = filter.after.as_deref().map(|id| state.find_task(id)).transpose()?;
+    let of_row = |(key, value): Row| match into_card(value) {
+        Ok(card) => Ok(ListedTask { number: keys::number(&key), card }),
+        Err(row) => decode(&key, &row).map(listed),
+    };
+    rows_after(state, keys::TASKS, after, limit).take(limit).map(|row| of_row(row?)).collect()
+}
+
+fn rows_after<'a>(
+    state: State<'a>,
+    list: &str,
+    after: Option<Task>,
+    expected: usize,
+) -> impl Iterator<Item = Result<Row>> + use<'a> {
+    let start = keys::item(list, after.map_or(0, |task| task.task_id.number) + 1);
+    state.range(start, keys::end_of(list), Order::Ascending).expecting(expected)
 }
 
 impl TaskFilter {

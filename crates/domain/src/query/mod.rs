@@ -19,7 +19,7 @@ pub(crate) use checks::standings;
 pub use checks::tree_to_see;
 pub use column::{Column, ColumnFilter, column};
 pub use evidence::evidence;
-pub use list::{TaskCard, TaskFilter, tasks};
+pub use list::{ListedTask, TaskCard, TaskFilter, listed_tasks, tasks};
 pub(crate) use ready::{Audience, ready_tasks};
 pub use roster::{SessionView, Skills, sessions, skills};
 pub(crate) use show::attempts_from;

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::read::decode;
-use super::{Attempt, Changes, Session, State, Task, keys};
+use super::{Attempt, Changes, Session, State, Task, keys, task_row};
 use crate::Result;
 use crate::id::{Id, TaskId};
 use crate::stage::Stage;
@@ -96,7 +96,7 @@ impl<'a> Draft<'a> {
                 }
             }
             self.changes.extend(stale);
-            self.put(keys::task(id.number), &new);
+            self.changes.insert(keys::task(id.number), Some(task_row::encode(new)));
         }
         self.changes
     }

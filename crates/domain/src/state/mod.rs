@@ -8,6 +8,7 @@ mod model;
 mod read;
 mod rows;
 mod sessions;
+mod task_row;
 
 pub use compare::compare;
 pub use evolve::{evolve, replay};
@@ -15,3 +16,4 @@ pub use model::*;
 pub use read::{Source, State};
 pub(crate) use read::{decode, no_such};
 pub use rows::{Changes, Order, Row, Scan};
+pub(crate) use task_row::{card_json, into_card};

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use serde::de::DeserializeOwned;
 
-use super::{Attempt, Order, Row, Scan, Session, Task, keys};
+use super::{Attempt, Order, Row, Scan, Session, Task, keys, task_row};
 use crate::id::{Id, TaskId};
 use crate::journal::{Entry, Part, Record, Text};
 use crate::text::printable;
@@ -163,7 +163,7 @@ fn quoted(given: &str) -> String {
 }
 
 pub(crate) fn decode<T: DeserializeOwned>(key: &str, value: &str) -> Result<T> {
-    serde_json::from_str(value).map_err(|_| bad_row(key))
+    serde_json::from_str(task_row::without_card(value)).map_err(|_| bad_row(key))
 }
 
 fn bad_row(key: &str) -> Error {
