@@ -27,9 +27,9 @@
 //! edited line leaves the others readable.
 //!
 //! The journal ends at the last commit line that has a good checksum, that the log vouches for,
-//! that is the first of its segment, or that another follows. Readers ignore the rest, and the next
-//! writer moves it to `aside/`. If the log has seen a later head, the end was lost and not torn:
-//! what remains stays in place until a record is appended.
+//! that is the first of its segment, or that is the second bad one in a row. Readers ignore the rest,
+//! and the next writer moves it to `aside/`. If the log has seen a later head, the end was lost and
+//! not torn: what remains stays in place until a record is appended.
 //!
 //! A new segment is written under a temporary name, synced and renamed. That happens after 16 MiB,
 //! for a commit of over 1 MiB, and to replace a segment from which parts are erased. A commit never

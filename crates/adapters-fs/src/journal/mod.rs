@@ -87,27 +87,24 @@ impl<'a> Journal<'a> {
     /// Moves `end` past the last commit of `file` that counts.
     fn advance(&mut self, file: &File, mark: Anchor) -> Result<()> {
         let end = &mut self.end;
-        let (mut has_tail, mut unsound) = (false, None::<Position>);
+        let (mut has_tail, mut unsound) = (false, None);
         let mut lines = Lines::new(file, end.offset..u64::MAX);
         while let Some((offset, bytes)) = lines.next()? {
             let counts = match Line::parse(bytes) {
                 Some(Line { seq, kind: Kind::Commit(commit) }) => {
                     // A segment gets its name once its first commit is synced: that one cannot tear.
                     // CRLF fails every checksum, but comes from an editor and never from a tear.
-                    let counts = seq <= mark.seq
+                    let sound = seq <= mark.seq
                         || end.offset == 0
                         || bytes.ends_with(b"\r\n")
                         || commit.is_whole(seq, file, offset)?;
+                    // A commit begins only once the one before is synced, so two bad ones in a row
+                    // were edited. Cutting the second would leave the first to pass for torn.
+                    let counts = sound || unsound.is_some_and(|before| before < seq);
+                    unsound = (!sound).then_some(seq);
                     let out_of_order = end.head == mark && seq <= mark.seq;
-                    let head = Anchor { seq, hash: commit.hash };
                     if counts && !out_of_order {
-                        end.head = head;
-                    }
-                    // A commit begins only once the one before is synced, so that one was edited.
-                    let after = Position { head, offset: offset + bytes.len() as u64, ..*end };
-                    let before = std::mem::replace(&mut unsound, (!counts).then_some(after));
-                    if let Some(edited) = before.filter(|it| !counts && it.head.seq < seq) {
-                        *end = edited;
+                        end.head = Anchor { seq, hash: commit.hash };
                     }
                     counts
                 }

@@ -65,11 +65,15 @@ async fn an_edit_of_the_last_commit_is_not_taken_for_a_tear() {
 }
 
 #[tokio::test]
-async fn with_the_log_gone_only_the_last_edited_commit_is_taken_for_a_tear() {
+async fn with_the_log_gone_a_run_of_edited_commits_is_not_taken_for_a_tear() {
     let ledger = Ledger::with(6).await;
     fs::remove_dir_all(ledger.path("state")).unwrap();
     ledger.edit(SEGMENT, |text| text.replace(r#"{"n":"#, r#"{"edited":"#));
-    assert_eq!(ledger.walk(9).await, (vec![1, 2, 3, 4, 5], vec![]));
+    for _ in 0..3 {
+        drop(ledger.write().await.unwrap());
+        assert_eq!(ledger.walk(9).await, (vec![1, 2, 3, 4, 5, 6], vec![]));
+    }
+    assert!(ledger.notices().is_empty());
 }
 
 #[tokio::test]
