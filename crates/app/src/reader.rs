@@ -63,13 +63,8 @@ impl<'a> Reader<'a> {
         limit: usize,
         each: impl FnMut(Vec<TaskCard>) -> Result<()>,
     ) -> Result<()> {
-        let mut filter = filter.clone();
-        let next = |limit| {
-            let page = ask!(self.source, Tasks { filter: filter.clone(), limit });
-            filter.after = page.last().map(|task| task.task_id.to_string());
-            Ok(page)
-        };
-        pages(limit, next, each)
+        let fetch = |filter, limit| Ok(ask!(self.source, Tasks { filter, limit }));
+        task_pages(filter, limit, fetch, |card| card.task_id.number, each)
     }
 
     /// As [`Self::tasks`], with each card as JSON, which is the quicker way to print many.
@@ -79,13 +74,8 @@ impl<'a> Reader<'a> {
         limit: usize,
         each: impl FnMut(Vec<ListedTask>) -> Result<()>,
     ) -> Result<()> {
-        let mut filter = filter.clone();
-        let next = |limit| {
-            let page = ask!(self.source, ListedTasks { filter: filter.clone(), limit });
-            filter.after = page.last().map(|task| task.number.to_string());
-            Ok(page)
-        };
-        pages(limit, next, each)
+        let fetch = |filter, limit| Ok(ask!(self.source, ListedTasks { filter, limit }));
+        task_pages(filter, limit, fetch, |task| task.number, each)
     }
 
     /// As [`Self::tasks`], all at once.
@@ -207,7 +197,7 @@ impl<'a> Reader<'a> {
 const PAGE_ITEMS: usize = 200;
 
 /// Passes pages from `next` to `each` until one comes short or `limit` items have passed.
-pub fn pages<T>(
+fn pages<T>(
     mut limit: usize,
     mut next: impl FnMut(usize) -> Result<Vec<T>>,
     mut each: impl FnMut(Vec<T>) -> Result<()>,
@@ -221,6 +211,23 @@ pub fn pages<T>(
             return Ok(());
         }
     }
+}
+
+/// As [`pages`], for tasks in any form: each page is fetched after the last task of the one before.
+pub fn task_pages<T>(
+    filter: &TaskFilter,
+    limit: usize,
+    fetch: impl Fn(TaskFilter, usize) -> Result<Vec<T>>,
+    number_of: impl Fn(&T) -> u64,
+    each: impl FnMut(Vec<T>) -> Result<()>,
+) -> Result<()> {
+    let mut filter = filter.clone();
+    let next = |limit| {
+        let page = fetch(filter.clone(), limit)?;
+        filter.after = page.last().map(|task| number_of(task).to_string());
+        Ok(page)
+    };
+    pages(limit, next, each)
 }
 
 fn gather<T>(all: &mut Vec<T>) -> impl FnMut(Vec<T>) -> Result<()> {

@@ -8,7 +8,7 @@ use tallybook_domain::{Code, Result};
 use tallybook_ports::{Snapshot, Store, StoreError, ViewState};
 
 use crate::Ledger;
-use crate::reader::pages;
+use crate::reader::task_pages;
 use crate::recover::rows_lag;
 use crate::stored::{PAGE_RECORDS, Stored, store_error};
 use crate::write::{Writer, view};
@@ -126,11 +126,8 @@ fn check_files(stored: &Stored<dyn Snapshot + '_>, audit: &mut Audit) -> Result<
         audit.report(Flaw::TaskFileMismatch, Some(task.event_id.seq()), message);
         Ok(())
     };
-    let mut filter = TaskFilter::default();
-    let all = |limit| {
-        let page = query::tasks(state, Default::default(), &filter, limit, |task| task)?;
-        filter.after = page.last().map(|task| task.task_id.to_string());
-        Ok(page)
-    };
-    pages(usize::MAX, all, |page| page.iter().try_for_each(&mut check))
+    let fetch =
+        |filter, limit| query::tasks(state, Default::default(), &filter, limit, |task| task);
+    let each = |page: Vec<Task>| page.iter().try_for_each(&mut check);
+    task_pages(&TaskFilter::default(), usize::MAX, fetch, |task| task.task_id.number, each)
 }

@@ -7,7 +7,6 @@ use crate::state::Session;
 use crate::{Code, Error, Result};
 
 /// How the first session of a lineage came to be.
-#[derive(PartialEq)]
 enum Door {
     Operator,
     /// `session start`, in an agent's shell to which its host gives no key.
