@@ -1,0 +1,1 @@
+//! A ledger's folder that is moved, copied, or used by root.

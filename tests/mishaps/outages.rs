@@ -1,0 +1,1 @@
+//! Runs that end while their store is busy or out of reach.

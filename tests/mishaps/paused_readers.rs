@@ -1,0 +1,1 @@
+//! Readers that stop half way, which must hold up nobody.

@@ -1,0 +1,1 @@
+//! Secrets in the wrong place, and commands that destroy data.

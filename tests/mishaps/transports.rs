@@ -1,0 +1,1 @@
+//! Clients and servers that stall or send odd input.

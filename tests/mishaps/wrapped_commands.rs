@@ -1,0 +1,1 @@
+//! Commands that must behave under `run` as they do without it.
