@@ -23,6 +23,7 @@
 //! ```
 
 mod ambient;
+mod export;
 mod ledger;
 mod read;
 mod reader;
