@@ -3,6 +3,7 @@
 mod capture;
 #[cfg(not(unix))]
 mod portable;
+mod program;
 #[cfg(unix)]
 mod unix;
 mod watch;
@@ -15,6 +16,7 @@ use std::time::Duration;
 pub use crate::capture::Capture;
 #[cfg(not(unix))]
 use crate::portable as platform;
+pub use crate::program::names_a_program;
 #[cfg(unix)]
 use crate::unix as platform;
 
