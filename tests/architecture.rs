@@ -44,7 +44,8 @@ fn may_depend(package: &str, dependency: &str) -> bool {
     match package.strip_prefix("tallybook-") {
         // The programs wire everything together.
         None | Some("bench" | "simulation") => true,
-        Some("domain") => false,
+        Some("domain" | "files") => false,
+        Some(name) if inner == "files" => !matches!(name, "ports" | "app"),
         Some("ports" | "wire") => inner == "domain",
         Some("panel") => matches!(inner, "domain" | "app"),
         Some("http") if inner == "panel" => true,
