@@ -1,5 +1,7 @@
 //! Ledgers in PostgreSQL. `.ci/postgres start` gives the URL that TALLYBOOK_TEST_POSTGRES must hold.
 
+pub mod support;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
@@ -12,23 +14,11 @@ use std::{env, fs, thread};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use self::support::{format_1, fresh, joined, project, sql, url};
 use crate::support::{Reply, TestEnv, files_under, text, wait_until};
-
-fn url() -> String {
-    env::var("TALLYBOOK_TEST_POSTGRES").expect("TALLYBOOK_TEST_POSTGRES, from .ci/postgres")
-}
 
 fn password(url: &str) -> &str {
     url.split_once('@').unwrap().0.rsplit(':').next().unwrap()
-}
-
-/// A new project on `url`, and the name of its ledger.
-fn project(url: &str) -> (TestEnv, String) {
-    let mut env = TestEnv::without_ledger();
-    let reply = env.json(&format!("init --store {url}"));
-    assert_has!(reply, {"store": "postgres"});
-    env.ledger = text(&reply["ledger"]).into();
-    (env, text(&reply["name"]).to_owned())
 }
 
 fn identity(env: &TestEnv) -> Value {
@@ -51,6 +41,24 @@ fn projects_share_a_ledger_only_by_naming_it() {
     first.fails(&format!("init --store {}&ledger={other_name}", url()), 2, "invalid_input");
     first.fails("init --store sqlite", 2, "invalid_input");
     assert_eq!(first.listed(""), [task]);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_second_folder_sees_what_the_first_wrote() {
+    let first = fresh();
+    let task = first.create("Shared");
+    assert_eq!(joined(&first).listed(""), [task]);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn the_format_1_fixture_opens_and_takes_a_write() {
+    let env = format_1();
+    assert_eq!(sql(&env, "SELECT version FROM SCHEMA.ledger"), "1");
+    assert_has!(env.show("1"), {"title": "Parse the café menu", "stage": "archive"});
+    env.create("Newer");
+    assert_has!(env.json("verify"), {"ok": true});
 }
 
 #[test]
