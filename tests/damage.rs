@@ -155,7 +155,7 @@ fn a_lost_tail_stops_all_work_until_it_is_accepted(env: &TestEnv) {
 
 fn an_entry_of_a_newer_version_stops_writers(env: &TestEnv) {
     env.create("Title");
-    tamper::append(env, env.anchor().parse().unwrap(), r#"{"v":2,"seq":2,"novelty":true}"#);
+    tamper::append(env, env.anchor().parse().unwrap(), r#"{"v":3,"seq":2,"novelty":true}"#);
     assert_has!(first_problem(env), {"code": "entry_version_unknown", "seq": 2});
     let journal = env.journal_files();
     env.fails("task create Next", 5, "format_unsupported");
@@ -167,7 +167,7 @@ fn an_entry_of_a_newer_version_stops_writers(env: &TestEnv) {
 
 fn a_newer_format_is_refused_untouched(env: &TestEnv) {
     env.create("Title");
-    write(env.ledger.join("ledger.json"), json!({"format": 2}).to_string()).unwrap();
+    write(env.ledger.join("ledger.json"), json!({"format": 3}).to_string()).unwrap();
     let files = files_under(&env.ledger);
     for line in ["task create Next", "task list", "verify", "repair", "export", "init"] {
         env.fails(line, 5, "format_unsupported");
@@ -201,7 +201,7 @@ fn rows_that_disagree_are_found_and_rebuilt() {
         "UPDATE state SET value = 'not JSON' WHERE key LIKE 'task/%3'",
         "DELETE FROM state WHERE key LIKE 'task/%3'",
         "INSERT INTO state VALUES ('stage/done/000000000003', '')",
-        "DELETE FROM state",
+        "DELETE FROM state WHERE key != 'version'",
         "DROP TABLE state",
     ] {
         println!("{statement}");

@@ -8,6 +8,7 @@ use tallybook_domain::request::Request;
 use tallybook_domain::state::State;
 use tallybook_ports::{Clock, Entropy, Notice, Progress, Store};
 
+use crate::upgrade::UpgradePolicy;
 use crate::{OsEntropy, SystemClock};
 
 /// One ledger, on any store. Any number of handles, in any number of processes, may share it.
@@ -16,6 +17,7 @@ pub struct Ledger {
     pub(crate) clock: Box<dyn Clock>,
     pub(crate) entropy: Box<dyn Entropy>,
     pub(crate) eval_roles: Vec<String>,
+    pub(crate) upgrades: UpgradePolicy,
     last_seen: Mutex<Head>,
 }
 
@@ -26,6 +28,7 @@ impl Ledger {
             clock: Box::new(SystemClock),
             entropy: Box::new(OsEntropy),
             eval_roles: Evidence::default().eval_roles,
+            upgrades: UpgradePolicy::default(),
             last_seen: Mutex::default(),
         }
     }

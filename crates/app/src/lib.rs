@@ -32,6 +32,7 @@ mod repair;
 mod service;
 mod stored;
 mod transfer;
+mod upgrade;
 mod verify;
 mod write;
 

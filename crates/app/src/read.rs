@@ -59,13 +59,16 @@ impl Ledger {
         })
     }
 
-    /// A snapshot whose rows reflect its whole journal.
+    /// A snapshot whose rows are up to date, and reflect its whole journal.
     pub(crate) async fn settled_snapshot(&self) -> Result<Box<dyn Snapshot + '_>> {
-        let snapshot = self.store.read().await.map_err(store_error)?;
-        let progress = snapshot.progress();
-        if !rows_lag(progress) && !files_lag(progress) {
-            return Ok(snapshot);
+        let stored = Stored(self.store.read().await.map_err(store_error)?);
+        let progress = stored.0.progress();
+        let rows_are_usable = !State(&stored).is_outdated(progress.rows)? && !rows_lag(progress);
+        if rows_are_usable && !files_lag(progress) {
+            return Ok(stored.0);
         }
+        // A snapshot that stayed open would keep the store from reusing the room of old rows.
+        let fallback = Some(stored.0).filter(|_| rows_are_usable);
         match self.begin().await {
             Ok(writer) if rows_lag(writer.began) => Ok(writer.stored.0),
             Ok(writer) => {
@@ -74,8 +77,7 @@ impl Ledger {
                 drop(writer);
                 snapshot
             }
-            Err(_) if !rows_lag(progress) => Ok(snapshot),
-            Err(failure) => Err(failure),
+            Err(failure) => fallback.ok_or(failure),
         }
     }
 }

@@ -1,9 +1,9 @@
 //! Finishing what a writer left undone: rows and task files that lag behind the journal.
 
 use tallybook_domain::journal::{Audit, Head, Part};
-use tallybook_domain::state::{Source, replay};
+use tallybook_domain::state::{Source, VERSION_ROW, replay};
 use tallybook_domain::task_file::TaskFile;
-use tallybook_domain::{Error, Result};
+use tallybook_domain::{Code, Error, Result};
 use tallybook_ports::{Batch, Progress};
 
 use crate::Ledger;
@@ -22,7 +22,7 @@ pub fn files_lag(progress: Progress) -> bool {
 }
 
 impl Ledger {
-    /// A transaction whose rows reflect the whole journal. Task files that cannot be written are
+    /// A transaction whose rows are up to date, and reflect the whole journal. Task files that cannot be written are
     /// left for a later try: they are only views, and no reason to refuse work.
     pub(crate) async fn begin(&self) -> Result<Writer<'_>> {
         self.begin_expecting(Vec::new()).await
@@ -32,15 +32,25 @@ impl Ledger {
     pub(crate) async fn begin_expecting(&self, mut keys: Vec<String>) -> Result<Writer<'_>> {
         let mut files_stuck = false;
         let mut replayed_to = None;
+        let mut upgraded = false;
+        keys.push(VERSION_ROW.into());
         loop {
             let transaction = self.store.write_expecting(std::mem::take(&mut keys)).await;
             let mut writer = Writer::new(transaction.map_err(store_error)?);
             let began = writer.began;
+            if writer.state().is_outdated(began.rows)? {
+                if std::mem::replace(&mut upgraded, true) {
+                    let message = "the store did not keep the ledger's upgraded state";
+                    return Err(Error::new(Code::StoreUnavailable, message));
+                }
+                self.rebuild_rows(writer).await?;
+                continue;
+            }
             if !rows_lag(began) && (files_stuck || !files_lag(began)) {
                 return Ok(writer);
             }
             Head::load(writer.state(), began.head, began.mark)?;
-            writer.replay_rows(began.rows, |_, _| {})?;
+            writer.replay_rows(began.rows, began.rows, |_, _| {})?;
             // Rows that the store fails to keep still serve this one transaction.
             if rows_lag(began) && replayed_to.replace(began.head) == Some(began.head) {
                 return Ok(writer);
@@ -52,8 +62,14 @@ impl Ledger {
 }
 
 impl Writer<'_> {
-    /// Stages the rows and erasures of every entry after `applied`, each of which must be intact.
-    pub fn replay_rows(&mut self, applied: u64, mut progress: impl FnMut(u64, u64)) -> Result<()> {
+    /// Stages the rows of every entry after `applied`, each of which must be intact. It also
+    /// stages the erasures of those after `erased`, which the store may not have carried out.
+    pub fn replay_rows(
+        &mut self,
+        applied: u64,
+        erased: u64,
+        mut progress: impl FnMut(u64, u64),
+    ) -> Result<()> {
         let head = self.began.head.seq;
         let last = self.state().records(applied.max(1)..=applied, &[]).next().transpose()?;
         let mut audit = Audit::for_replay(last.map(|record| record.anchor()).unwrap_or_default());
@@ -66,7 +82,8 @@ impl Writer<'_> {
             for record in page {
                 let Some(entry) = audit.check(&record) else { return audit.require_sound() };
                 let changes = replay(self.state(), &entry, &record)?;
-                let erase = entry.removals(self.state())?;
+                let erase =
+                    if entry.seq > erased { entry.removals(self.state())? } else { Vec::new() };
                 self.stage(Batch { changes, erase, ..Batch::default() })?;
             }
             progress(audit.head().seq, head);

@@ -1,8 +1,8 @@
 //! Rebuilding all that is derived. No entry is ever rewritten.
 
-use tallybook_domain::Result;
 use tallybook_domain::journal::Head;
 use tallybook_domain::request::{Command, Origin, Request};
+use tallybook_domain::{Code, Result};
 use tallybook_ports::Batch;
 
 use crate::Ledger;
@@ -19,11 +19,17 @@ impl Ledger {
         progress: impl FnMut(u64, u64),
     ) -> Result<()> {
         let mut writer = Writer::new(self.store.write().await.map_err(store_error)?);
+        // Rows that cannot be read are the usual reason for a repair, so only newer ones stop it.
+        if let Err(newer) = writer.state().is_outdated(writer.began.rows)
+            && newer.code == Code::FormatUnsupported
+        {
+            return Err(newer);
+        }
         let (anchor, mark) = (writer.began.head, writer.began.mark);
         writer.stage(Batch { clear_rows: true, views_through: Some(0), ..Batch::default() })?;
         let loss = accept_loss.zip(mark.filter(|mark| mark.seq > anchor.seq));
         let mut head = Head::load(writer.state(), anchor, mark.filter(|_| loss.is_none()))?;
-        writer.replay_rows(0, progress)?;
+        writer.replay_rows(0, 0, progress)?;
         if let Some((origin, mark)) = loss {
             writer.began.views = None;
             let request = Request { command: Command::AcceptLoss { mark }, key: None, origin };

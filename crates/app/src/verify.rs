@@ -68,8 +68,12 @@ async fn examine(
     let mut audit = Audit::new(anchor.into_iter().chain(stored.0.progress().mark));
     check_journal(&*stored.0, &mut replayed, &mut audit, progress)?;
     if audit.is_clean() && !rows_lag(stored.0.progress()) {
-        let derived = compare(State(&stored), replayed.state(), &mut audit)
-            .and_then(|()| check_files(&stored, &mut audit));
+        // Outdated rows will be replaced by the upgrade, so they are not compared.
+        let derived = match State(&stored).is_outdated(stored.0.progress().rows) {
+            Ok(false) => compare(State(&stored), replayed.state(), &mut audit)
+                .and_then(|()| check_files(&stored, &mut audit)),
+            other => other.map(drop),
+        };
         match derived {
             Err(damage) if damage.code == Code::StoreDamaged => {
                 audit.report(Flaw::StateMismatch, None, damage.message);

@@ -76,6 +76,11 @@ impl Context {
         get_or_try(&self.ledger, || self.folder()?.ledger(LOCK_WAIT))
     }
 
+    /// As [`Self::ledger`], for the commands that must also work where an upgrade would fail.
+    pub fn ledger_as_stored(&self) -> Result<&Ledger> {
+        get_or_try(&self.ledger, || self.folder()?.ledger_as_stored(LOCK_WAIT))
+    }
+
     pub fn folder(&self) -> Result<&Folder> {
         match self.site()? {
             Site::Folder(folder) => Ok(folder),

@@ -15,6 +15,7 @@ use tallybook_domain::{Error, Result};
 use tallybook_ports::{Store, StoreError};
 
 use self::settings::{Settings, StoreKind, new_identity};
+use crate::output::progress_bar;
 
 const IN_GIT: &str = "tallybook";
 pub const OUTSIDE_GIT: &str = ".tallybook";
@@ -28,6 +29,7 @@ pub enum Made {
     Already,
 }
 
+#[derive(Clone)]
 pub struct Folder {
     pub path: PathBuf,
     pub settings: Settings,
@@ -104,14 +106,33 @@ impl Folder {
         if self.settings.store == StoreKind::Postgres {
             self.share(&identity)?;
         }
-        Settings { identity, url: self.settings.url.clone(), ..self.settings }
-            .replace_in(&self.path)
+        Settings { identity, format: FORMAT, ..self.settings.clone() }.replace_in(&self.path)
     }
 
-    /// The ledger, which waits so long for a lock before it says that it is busy.
+    /// The ledger, upgraded if it is of an older format. It waits up to `wait` for a lock before
+    /// it says that it is busy.
     pub fn ledger(&self, wait: Duration) -> Result<Ledger> {
+        let ledger = self.ledger_as_stored(wait)?;
+        if self.settings.format < FORMAT {
+            self.upgrade(&ledger)?;
+        }
+        Ok(ledger)
+    }
+
+    /// Opens the ledger and changes nothing, so this also works on a damaged one.
+    pub fn ledger_as_stored(&self, wait: Duration) -> Result<Ledger> {
         Ok(Ledger::new(self.store(wait)?)
-            .with_eval_roles(self.settings.identity.eval_roles.clone()))
+            .with_eval_roles(self.settings.identity.eval_roles.clone())
+            .with_upgrade_progress(|| Box::new(progress_bar("upgrading"))))
+    }
+
+    /// The settings go last, so a ledger that cannot be upgraded still opens in its own release.
+    fn upgrade(&self, ledger: &Ledger) -> Result<()> {
+        // The caller is inside a runtime, which cannot wait for a future on its own thread.
+        let upgrade = || crate::runtime::start().block_on(ledger.upgrade());
+        let upgraded = std::thread::scope(|scope| scope.spawn(upgrade).join());
+        upgraded.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        Settings { format: FORMAT, ..Settings::read(&self.path)? }.replace_in(&self.path)
     }
 
     fn store(&self, wait: Duration) -> Result<Box<dyn Store>> {

@@ -8,6 +8,7 @@ mod folder;
 mod input;
 mod output;
 mod render;
+mod runtime;
 mod site;
 mod trees;
 

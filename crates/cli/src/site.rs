@@ -51,11 +51,20 @@ impl Site {
         Spool::of(self.local_files(), Some(output::note))
     }
 
-    /// For a hook, which waits no longer than `lock_wait` for a store here.
+    /// For a caller that waits no longer than `lock_wait` for another writer. It may still have
+    /// to upgrade the ledger.
     pub fn open_briefly(&self, lock_wait: Duration) -> Result<Box<dyn Service>> {
         Ok(match self {
             Self::Folder(folder) => Box::new(folder.ledger(lock_wait)?),
             Self::Server { address, .. } => Box::new(Client::new(address, BRIEF_PATIENCE)),
         })
+    }
+
+    /// As [`Self::open_briefly`], for a hook, which does not wait for an upgrade either.
+    pub fn open_without_upgrades(&self, lock_wait: Duration) -> Result<Box<dyn Service>> {
+        match self {
+            Self::Folder(it) => Ok(Box::new(it.ledger_as_stored(lock_wait)?.without_upgrades())),
+            Self::Server { .. } => self.open_briefly(lock_wait),
+        }
     }
 }

@@ -11,6 +11,8 @@ pub use tallybook_domain::Code::*;
 use tallybook_domain::journal::{Anchor, Flaw, Part, Record};
 pub use tallybook_domain::query::{ActivityFilter, TaskCard, TaskFilter};
 pub use tallybook_domain::request::*;
+pub use tallybook_domain::state::ROWS_VERSION;
+use tallybook_domain::state::VERSION_ROW;
 use tallybook_domain::time::Timestamp;
 use tallybook_domain::{Code, Result};
 pub use tallybook_ports::memory::MemoryStore;
@@ -157,6 +159,12 @@ pub fn plant(store: &MemoryStore, batch: Batch) {
     let mut transaction = wait(store.write()).unwrap();
     transaction.stage(batch).unwrap();
     wait(transaction.commit()).unwrap();
+}
+
+/// Sets the version of the rows. Those of format 1 have none.
+pub fn version_row(version: Option<u32>) -> Batch {
+    let changes = [(VERSION_ROW.to_owned(), version.map(|it| it.to_string()))].into();
+    Batch { changes, ..Batch::default() }
 }
 
 /// A store that holds `records` and no rows.

@@ -16,5 +16,6 @@ mod sessions;
 mod skills;
 mod store_failures;
 mod tokens;
+mod upgrades;
 mod verify;
 mod wrapper;

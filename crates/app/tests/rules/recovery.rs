@@ -67,6 +67,7 @@ fn replay_goes_on_from_the_last_entry_that_the_rows_reflect() {
 #[test]
 fn rows_too_damaged_to_catch_up_fail_verification() {
     let journal = journal_of(Book::with_claim().0.records());
+    plant(&journal, version_row(Some(ROWS_VERSION)));
     let (book, _) = wrapped(journal, Layers { rows: Some(1), ..Layers::default() });
     assert_eq!(book.flaws(None), [(Flaw::StateMismatch, None)]);
 }

@@ -38,7 +38,7 @@ fn a_changed_missing_or_extra_row_is_found() {
 #[test]
 fn an_entry_of_an_unknown_version_stops_a_running_writer() {
     let (book, dev) = Book::with_claim();
-    let entry = r#"{"v":2}"#.to_owned();
+    let entry = r#"{"v":3}"#.to_owned();
     let next = book.records()[2].anchor().followed_by(&entry);
     let record = Record { seq: next.seq, hash: next.hash, entry, parts: Default::default() };
     plant(&book.store, Batch { records: vec![record], ..Batch::default() });

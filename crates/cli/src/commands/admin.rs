@@ -37,7 +37,7 @@ pub fn init(context: &Context, store: Option<String>, out: &mut Output) -> Resul
 }
 
 pub async fn verify(context: &Context, anchor: Option<Anchor>, out: &mut Output) -> Result<Exit> {
-    let ledger = context.ledger()?;
+    let ledger = context.ledger().or_else(|_| context.ledger_as_stored())?;
     let scratch = SqliteStore::scratch().map_err(store_error)?;
     let verification = ledger.verify(&scratch, anchor, progress_bar("verifying")).await?;
     out.show(&verification, render::verification)?;
@@ -46,7 +46,7 @@ pub async fn verify(context: &Context, anchor: Option<Anchor>, out: &mut Output)
 
 pub async fn repair(context: &Context, accept_loss: bool, out: &mut Output) -> Result<Exit> {
     let operator = accept_loss.then(|| context.origin());
-    context.ledger()?.repair(operator, progress_bar("rebuilding")).await?;
+    context.ledger_as_stored()?.repair(operator, progress_bar("rebuilding")).await?;
     if !out.json {
         out.text("Rebuilt all that is derived from the journal.\n")?;
     }
@@ -57,7 +57,7 @@ pub async fn export(context: &Context, args: Export, out: &mut Output) -> Result
     let identity = context.folder()?.settings.identity.clone();
     super::hook::catch_up(context).await?;
     let with_raw = args.reason.map(|reason| (context.origin(), reason));
-    let ledger = context.ledger()?;
+    let ledger = context.ledger_as_stored()?;
     let totals =
         ledger.export(identity, with_raw, |line| out.text(line), progress_bar("exporting"));
     let told = render::transfer("Exported", &totals.await?);

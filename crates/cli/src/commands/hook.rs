@@ -106,7 +106,7 @@ async fn deliver(context: &Context, host: Host, out: &mut Output) -> Result<()> 
 /// Puts the event in the store or else in the spool, and gives the ledger if it could be opened.
 async fn record(site: &Site, event: &Event) -> Result<Option<Box<dyn Service>>> {
     let spool = site.spool();
-    let ledger = site.open_briefly(BRIEF_WAIT).ok();
+    let ledger = site.open_without_upgrades(BRIEF_WAIT).ok();
     let unless_passing =
         |it: Error| if it.code.class() == Class::Store { Ok(false) } else { Err(it) };
     if let Some(open) = &ledger

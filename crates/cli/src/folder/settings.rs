@@ -10,7 +10,7 @@ use tallybook_domain::diagnostic::Evidence;
 use tallybook_domain::id::{Chance, Id};
 use tallybook_domain::journal::export::{Identity, require_format};
 use tallybook_domain::{Code, Error, Result};
-use tallybook_hosts::sync_folder;
+use tallybook_files::{inherit_owner_of_open, sync_folder};
 use tallybook_ports::{Clock, Entropy, StoreError};
 
 use super::no_ledger;
@@ -44,7 +44,7 @@ impl StoreKind {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Settings {
     pub(super) format: u32,
     pub store: StoreKind,
@@ -120,6 +120,7 @@ impl Settings {
     /// A synced temporary file that holds them, which only its owner can read.
     fn draft_in(&self, folder: &Path) -> io::Result<tempfile::NamedTempFile> {
         let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+        inherit_owner_of_open(draft.as_file(), draft.path())?;
         draft.write_all((serde_json::to_string_pretty(self)? + "\n").as_bytes())?;
         draft.as_file().sync_all().map(|()| draft)
     }

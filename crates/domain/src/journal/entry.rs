@@ -8,7 +8,8 @@ use crate::session::{Binding, BindingReason, EvidenceSource};
 use crate::time::Timestamp;
 use crate::{Code, Error, Result};
 
-pub const ENTRY_VERSION: u32 = 1;
+/// The version that new entries get. Entries of every earlier version stay readable as they are.
+pub const ENTRY_VERSION: u32 = 2;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Entry {
@@ -62,7 +63,7 @@ pub struct Submission {
 }
 
 impl Entry {
-    /// Fails with `format_unsupported` on an entry of another version, else with `store_damaged`.
+    /// Fails with `format_unsupported` on an entry of a newer version, else with `store_damaged`.
     pub fn parse(record: &Record) -> Result<Self> {
         #[derive(Deserialize)]
         struct Versioned {
@@ -74,12 +75,14 @@ impl Entry {
             Ok(entry) => Some(entry.v),
             Err(_) => serde_json::from_str(&record.entry).ok().map(|it: Versioned| it.v),
         };
-        if let Some(version) = version.filter(|&version| version != ENTRY_VERSION) {
+        if let Some(version) = version.filter(|&version| version > ENTRY_VERSION) {
             let message =
                 format!("entry {seq} has version {version}; this program knows {ENTRY_VERSION}");
             return Err(Error::new(Code::FormatUnsupported, message));
         }
-        let entry = parsed.ok().filter(|entry| entry.seq == seq && entry.id.time() == entry.at);
+        let entry = parsed
+            .ok()
+            .filter(|entry| entry.v > 0 && entry.seq == seq && entry.id.time() == entry.at);
         entry.ok_or_else(|| Error::damaged(format_args!("entry {seq} cannot be read")))
     }
 

@@ -7,7 +7,7 @@ use crate::id::Id;
 use crate::{Code, Error, Result};
 
 /// The version of a ledger's folder and of an export.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 /// The longest line: a body of control characters, escaped twice, fits.
 pub const LINE_BYTES_MAX: usize = 16 << 20;
 /// Stands in for raw that an export left out, there and in the ledger that imports it.
@@ -111,10 +111,14 @@ impl Line {
     }
 }
 
-/// `what` is "ledger" or "export".
+/// Accepts this program's format and every earlier one. `what` is "ledger" or "export".
 pub fn require_format(what: &str, format: u32) -> Result<()> {
     let message = format!("this {what} has format {format}; this program knows {FORMAT}");
-    if format == FORMAT { Ok(()) } else { Err(Error::new(Code::FormatUnsupported, message)) }
+    if (1..=FORMAT).contains(&format) {
+        Ok(())
+    } else {
+        Err(Error::new(Code::FormatUnsupported, message))
+    }
 }
 
 /// The parser's own message may quote the line, and so a secret.

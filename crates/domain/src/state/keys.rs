@@ -6,6 +6,9 @@ use crate::request::Priority;
 use crate::stage::Stage;
 use crate::time::Timestamp;
 
+/// The [`ROWS_VERSION`](super::ROWS_VERSION) of the program that derived the rows.
+pub const VERSION: &str = "version";
+
 pub const TASKS: &str = "task/";
 pub const TOKENS: &str = "token/";
 pub const SESSIONS: &str = "session/";

@@ -9,6 +9,7 @@ mod read;
 mod rows;
 mod sessions;
 mod task_row;
+mod version;
 
 pub use compare::compare;
 pub use evolve::{evolve, replay};
@@ -17,3 +18,4 @@ pub use read::{Source, State};
 pub(crate) use read::{decode, no_such};
 pub use rows::{Changes, Order, Row, Scan};
 pub(crate) use task_row::{card_json, into_card};
+pub use version::{ROWS_VERSION, VERSION_ROW};

@@ -10,7 +10,7 @@ mod tasks;
 mod tokens;
 
 use super::draft::Draft;
-use super::{Changes, State, keys};
+use super::{Changes, ROWS_VERSION, State, keys};
 use crate::Result;
 use crate::journal::{Entry, Fact, Part, Record, Text};
 use crate::stage::Stage;
@@ -37,6 +37,9 @@ pub fn replay(state: State<'_>, entry: &Entry, record: &Record) -> Result<Change
 }
 
 fn index(draft: &mut Draft<'_>, entry: &Entry) {
+    if entry.seq == 1 {
+        draft.put(keys::VERSION.into(), &ROWS_VERSION);
+    }
     if let Some(submission) = &entry.submission {
         draft.put(keys::submission(&submission.key), &entry.seq);
     }
