@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags};
+use tallybook_files::{inherit_owner_of_open, require_trusted_locks, sync_folder};
 use tallybook_ports::StoreError;
 
 use crate::error::{During, damaged};
@@ -31,6 +32,7 @@ impl Folder {
     pub fn at(dir: &Path) -> Result<Self, StoreError> {
         // An absolute path outlives a change of directory, and SQLite never takes it for a URI.
         let dir = std::path::absolute(dir).during("find the ledger's folder")?;
+        require_trusted_locks(&dir).during("use the ledger's folder")?;
         let [database, log, mark] =
             ["ledger.db", "ledger.db-wal", "ledger.mark"].map(|name| dir.join(name));
         Ok(Self { dir, database, log, mark })
@@ -48,7 +50,10 @@ impl Folder {
                 return Err(damaged(format!("{log} is left from a database that is missing")));
             }
             let draft = tempfile::Builder::new().prefix("ledger.new-").tempfile_in(&self.dir);
-            let draft = draft.during(action)?.into_temp_path();
+            let draft = draft.during(action)?;
+            // SQLite itself gives the log and its index to the owner of the database.
+            inherit_owner_of_open(draft.as_file(), draft.path()).during(action)?;
+            let draft = draft.into_temp_path();
             write_empty_database(&draft).during(action)?;
             File::options().write(true).open(&draft).and_then(|it| it.sync_all()).during(action)?;
             match draft.persist_noclobber(&self.database).map_err(io::Error::from) {
@@ -56,10 +61,7 @@ impl Folder {
                 moved => moved.during(action)?,
             }
         }
-        if cfg!(unix) {
-            File::open(&self.dir).and_then(|dir| dir.sync_all()).during(action)?;
-        }
-        Ok(())
+        sync_folder(&self.dir).during(action)
     }
 
     /// Blocks for up to `wait` if the database is locked. The connection itself never waits.
@@ -78,6 +80,9 @@ impl Folder {
         connection
             .execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")
             .during(action)?;
+        // Erasure rests on this. The bundled SQLite also clears the gap that is left in a page when
+        // it rebalances a tree; `tests/files/erasure.rs` checks that no copy survives.
+        connection.pragma_update(None, "secure_delete", true).during(action)?;
         log::configure(&connection).during(action)?;
         connection.pragma_update(None, "cache_size", CACHE_PAGES).during(action)?;
         connection.busy_timeout(Duration::ZERO).during(action)?;

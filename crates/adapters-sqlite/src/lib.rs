@@ -2,7 +2,7 @@
 //!
 //! | File | Holds |
 //! |---|---|
-//! | `ledger.db` | The tables `journal` and `state` |
+//! | `ledger.db` | The tables `journal`, `state` and `vacuum_due` |
 //! | `ledger.db-wal` | The latest commits, each synced once. It is part of the ledger, even at rest |
 //! | `ledger.db-shm` | SQLite's index of that log, which it rebuilds |
 //! | `ledger.mark` | The last acknowledged head, by which a lost end is noticed |
@@ -16,5 +16,6 @@ mod schema;
 mod store;
 mod tables;
 mod transaction;
+mod vacuum;
 
 pub use store::SqliteStore;

@@ -6,6 +6,9 @@
 
 use rusqlite::Connection;
 use rusqlite::wal::CheckpointMode;
+use tallybook_ports::StoreError;
+
+use crate::error::{BUSY, During};
 
 /// The length from which a process that may be about to exit empties the log.
 const FRAMES_LEFT_BEHIND: i32 = 64;
@@ -29,6 +32,15 @@ pub(crate) fn shorten(connection: &Connection) {
 
 /// Moves the log into the database and truncates it. Any milder checkpoint is noted only in
 /// shared memory, and so is forgotten when the last process exits.
-pub(crate) fn empty(connection: &Connection) -> rusqlite::Result<()> {
-    connection.wal_checkpoint_v2(Some(c"main"), CheckpointMode::TRUNCATE).map(drop)
+///
+/// It is [`StoreError::Busy`] at once if a reader or a writer is in the way. The copying is done
+/// without the write lock, which is taken only for the commits that arrive meanwhile.
+pub(crate) fn empty(connection: &Connection) -> Result<(), StoreError> {
+    let checkpoint =
+        |mode| connection.wal_checkpoint_v2(Some(c"main"), mode).during("empty the ledger's log");
+    let (frames, copied) = checkpoint(CheckpointMode::PASSIVE)?;
+    if copied < frames {
+        return Err(BUSY);
+    }
+    checkpoint(CheckpointMode::TRUNCATE).map(drop)
 }

@@ -3,7 +3,7 @@
 //! SQLite silently drops a damaged log frame and all after it. The mark is how that is noticed.
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, ErrorKind, Read, Write};
 use std::path::Path;
 
 use tallybook_domain::journal::{Anchor, Hash};
@@ -27,10 +27,19 @@ pub(crate) fn read(path: &Path) -> Option<Anchor> {
 }
 
 pub(crate) fn write(path: &Path, mark: Anchor) -> io::Result<()> {
+    let mut file = match File::options().write(true).open(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => create(path)?,
+        opened => opened?,
+    };
+    file.write_all(line(mark).as_bytes())
+}
+
+fn create(path: &Path) -> io::Result<File> {
     let mut options = File::options();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.write(true).create(true).truncate(false).open(path)?.write_all(line(mark).as_bytes())
+    let file = options.write(true).create_new(true).open(path)?;
+    tallybook_files::inherit_owner_of_open(&file, path).map(|()| file)
 }
 
 #[cfg(test)]

@@ -4,8 +4,11 @@ use rusqlite::Connection;
 use tallybook_ports::StoreError;
 
 use crate::error::{During, damaged};
+use crate::vacuum;
 
-const VERSION: i32 = 1;
+/// Each step leads from one version to the next, beginning at version 1.
+const STEPS: [fn(&Connection) -> rusqlite::Result<()>; 1] = [to_version_2];
+pub(crate) const VERSION: usize = STEPS.len() + 1;
 /// Smaller pages commit no faster and waste room around records; larger ones commit more slowly.
 const PAGE_BYTES: u32 = 4096;
 
@@ -22,25 +25,41 @@ const JOURNAL: &str = "CREATE TABLE journal (
 const STATE: &str = "CREATE TABLE state (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID";
 
 pub(crate) fn install(connection: &Connection) -> rusqlite::Result<()> {
+    let vacuum_due = vacuum::TABLE;
     connection.execute_batch(&format!(
-        "PRAGMA page_size = {PAGE_BYTES}; BEGIN; {JOURNAL}; {STATE}; PRAGMA user_version = {VERSION}; COMMIT"
+        "PRAGMA page_size = {PAGE_BYTES};
+         BEGIN; {JOURNAL}; {STATE}; {vacuum_due}; PRAGMA user_version = {VERSION}; COMMIT"
     ))
 }
 
-pub(crate) fn check_version(connection: &Connection) -> Result<(), StoreError> {
+/// The version of the database. Any that this program cannot read is an error.
+pub(crate) fn check_version(connection: &Connection) -> Result<usize, StoreError> {
     let version = connection
         .prepare_cached("PRAGMA user_version")
-        .and_then(|mut pragma| pragma.query_row([], |row| row.get(0)));
-    match version.during("open the ledger")? {
-        VERSION => Ok(()),
-        ..VERSION => Err(damaged("the database is not a Tallybook ledger")),
-        newer => Err(StoreError::unavailable(
+        .and_then(|mut pragma| pragma.query_row([], |row| row.get::<_, i32>(0)));
+    match usize::try_from(version.during("open the ledger")?) {
+        Ok(0) | Err(_) => Err(damaged("the database is not a Tallybook ledger")),
+        Ok(known @ ..=VERSION) => Ok(known),
+        Ok(newer) => Err(StoreError::unavailable(
             "open the ledger",
             format!(
                 "its format is version {newer} and this program knows {VERSION}; upgrade Tallybook"
             ),
         )),
     }
+}
+
+/// Takes the steps from version `from` to the current one, inside the caller's transaction.
+/// Every program checks the version in each transaction, so older ones stop once that commits.
+pub(crate) fn upgrade(connection: &Connection, from: usize) -> rusqlite::Result<()> {
+    STEPS[from - 1..].iter().try_for_each(|step| step(connection))?;
+    connection.execute_batch(&format!("PRAGMA user_version = {VERSION}"))
+}
+
+/// Version 1 left deleted content in place. From version 2 on it is overwritten at once.
+fn to_version_2(connection: &Connection) -> rusqlite::Result<()> {
+    connection.execute_batch(vacuum::TABLE)?;
+    vacuum::request(connection)
 }
 
 /// Empties the table of rows, whatever state it is in.
@@ -52,12 +71,13 @@ pub(crate) fn clear_rows(connection: &Connection) -> rusqlite::Result<()> {
             return connection.execute_batch("DELETE FROM state");
         }
         // Deleting or dropping would follow the broken tree's pointers and free whatever they
-        // reach. It is forgotten instead; the next scrub reclaims its pages.
+        // reach. It is forgotten instead; a vacuum reclaims its pages.
         connection.execute_batch(
             "PRAGMA writable_schema = ON;
              DELETE FROM sqlite_schema WHERE name = 'state';
              PRAGMA writable_schema = RESET",
         )?;
     }
+    vacuum::request(connection)?;
     connection.execute_batch(STATE)
 }

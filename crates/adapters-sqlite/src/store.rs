@@ -13,9 +13,9 @@ use crate::error::{BUSY, During};
 use crate::folder::{self, Folder};
 use crate::pool::{Loan, Pool};
 use crate::transaction::SqliteTransaction;
-use crate::{log, mark, schema};
+use crate::{log, mark, vacuum};
 
-const LOCK_WAIT: Duration = Duration::from_secs(10);
+pub(crate) const LOCK_WAIT: Duration = Duration::from_secs(10);
 /// Constant, since backing off would favour newcomers over those who have waited longest.
 const LOCK_POLL: Duration = Duration::from_millis(1);
 
@@ -42,7 +42,7 @@ impl SqliteStore {
     }
 
     /// Opens the ledger in `dir`. One that is missing, emptied or of a newer format is refused
-    /// and left as it is.
+    /// and left as it is. One of an older format is upgraded by the first commit.
     pub fn open(dir: &Path) -> Result<Self, StoreError> {
         Self::open_waiting(dir, LOCK_WAIT)
     }
@@ -126,6 +126,15 @@ impl SqliteStore {
         Ok(())
     }
 
+    /// Follows a commit that may have requested a vacuum, so that no erasure has to wait for it.
+    /// The commit stands if this fails, and the request is left to the next scrub.
+    pub(crate) async fn vacuum_if_due(&self) {
+        let vacuum = |connection: Loan<'_>| {
+            vacuum::run_if_due(&connection).map(|()| log::shorten(&connection))
+        };
+        _ = self.patiently(vacuum).await;
+    }
+
     /// Most handles commit once and exit, perhaps without being dropped, so the first commit
     /// shortens the log. A handle that goes on does so again only when it is dropped.
     pub(crate) fn tend_log(&self, connection: &Connection) {
@@ -153,14 +162,10 @@ impl Store for SqliteStore {
     }
 
     async fn scrub(&self) -> Result<(), StoreError> {
-        const SCRUB: &str = "scrub the ledger";
-        // VACUUM writes fresh pages to the log. The old ones go when the log is emptied over them.
-        self.patiently(|connection| {
-            schema::check_version(&connection)?;
-            connection.execute_batch("VACUUM").during(SCRUB)
-        })
-        .await?;
-        self.patiently(|connection| log::empty(&connection).during(SCRUB)).await?;
+        self.patiently(|connection| vacuum::run_if_due(&connection)).await?;
+        // The erasing commit wrote clean pages to the log. Their older versions are earlier in the
+        // log and in the database, and both go when the log is emptied into the database.
+        self.patiently(|connection| log::empty(&connection)).await?;
         self.folder.as_ref().map_or(Ok(()), Folder::sync_log)
     }
 }

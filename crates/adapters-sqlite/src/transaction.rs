@@ -18,10 +18,13 @@ const MANY_BATCHES: usize = 1024;
 pub(crate) struct SqliteTransaction<'a> {
     store: &'a SqliteStore,
     connection: Loan<'a>,
+    /// The version of the database when the transaction began.
+    version: usize,
     start: Progress,
     /// The last record, counting those staged.
     head: Anchor,
     batches: usize,
+    cleared_rows: bool,
     /// Those of the last batch, which a writer often reads back at once.
     last_changes: Changes,
     /// Part of a batch may have been applied.
@@ -42,15 +45,17 @@ impl<'a> SqliteTransaction<'a> {
         // Read any later, the mark could be that of a commit which the snapshot does not show.
         let mark = store.read_mark();
         connection.run(begin).during("lock the ledger")?;
-        schema::check_version(&connection)?;
+        let version = schema::check_version(&connection)?;
         let head = tables::head(&connection)?;
         store.ensure_synced(head, mark)?;
         Ok(Self {
             store,
             connection,
+            version,
             start: progress(head, mark),
             head,
             batches: 0,
+            cleared_rows: false,
             last_changes: Changes::new(),
             spoiled: false,
         })
@@ -103,7 +108,13 @@ impl Transaction for SqliteTransaction<'_> {
         if self.batches == MANY_BATCHES {
             folder::enlarge_cache(self.connection()?).during(WRITE)?;
         }
-        let applied = apply(self.connection()?, &batch);
+        let connection = self.connection()?;
+        let upgraded = match self.batches {
+            1 if self.version < schema::VERSION => schema::upgrade(connection, self.version),
+            _ => Ok(()),
+        };
+        let applied = upgraded.and_then(|()| apply(connection, &batch));
+        self.cleared_rows |= batch.clear_rows;
         self.spoiled = applied.is_err();
         self.head = batch.records.last().map_or(self.head, Record::anchor);
         self.last_changes = batch.changes;
@@ -118,6 +129,12 @@ impl Transaction for SqliteTransaction<'_> {
         if self.batches > 0 {
             self.store.tend_log(&self.connection);
         }
-        Ok(progress(self.head, if marked { Some(self.head) } else { self.start.mark }))
+        let committed = progress(self.head, if marked { Some(self.head) } else { self.start.mark });
+        if self.cleared_rows || (self.batches > 0 && self.version < schema::VERSION) {
+            let store = self.store;
+            drop(self);
+            store.vacuum_if_due().await;
+        }
+        Ok(committed)
     }
 }

@@ -3,6 +3,18 @@
 //!
 //! Waiting (for a lock, a connection, a sync) is async. Look-ups inside a snapshot are short and
 //! synchronous, so that the rules that need them stay plain functions.
+//!
+//! # Versions
+//!
+//! A store that outlives its process records the version of its own layout, and compares versions
+//! by their order.
+//!
+//! - A newer version is refused, and nothing is written to it.
+//! - An older version is read as it is. Opening it, reading it, and dropping a transaction that
+//!   was not committed change nothing.
+//! - The first commit that stages anything takes each step up to the current version, atomically
+//!   with its own effects. From then on an older program refuses the store and writes nothing,
+//!   even if it had the store open already.
 
 use async_trait::async_trait;
 use tallybook_domain::journal::{Anchor, Part, Record};
@@ -15,6 +27,8 @@ pub trait Store: Send + Sync {
     /// A view of every commit acknowledged so far, by any process, which later commits do not
     /// change (erased parts may vanish from it). It shows only what is synced, even if the
     /// writer died before its sync. It neither waits for a transaction nor holds one up.
+    ///
+    /// It may hold up [`Self::scrub`], so drop it before waiting for anything, such as output.
     async fn read(&self) -> Result<Box<dyn Snapshot + '_>, StoreError>;
 
     /// Takes the ledger's one write lock, across threads and processes, or fails with
@@ -30,8 +44,14 @@ pub trait Store: Send + Sync {
         self.write().await
     }
 
-    /// Destroys every remaining copy of erased parts and of replaced rows: logs, free pages,
-    /// torn tails. It may take time in proportion to the ledger, and is safe to repeat.
+    /// Completes the erasures committed so far. Once it returns, no file of the store holds a copy
+    /// of an erased part, or of any earlier value of a row that the erasing commit changed or
+    /// removed. That includes logs, free pages and torn tails.
+    ///
+    /// Its cost should follow what was erased, not the size of the ledger. It may wait for open
+    /// snapshots, and fail with [`StoreError::Busy`] if they stay, but it holds up no writer while
+    /// it waits. It is safe to repeat: an interrupted erasure is finished, by any process, by
+    /// committing the same `erase` with no row changes and scrubbing again.
     async fn scrub(&self) -> Result<(), StoreError>;
 
     /// What the store did by itself, and the user should hear of, since the last call.

@@ -1,9 +1,11 @@
 //! What the port cannot show: the files themselves, and what happens when they are harmed.
 
 mod damage;
+mod erasure;
 mod log;
 mod opening;
 mod scratch;
+mod upgrade;
 
 use std::fs;
 use std::path::PathBuf;
@@ -21,6 +23,23 @@ impl Ledger {
         let dir = TempDir::new().unwrap();
         append(&SqliteStore::create(dir.path()).unwrap(), count).await;
         Self(dir)
+    }
+
+    /// An empty ledger as version 1 made it. Write to it with [`Self::shell`] to keep it so.
+    fn of_version_1() -> Self {
+        let ledger = Self(TempDir::new().unwrap());
+        let tables = "PRAGMA journal_mode = WAL;
+            CREATE TABLE journal (seq INTEGER PRIMARY KEY, hash BLOB NOT NULL, entry TEXT NOT NULL,
+                request TEXT, text TEXT, raw TEXT);
+            CREATE TABLE state (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+            PRAGMA user_version = 1";
+        ledger.shell().execute_batch(tables).unwrap();
+        ledger
+    }
+
+    /// The one number that `select` gives.
+    fn number(&self, select: &str) -> i64 {
+        self.shell().query_row(select, [], |row| row.get(0)).unwrap()
     }
 
     fn open(&self) -> SqliteStore {

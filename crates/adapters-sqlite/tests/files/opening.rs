@@ -65,14 +65,14 @@ async fn a_newer_format_is_refused_untouched_even_by_a_running_store() {
     let ledger = Ledger::with_records(1).await;
     let running = ledger.open();
     append(&running, 1).await;
-    ledger.shell().pragma_update(None, "user_version", 2).unwrap();
+    ledger.shell().pragma_update(None, "user_version", 3).unwrap();
     let files = || ["ledger.db", "ledger.db-wal", "ledger.mark"].map(|name| ledger.bytes(name));
-    assert_unavailable(running.write().await, "version 2");
-    assert_unavailable(running.scrub().await, "version 2");
+    assert_unavailable(running.write().await, "version 3");
+    assert_unavailable(running.scrub().await, "version 3");
 
     let before = files();
-    assert_unavailable(SqliteStore::open(ledger.0.path()), "version 2");
-    assert_unavailable(SqliteStore::create(ledger.0.path()), "version 2");
+    assert_unavailable(SqliteStore::open(ledger.0.path()), "version 3");
+    assert_unavailable(SqliteStore::create(ledger.0.path()), "version 3");
     assert!(files() == before);
 }
 

@@ -1,0 +1,38 @@
+//! Rewrites the whole database, on the rare occasions when it may hold stale copies.
+//!
+//! Every connection runs with `secure_delete`, so SQLite overwrites whatever it deletes or moves,
+//! and erasing needs no rewrite. That does not cover what version 1 left behind, or the pages of a
+//! damaged table that was abandoned. The commit that finds either requests a vacuum. The request
+//! is stored, so that a scrub still honours it if the process is killed first.
+
+use std::time::Duration;
+
+use rusqlite::{Connection, OptionalExtension};
+use tallybook_ports::StoreError;
+
+use crate::error::During;
+use crate::schema;
+use crate::store::LOCK_WAIT;
+
+/// It has one row while a vacuum is due. The token tells that request from any later one.
+pub(crate) const TABLE: &str = "CREATE TABLE vacuum_due (token INTEGER NOT NULL)";
+
+const VACUUM: &str = "rewrite the ledger's database";
+
+pub(crate) fn request(connection: &Connection) -> rusqlite::Result<()> {
+    connection.execute_batch("DELETE FROM vacuum_due; INSERT INTO vacuum_due VALUES (random())")
+}
+
+/// If a vacuum is due, this holds the write lock for a time in proportion to the ledger.
+pub(crate) fn run_if_due(connection: &Connection) -> Result<(), StoreError> {
+    if schema::check_version(connection)? == 1 {
+        return connection.execute_batch("VACUUM").during(VACUUM);
+    }
+    let due = connection.query_row("SELECT token FROM vacuum_due", [], |row| row.get::<_, i64>(0));
+    let Some(token) = due.optional().during(VACUUM)? else { return Ok(()) };
+    connection.execute_batch("VACUUM").during(VACUUM)?;
+    // Writers have queued up meanwhile. Giving way to one of them would repeat the whole vacuum.
+    connection.busy_timeout(LOCK_WAIT).during(VACUUM)?;
+    let done = connection.execute("DELETE FROM vacuum_due WHERE token = ?", [token]);
+    connection.busy_timeout(Duration::ZERO).and(done).map(drop).during(VACUUM)
+}
