@@ -1,18 +1,25 @@
 //! Export: the way to back a ledger up, or to move it to another store.
 
-use tallybook_domain::Result;
 use tallybook_domain::journal::export::{FORMAT, Header, Identity, LEFT_OUT, Line, Totals};
-use tallybook_domain::journal::{Audit, Part};
+use tallybook_domain::journal::{Audit, Flaw, Part, Record, Verification};
 use tallybook_domain::request::{Command, Origin, RawTarget, ReadRaw, Request};
 use tallybook_domain::state::State;
+use tallybook_domain::{Code, Error, Result};
+use tallybook_ports::Snapshot;
 
 use crate::Ledger;
 use crate::stored::{Stored, store_error};
 
+/// So much is read from each snapshot. No erasure can spoil the export of a smaller journal.
+const READ_AHEAD_BYTES: usize = 16 << 20;
+
 impl Ledger {
-    /// Hands `write` the lines of one consistent view, while others go on writing. Raw is left
-    /// out unless `with_raw` gives an operator and a reason, which is then recorded. If the journal
-    /// turns out damaged this fails before the last line, so what was written cannot be imported.
+    /// Hands `write` the lines of the journal as it stands now, while others go on writing. Raw is
+    /// left out unless `with_raw` gives an operator and a reason, which is then recorded.
+    ///
+    /// No snapshot is open while `write` or `progress` runs, so they may block. This fails before
+    /// the last line if the journal turns out damaged, or if an erasure takes something that has
+    /// not been read yet. What was written then cannot be imported.
     pub async fn export(
         &self,
         identity: Identity,
@@ -25,27 +32,71 @@ impl Ledger {
             let command = Command::ReadRaw(ReadRaw { target: RawTarget::Export, reason });
             self.execute(Request { command, key: None, origin }).await?;
         }
-        let stored = Stored(self.store.read().await.map_err(store_error)?);
+        let mut stored = self.snapshot_to_export().await?;
         let anchor = stored.0.progress().head;
-        write(&Header { tallybook_export: FORMAT, identity, anchor }.to_line())?;
+        let mut header = Some(Header { tallybook_export: FORMAT, identity, anchor });
         let (mut audit, mut raw_left_out) = (Audit::new([anchor]), 0);
-        for record in State(&stored).records(1..=anchor.seq, Part::ALL) {
-            let mut record = record?;
-            audit.check(&record);
-            if let Some(raw) =
-                record.parts.raw.as_mut().filter(|raw| !keeps_raw || *raw == LEFT_OUT)
-            {
-                LEFT_OUT.clone_into(raw);
-                raw_left_out += 1;
+        loop {
+            let records = read_ahead(State(&stored), audit.head().seq + 1, anchor.seq);
+            drop(stored);
+            header.take().map_or(Ok(()), |header| write(&header.to_line()))?;
+            for record in records {
+                let mut record = record?;
+                audit.check(&record);
+                if let Some(raw) =
+                    record.parts.raw.as_mut().filter(|raw| !keeps_raw || *raw == LEFT_OUT)
+                {
+                    LEFT_OUT.clone_into(raw);
+                    raw_left_out += 1;
+                }
+                progress(record.seq, anchor.seq);
+                write(&Line::Record(record).into_line())?;
             }
-            progress(record.seq, anchor.seq);
-            write(&Line::Record(record).into_line())?;
+            if audit.head().seq >= anchor.seq {
+                break;
+            }
+            stored = self.snapshot_to_export().await?;
         }
-        audit.require_sound().map_err(|damage| {
-            damage
-                .hint("Run `tallybook verify`. If it passes, an erase ran meanwhile: export again.")
-        })?;
+        self.require_whole(audit).await?;
         let totals = Totals { entries: anchor.seq, anchor, raw_left_out };
         write(&Line::End(totals).into_line()).map(|()| totals)
     }
+
+    /// Entries never change, so every later snapshot has the same ones up to an export's anchor.
+    async fn snapshot_to_export(&self) -> Result<Stored<dyn Snapshot + '_>> {
+        self.store.read().await.map(Stored).map_err(store_error)
+    }
+
+    /// Fails unless `audit` found the export sound, and tells a later erasure from damage.
+    async fn require_whole(&self, mut audit: Audit) -> Result<()> {
+        audit.end_of_journal();
+        let Some(damage) = audit.first_fault() else { return Ok(()) };
+        let Verification { anchor, problems, .. } = audit.finish();
+        if problems.iter().all(|problem| problem.code == Flaw::PartMissing) {
+            let stored = self.snapshot_to_export().await?;
+            for entry in State(&stored).entries(anchor.seq + 1..=stored.0.progress().head.seq) {
+                if entry?.removals(State(&stored))?.iter().any(|&(seq, _)| seq <= anchor.seq) {
+                    let message = "an erase took text or raw that this export had not read yet";
+                    return Err(Error::new(Code::StoreBusy, message)
+                        .hint("Export again. What was written cannot be imported."));
+                }
+            }
+        }
+        Err(damage.hint("Run `tallybook verify`."))
+    }
+}
+
+/// The records from `first` on, until `last`, an error, or [`READ_AHEAD_BYTES`].
+fn read_ahead(state: State<'_>, first: u64, last: u64) -> Vec<Result<Record>> {
+    let (mut records, mut bytes) = (Vec::new(), 0);
+    for record in state.records(first..=last, Part::ALL) {
+        if let Ok(Record { entry, parts, .. }) = &record {
+            bytes += entry.len() + parts.present().map(|(_, part)| part.len()).sum::<usize>();
+        }
+        records.push(record);
+        if bytes >= READ_AHEAD_BYTES {
+            break;
+        }
+    }
+    records
 }

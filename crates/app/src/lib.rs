@@ -25,6 +25,7 @@
 mod ambient;
 mod export;
 mod ledger;
+mod pages;
 mod read;
 mod reader;
 mod recover;
@@ -38,6 +39,7 @@ mod write;
 
 pub use ambient::{OsEntropy, SystemClock};
 pub use ledger::Ledger;
+pub use pages::Pages;
 pub use reader::{Answers, Reader};
 pub use service::Service;
 pub use stored::store_error;

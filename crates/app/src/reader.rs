@@ -4,12 +4,14 @@ use tallybook_domain::diagnostic::{Diagnosis, Evidence, diagnose};
 use tallybook_domain::outcome::Outcome;
 use tallybook_domain::projection::Event;
 use tallybook_domain::query::{
-    ActivityFilter, Answer, Briefing, Column, ColumnFilter, ListedTask, Moment, PAGE_ITEMS_MAX,
-    Query, SessionView, Skills, TaskCard, TaskFilter, TaskView,
+    ActivityFilter, Answer, Briefing, Column, ColumnFilter, ListedTask, Moment, Query, SessionView,
+    Skills, TaskCard, TaskFilter, TaskView,
 };
 use tallybook_domain::request::{Origin, Request};
 use tallybook_domain::time::Timestamp;
 use tallybook_domain::{Code, Error, Result};
+
+use crate::Pages;
 
 /// Answers queries: from one snapshot here, or each from a fresh one on a server.
 pub trait Answers: Send {
@@ -17,6 +19,9 @@ pub trait Answers: Send {
 }
 
 /// It cannot write, and cannot reach raw.
+///
+/// It may hold a snapshot, which an erasure has to wait for. Drop it before waiting for anything,
+/// such as output; [`Pages`] can go on with a new one.
 pub struct Reader<'a> {
     source: Box<dyn Answers + 'a>,
     moment: Moment,
@@ -31,6 +36,7 @@ macro_rules! ask {
         }
     };
 }
+pub(crate) use ask;
 
 impl<'a> Reader<'a> {
     pub fn new(source: Box<dyn Answers + 'a>) -> Result<Self> {
@@ -63,8 +69,7 @@ impl<'a> Reader<'a> {
         limit: usize,
         each: impl FnMut(Vec<TaskCard>) -> Result<()>,
     ) -> Result<()> {
-        let fetch = |filter, limit| Ok(ask!(self.source, Tasks { filter, limit }));
-        task_pages(filter, limit, fetch, |card| card.task_id.number, each)
+        Pages::tasks(filter, limit).for_each(self, each)
     }
 
     /// As [`Self::tasks`], with each card as JSON, which is the quicker way to print many.
@@ -74,8 +79,7 @@ impl<'a> Reader<'a> {
         limit: usize,
         each: impl FnMut(Vec<ListedTask>) -> Result<()>,
     ) -> Result<()> {
-        let fetch = |filter, limit| Ok(ask!(self.source, ListedTasks { filter, limit }));
-        task_pages(filter, limit, fetch, |task| task.number, each)
+        Pages::listed_tasks(filter, limit).for_each(self, each)
     }
 
     /// As [`Self::tasks`], all at once.
@@ -94,12 +98,9 @@ impl<'a> Reader<'a> {
         &self,
         ids: &[String],
         all_reports: bool,
-        mut each: impl FnMut(Evidence) -> Result<()>,
+        each: impl FnMut(Evidence) -> Result<()>,
     ) -> Result<()> {
-        if ids.is_empty() {
-            return self.evidence_where(TaskFilter::default(), all_reports, each);
-        }
-        each(self.evidence_of(ids, all_reports)?)
+        Pages::evidence(ids, all_reports).for_each(self, each)
     }
 
     /// Of the named tasks, and of none if none is named.
@@ -119,21 +120,11 @@ impl<'a> Reader<'a> {
     /// As [`Self::evidence`], for the tasks that pass `filter`.
     pub fn evidence_where(
         &self,
-        mut filter: TaskFilter,
+        filter: TaskFilter,
         all_reports: bool,
-        mut each: impl FnMut(Evidence) -> Result<()>,
+        each: impl FnMut(Evidence) -> Result<()>,
     ) -> Result<()> {
-        loop {
-            let page = ask!(
-                self.source,
-                Evidence { ids: Vec::new(), filter: filter.clone(), all_reports }
-            );
-            filter.after = page.tasks.get(PAGE_ITEMS_MAX - 1).map(|last| last.task_id.clone());
-            each(*page)?;
-            if filter.after.is_none() {
-                return Ok(());
-            }
-        }
+        Pages::evidence_where(filter, all_reports).for_each(self, each)
     }
 
     /// Hands `each` the selected events up to [`Self::head`], oldest first, a page at a time.
@@ -142,18 +133,7 @@ impl<'a> Reader<'a> {
         filter: &ActivityFilter,
         each: impl FnMut(Vec<Event>) -> Result<()>,
     ) -> Result<()> {
-        let (limit, through, mut filter) = (filter.limit, self.head(), filter.clone());
-        if filter.after.is_none() && limit > PAGE_ITEMS {
-            filter.after =
-                Some(ask!(self.source, ActivityStart { filter: filter.clone(), through }));
-        }
-        let next = |limit| {
-            filter.limit = limit;
-            let page = ask!(self.source, Activity { filter: filter.clone(), through });
-            filter.after = page.last().map(|event| event.seq);
-            Ok(page)
-        };
-        pages(limit, next, each)
+        Pages::activity(filter, self.head()).for_each(self, each)
     }
 
     /// As [`Self::activity`], all at once.
@@ -165,13 +145,7 @@ impl<'a> Reader<'a> {
 
     /// Hands `each` all sessions, oldest first, a page at a time.
     pub fn sessions(&self, each: impl FnMut(Vec<SessionView>) -> Result<()>) -> Result<()> {
-        let mut after = None;
-        let next = |limit| {
-            let page = ask!(self.source, Sessions { after, limit });
-            after = page.last().map(|session| session.session_id);
-            Ok(page)
-        };
-        pages(usize::MAX, next, each)
+        Pages::sessions().for_each(self, each)
     }
 
     pub fn briefing(&self, origin: &Origin) -> Result<Briefing> {
@@ -191,43 +165,6 @@ impl<'a> Reader<'a> {
     pub fn submission(&self, key: &str) -> Result<Outcome> {
         Ok(*ask!(self.source, Submission { key: key.into() }))
     }
-}
-
-/// Small enough that each page reuses the memory of the last, while it is still in the cache.
-const PAGE_ITEMS: usize = 200;
-
-/// Passes pages from `next` to `each` until one comes short or `limit` items have passed.
-fn pages<T>(
-    mut limit: usize,
-    mut next: impl FnMut(usize) -> Result<Vec<T>>,
-    mut each: impl FnMut(Vec<T>) -> Result<()>,
-) -> Result<()> {
-    loop {
-        let page = next(limit.min(PAGE_ITEMS))?;
-        let full = page.len() == PAGE_ITEMS;
-        limit = limit.saturating_sub(page.len());
-        each(page)?;
-        if !full || limit == 0 {
-            return Ok(());
-        }
-    }
-}
-
-/// As [`pages`], for tasks in any form: each page is fetched after the last task of the one before.
-pub fn task_pages<T>(
-    filter: &TaskFilter,
-    limit: usize,
-    fetch: impl Fn(TaskFilter, usize) -> Result<Vec<T>>,
-    number_of: impl Fn(&T) -> u64,
-    each: impl FnMut(Vec<T>) -> Result<()>,
-) -> Result<()> {
-    let mut filter = filter.clone();
-    let next = |limit| {
-        let page = fetch(filter.clone(), limit)?;
-        filter.after = page.last().map(|task| number_of(task).to_string());
-        Ok(page)
-    };
-    pages(limit, next, each)
 }
 
 fn gather<T>(all: &mut Vec<T>) -> impl FnMut(Vec<T>) -> Result<()> {

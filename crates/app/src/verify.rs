@@ -8,7 +8,7 @@ use tallybook_domain::{Code, Result};
 use tallybook_ports::{Snapshot, Store, StoreError, ViewState};
 
 use crate::Ledger;
-use crate::reader::task_pages;
+use crate::pages::PAGE_ITEMS;
 use crate::recover::rows_lag;
 use crate::stored::{PAGE_RECORDS, Stored, store_error};
 use crate::write::{Writer, view};
@@ -130,8 +130,11 @@ fn check_files(stored: &Stored<dyn Snapshot + '_>, audit: &mut Audit) -> Result<
         audit.report(Flaw::TaskFileMismatch, Some(task.event_id.seq()), message);
         Ok(())
     };
-    let fetch =
-        |filter, limit| query::tasks(state, Default::default(), &filter, limit, |task| task);
-    let each = |page: Vec<Task>| page.iter().try_for_each(&mut check);
-    task_pages(&TaskFilter::default(), usize::MAX, fetch, |task| task.task_id.number, each)
+    let mut filter = TaskFilter::default();
+    loop {
+        let page = query::tasks(state, Default::default(), &filter, PAGE_ITEMS, |task| task)?;
+        let Some(last) = page.last() else { return Ok(()) };
+        filter.after = Some(last.task_id.number.to_string());
+        page.iter().try_for_each(&mut check)?;
+    }
 }

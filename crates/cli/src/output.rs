@@ -10,9 +10,11 @@ use tallybook_domain::{Code, Error, Result};
 
 use crate::render::Paint;
 
-/// Output is held back up to this size, so that a command which fails early prints only its error.
-const HELD_BYTES_MAX: usize = 64 << 10;
+/// A long answer is written in pieces of about this size, each read from one snapshot.
+const HELD_BYTES_MAX: usize = 256 << 10;
 
+/// Output is held back until it is flushed, so that a command which fails early prints only its
+/// error. Flushing blocks for as long as the reader pauses, so no snapshot may be open then.
 pub struct Output {
     pub json: bool,
     pub paint: Paint,
@@ -28,7 +30,18 @@ impl Output {
 
     pub fn text(&mut self, text: &str) -> Result<()> {
         self.held.extend_from_slice(text.as_bytes());
-        if self.held.len() > HELD_BYTES_MAX { self.flush() } else { Ok(()) }
+        Ok(())
+    }
+
+    /// As [`Self::text`], for a piece of a long answer. It flushes once enough is held.
+    pub fn stream(&mut self, text: &str) -> Result<()> {
+        self.text(text)?;
+        if self.is_full() { self.flush() } else { Ok(()) }
+    }
+
+    /// Whether it is time to flush.
+    pub fn is_full(&self) -> bool {
+        self.held.len() > HELD_BYTES_MAX
     }
 
     /// A JSON value, followed by `end`.

@@ -59,7 +59,7 @@ pub async fn export(context: &Context, args: Export, out: &mut Output) -> Result
     let with_raw = args.reason.map(|reason| (context.origin(), reason));
     let ledger = context.ledger_as_stored()?;
     let totals =
-        ledger.export(identity, with_raw, |line| out.text(line), progress_bar("exporting"));
+        ledger.export(identity, with_raw, |line| out.stream(line), progress_bar("exporting"));
     let told = render::transfer("Exported", &totals.await?);
     out.flush().map(|()| output::note(&told))
 }

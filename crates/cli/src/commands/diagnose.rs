@@ -1,7 +1,7 @@
 //! `diagnose` and `reconcile`, over the ledger, a foreign folder or a file of evidence.
 
 use tallybook_adapters_fcop as fcop;
-use tallybook_app::SystemClock;
+use tallybook_app::{Pages, SystemClock};
 use tallybook_domain::diagnostic::{
     self, DiagnosisWriter, Evidence, Format, ReconciliationWriter, diagnose_tasks,
 };
@@ -10,6 +10,7 @@ use tallybook_domain::{Code, Error, Result};
 use tallybook_ports::Clock;
 
 use super::Exit;
+use super::read::print_pages;
 use crate::args::{Diagnose, DiagnoseFormat, Inquiry, Reconcile};
 use crate::context::Context;
 use crate::input;
@@ -30,7 +31,8 @@ pub async fn diagnose(context: &Context, args: Diagnose, out: &mut Output) -> Re
         if args.tasks.is_empty() { DiagnosisWriter::new } else { DiagnosisWriter::in_detail };
     let mut writer = format.map(|format| start(format, out.paint.0));
     let (mut gathered, mut text, mut failed) = (Evidence::default(), String::new(), false);
-    each_page(context, &args.inquiry, &args.tasks, format.is_none(), |evidence, ids, now| {
+    let (inquiry, all_reports) = (&args.inquiry, format.is_none());
+    each_page(context, inquiry, &args.tasks, all_reports, out, |evidence, ids, now, out| {
         let at = args.at.unwrap_or(now);
         let diagnosis = match ids {
             [] => diagnostic::diagnose(&evidence, at),
@@ -40,7 +42,7 @@ pub async fn diagnose(context: &Context, args: Diagnose, out: &mut Output) -> Re
         };
         failed |= args.inquiry.fail_on.is_some_and(|on| diagnosis.fails(on));
         match &mut writer {
-            Some(writer) => write_in_pages(diagnosis, writer, out)?,
+            Some(writer) => write_in_pages(diagnosis, writer, inquiry, out)?,
             None => gathered.append(evidence),
         }
         Ok(())
@@ -58,11 +60,11 @@ pub async fn reconcile(context: &Context, args: Reconcile, out: &mut Output) -> 
     let format = if out.json { Format::Json } else { args.format };
     let mut writer = ReconciliationWriter::new(format, out.paint.0);
     let (mut text, mut failed) = (String::new(), false);
-    each_page(context, &args.inquiry, &[], true, |evidence, _, _| {
+    each_page(context, &args.inquiry, &[], true, out, |evidence, _, _, out| {
         let reconciliation = diagnostic::reconcile(&evidence);
         failed |= args.inquiry.fail_on.is_some_and(|on| reconciliation.fails(on));
         writer.push(&reconciliation, &mut text);
-        drain(&mut text, out)
+        drain(&mut text, &args.inquiry, out)
     })
     .await?;
     writer.finish(&mut text);
@@ -75,19 +77,21 @@ async fn each_page(
     inquiry: &Inquiry,
     ids: &[String],
     all_reports: bool,
-    mut each: impl FnMut(Evidence, &[String], Timestamp) -> Result<()>,
+    out: &mut Output,
+    mut each: impl FnMut(Evidence, &[String], Timestamp, &mut Output) -> Result<()>,
 ) -> Result<()> {
     if let Some(folder) = &inquiry.project {
         let evidence = fcop::read_project_with_sessions(folder, inquiry.sessions.as_deref())
             .map_err(unread)?;
-        return each(evidence, ids, SystemClock.now());
+        return each(evidence, ids, SystemClock.now(), out);
     }
     if let Some(file) = &inquiry.evidence {
         let evidence = input::read_json("the evidence", file, EVIDENCE_BYTES_MAX)?;
-        return each(evidence, ids, SystemClock.now());
+        return each(evidence, ids, SystemClock.now(), out);
     }
     let reader = context.service()?.read().await?;
-    reader.evidence(ids, all_reports, |page| each(page, &[], reader.now()))
+    let (now, pages) = (reader.now(), Pages::evidence(ids, all_reports));
+    print_pages(context, reader, pages, out, |page, out| each(page, &[], now, out)).await
 }
 
 pub(super) fn unread(error: fcop::Error) -> Error {
@@ -99,6 +103,7 @@ pub(super) fn unread(error: fcop::Error) -> Error {
 fn write_in_pages(
     mut page: diagnostic::Diagnosis,
     writer: &mut DiagnosisWriter,
+    inquiry: &Inquiry,
     out: &mut Output,
 ) -> Result<()> {
     const PAGE_TASKS: usize = 1024;
@@ -107,11 +112,13 @@ fn write_in_pages(
         page.tasks = tasks.by_ref().take(PAGE_TASKS).collect();
         writer.push(&page, &mut text);
         page.problems.clear();
-        drain(&mut text, out)?;
+        drain(&mut text, inquiry, out)?;
     }
     Ok(())
 }
 
-fn drain(text: &mut String, out: &mut Output) -> Result<()> {
-    out.text(text).map(|()| text.clear())
+/// A page of the ledger comes with its snapshot open, so only [`print_pages`] may flush it.
+fn drain(text: &mut String, inquiry: &Inquiry, out: &mut Output) -> Result<()> {
+    let is_of_ledger = inquiry.project.is_none() && inquiry.evidence.is_none();
+    if is_of_ledger { out.text(text) } else { out.stream(text) }.map(|()| text.clear())
 }

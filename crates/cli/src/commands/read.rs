@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::Serialize;
+use tallybook_app::{Pages, Reader};
 use tallybook_domain::Result;
 use tallybook_domain::query::{ActivityFilter, TaskFilter};
 
@@ -20,14 +21,16 @@ pub async fn tasks(context: &Context, args: List, out: &mut Output) -> Result<()
     let mut listing = Listing::new("tasks", out);
     let reader = context.service()?.read().await?;
     let limit = limit.unwrap_or(usize::MAX);
-    if listing.out.json {
-        reader.listed_tasks(&filter, limit, |page| {
-            page.iter().try_for_each(|task| listing.item(|out| out.text(&task.card)))
-        })?;
+    if out.json {
+        print_pages(context, reader, Pages::listed_tasks(&filter, limit), out, |page, out| {
+            page.iter().try_for_each(|task| listing.item(out, |out| out.text(&task.card)))
+        })
+        .await?;
     } else {
-        reader.tasks(&filter, limit, |page| listing.push(&page))?;
+        let pages = Pages::tasks(&filter, limit);
+        print_pages(context, reader, pages, out, |page, out| listing.push(&page, out)).await?;
     }
-    listing.finish()
+    listing.finish(out)
 }
 
 pub async fn task(context: &Context, id: &str, out: &mut Output) -> Result<()> {
@@ -36,8 +39,9 @@ pub async fn task(context: &Context, id: &str, out: &mut Output) -> Result<()> {
 
 pub async fn sessions(context: &Context, out: &mut Output) -> Result<()> {
     let mut listing = Listing::new("sessions", out);
-    context.service()?.read().await?.sessions(|page| listing.push(&page))?;
-    listing.finish()
+    let (reader, pages) = (context.service()?.read().await?, Pages::sessions());
+    print_pages(context, reader, pages, out, |page, out| listing.push(&page, out)).await?;
+    listing.finish(out)
 }
 
 pub async fn skills(
@@ -67,59 +71,83 @@ pub async fn activity(context: &Context, args: Activity, out: &mut Output) -> Re
     }
     loop {
         let reader = context.service()?.read().await?;
-        reader.activity(&filter, |page| listing.push(&page))?;
+        let head = reader.head();
+        let pages = Pages::activity(&filter, head);
+        print_pages(context, reader, pages, out, |page, out| listing.push(&page, out)).await?;
         if !follow {
-            return listing.finish();
+            return listing.finish(out);
         }
-        (filter.after, filter.limit) = (filter.after.max(Some(reader.head())), usize::MAX);
-        drop(reader);
-        listing.out.flush()?;
-        if listing.out.reader_left() {
+        (filter.after, filter.limit) = (filter.after.max(Some(head)), usize::MAX);
+        out.flush()?;
+        if out.reader_left() {
             return Ok(());
         }
         tokio::time::sleep(FOLLOW_PERIOD).await;
     }
 }
 
+/// Hands `print` every page. Whenever the output is full, this drops the reader, flushes, and goes
+/// on with a new reader, so that whoever pauses the output holds no snapshot open.
+pub(super) async fn print_pages<'a, P>(
+    context: &'a Context,
+    mut reader: Reader<'a>,
+    mut pages: Pages<P>,
+    out: &mut Output,
+    mut print: impl FnMut(P, &mut Output) -> Result<()>,
+) -> Result<()> {
+    while let Some(page) = pages.next(&reader)? {
+        print(page, out)?;
+        if out.is_full() && !pages.is_finished() {
+            drop(reader);
+            out.flush()?;
+            reader = context.service()?.read().await?;
+        }
+    }
+    Ok(())
+}
+
 /// A list that arrives in pages, as a table or as `{"name": [...]}`.
-struct Listing<'a> {
+struct Listing {
     name: &'static str,
-    out: &'a mut Output,
     table: Table,
     /// It has no end, so its JSON is one object a line.
     endless: bool,
     started: bool,
 }
 
-impl<'a> Listing<'a> {
-    fn new(name: &'static str, out: &'a mut Output) -> Self {
-        Self { name, table: Table::new(out.paint), out, endless: false, started: false }
+impl Listing {
+    fn new(name: &'static str, out: &Output) -> Self {
+        Self { name, table: Table::new(out.paint), endless: false, started: false }
     }
 
-    fn push<T: Serialize + Tabular>(&mut self, page: &[T]) -> Result<()> {
-        if self.out.json {
-            return page.iter().try_for_each(|it| self.item(|out| out.value(it, "")));
+    fn push<T: Serialize + Tabular>(&mut self, page: &[T], out: &mut Output) -> Result<()> {
+        if out.json {
+            return page.iter().try_for_each(|it| self.item(out, |out| out.value(it, "")));
         }
         self.started |= !page.is_empty();
-        self.out.text(&self.table.page(page))
+        out.text(&self.table.page(page))
     }
 
     /// Puts the JSON that `write` gives in its place.
-    fn item(&mut self, write: impl FnOnce(&mut Output) -> Result<()>) -> Result<()> {
+    fn item(
+        &mut self,
+        out: &mut Output,
+        write: impl FnOnce(&mut Output) -> Result<()>,
+    ) -> Result<()> {
         match (self.endless, std::mem::replace(&mut self.started, true)) {
-            (true, _) => return write(self.out).and_then(|()| self.out.text("\n")),
-            (false, true) => self.out.text(",")?,
-            (false, false) => self.out.text(&format!("{{\"{}\":[", self.name))?,
+            (true, _) => return write(out).and_then(|()| out.text("\n")),
+            (false, true) => out.text(",")?,
+            (false, false) => out.text(&format!("{{\"{}\":[", self.name))?,
         }
-        write(self.out)
+        write(out)
     }
 
-    fn finish(self) -> Result<()> {
-        match (self.out.json, self.started) {
-            (true, true) => self.out.text("]}\n"),
-            (true, false) => self.out.text(&format!("{{\"{}\":[]}}\n", self.name)),
+    fn finish(self, out: &mut Output) -> Result<()> {
+        match (out.json, self.started) {
+            (true, true) => out.text("]}\n"),
+            (true, false) => out.text(&format!("{{\"{}\":[]}}\n", self.name)),
             (false, true) => Ok(()),
-            (false, false) => self.out.text(&format!("No {}.\n", self.name)),
+            (false, false) => out.text(&format!("No {}.\n", self.name)),
         }
     }
 }
