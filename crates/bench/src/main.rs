@@ -79,7 +79,7 @@ struct Options {
     #[arg(
         long,
         value_delimiter = ',',
-        default_value = "creates,one-shot,list,shapes,commands,whole"
+        default_value = "creates,one-shot,list,shapes,commands,whole,erase,upgrade"
     )]
     only: Vec<Section>,
     /// The most runs of each command; a round adds about ten entries
@@ -94,6 +94,12 @@ struct Options {
     /// How many tasks the `list` section lists
     #[arg(long, default_value_t = 10_000, value_parser = positive())]
     listed: usize,
+    /// How many events with 10 KB outputs each ledger of the `erase` section holds
+    #[arg(long, value_delimiter = ',', default_value = "1000,250000", value_parser = positive())]
+    erase_events: Vec<usize>,
+    /// How many entries the `upgrade` section upgrades
+    #[arg(long, default_value_t = 1_000_000, value_parser = positive())]
+    upgrade_entries: usize,
     /// Divides the size of each shape, for a quick trial
     #[arg(long, default_value_t = 1, value_parser = positive())]
     shrink: usize,
@@ -113,6 +119,8 @@ enum Section {
     Shapes,
     Commands,
     Whole,
+    Erase,
+    Upgrade,
 }
 
 #[derive(Subcommand)]
@@ -144,6 +152,7 @@ impl Bench {
         }
         options.entries.sort_unstable();
         options.postgres_entries.sort_unstable();
+        options.erase_events.sort_unstable();
         let program = env::current_exe()?;
         let binary = options.binary.clone().unwrap_or(program.with_file_name("tallybook"));
         // Not the system's temporary folder, which is often in memory, where a sync is free.
@@ -204,6 +213,14 @@ impl Bench {
                     self.at_sizes(store, targets)
                 });
             }
+        }
+        for &store in stores.iter().filter(|_| self.wants(Section::Erase)) {
+            let name = format!("erase, {}", store.name());
+            self.part(&name, || sections::erase::run(self, store, targets));
+        }
+        for &store in stores.iter().filter(|_| self.wants(Section::Upgrade)) {
+            let name = format!("upgrade, {}", store.name());
+            self.part(&name, || sections::upgrade::run(self, store, targets));
         }
         targets.print();
         peers::print_differences(&self.options);

@@ -15,10 +15,12 @@ use tallybook_app::Ledger;
 use tallybook_domain::diagnostic::{self, Evidence};
 use tallybook_domain::query::{ActivityFilter, TaskFilter};
 use tallybook_domain::request::{Command, Origin, Request};
+use tallybook_ports::Store;
 use tallybook_wire as wire;
 
 use crate::operations::{self, text};
 use crate::sections::creates::{LIMIT, keep_going};
+use crate::sections::{erase, upgrade};
 use crate::shapes::{self, Shape};
 use crate::{Result, seed};
 
@@ -38,6 +40,16 @@ enum Job {
     },
     /// Answers each line `[operation, agent, arguments]` with `[reply, time]`
     Answer,
+    /// Records events with large outputs, and among them the tasks that will be erased
+    Outputs {
+        events: usize,
+    },
+    /// Writes until its input has a line, and then prints each write's time
+    KeepWriting,
+    /// Removes the version of the rows, so that they are out of date
+    Outdate,
+    /// Fails unless the rows have a version
+    RequireUpgraded,
 }
 
 #[derive(Args)]
@@ -51,7 +63,12 @@ pub struct Worker {
 impl Worker {
     pub fn run(self) -> Result<()> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
-        let ledger = self.open()?;
+        let store = self.open()?;
+        let ledger = match self.job {
+            Job::Outdate => return runtime.block_on(upgrade::outdate(&*store)),
+            Job::RequireUpgraded => return runtime.block_on(upgrade::require_upgraded(&*store)),
+            _ => Ledger::new(store),
+        };
         runtime.block_on(async {
             match self.job {
                 Job::Seed { tasks } => seed::seed(&ledger, tasks).await?,
@@ -67,21 +84,24 @@ impl Worker {
                     println!("{}", made as f64 / started.elapsed().as_secs_f64());
                 }
                 Job::Answer => answer(&ledger).await?,
+                Job::Outputs { events } => erase::seed(&ledger, events).await?,
+                Job::KeepWriting => erase::keep_writing(&ledger).await?,
+                Job::Outdate | Job::RequireUpgraded => unreachable!("they work on the store"),
             }
             Ok(())
         })
     }
 
-    fn open(&self) -> Result<Ledger> {
+    fn open(&self) -> Result<Box<dyn Store>> {
         let settings: Value = serde_json::from_slice(&fs::read(self.ledger.join("ledger.json"))?)?;
-        Ok(Ledger::new(match &*text(&settings, "store")? {
+        Ok(match &*text(&settings, "store")? {
             "sqlite" => Box::new(SqliteStore::open(&self.ledger)?),
             "fs" => Box::new(FsStore::open(&self.ledger)?),
             _ => {
                 let address = text(&settings, "url")?.parse::<Address>();
                 Box::new(PostgresStore::open(&address.map_err(|it| it.to_string())?, LIMIT)?)
             }
-        }))
+        })
     }
 }
 

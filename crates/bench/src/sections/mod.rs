@@ -2,6 +2,8 @@
 
 pub mod commands;
 pub mod creates;
+pub mod erase;
 pub mod listing;
 pub mod one_shot;
+pub mod upgrade;
 pub mod whole;
