@@ -1,5 +1,6 @@
 //! Ledgers in PostgreSQL. `.ci/postgres start` gives the URL that TALLYBOOK_TEST_POSTGRES must hold.
 
+mod connecting;
 pub mod support;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -165,8 +166,15 @@ struct Cluster(TempDir);
 
 impl Cluster {
     fn control(&self, action: &str) -> Reply {
+        self.control_with(action, &[])
+    }
+
+    fn control_with(&self, action: &str, more: &[&str]) -> Reply {
         let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../../.ci/postgres");
-        Reply::new(action, Command::new(script).arg(action).arg(self.0.path()).output().unwrap())
+        Reply::new(
+            action,
+            Command::new(script).arg(action).arg(self.0.path()).args(more).output().unwrap(),
+        )
     }
 }
 

@@ -1,6 +1,6 @@
 //! Tallybook's store for many machines, on PostgreSQL.
 //!
-//! Each ledger is a schema, `tallybook_NAME`, with the tables `journal`, `state` and `ledger`.
+//! Each ledger is a schema, `tallybook_NAME`, whose tables and functions are in `src/sql`.
 //! Writers take turns on an advisory lock, and readers use a repeatable-read snapshot.
 
 mod address;
@@ -8,6 +8,7 @@ mod ahead;
 mod cache;
 mod driver;
 mod error;
+mod parameters;
 mod pool;
 mod schema;
 mod scrub;
@@ -15,6 +16,8 @@ mod store;
 mod tables;
 mod tls;
 mod transaction;
+mod upgrade;
+mod writes;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -1,11 +1,14 @@
 //! Connections: making them, and lending them with a transaction begun.
+//!
+//! Nothing outlasts a transaction: no setting, lock or prepared statement. A pooler may therefore
+//! give each transaction to another session of the server.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
-use futures_util::future::{join, try_join};
+use futures_util::future::{join3, try_join};
 use tallybook_ports::StoreError;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::task::AbortHandle;
@@ -28,13 +31,18 @@ const REPLY_WAIT: Duration = Duration::from_secs(60);
 const WRITER_SILENCE: &str = "30s";
 
 /// Every look-up has an index to follow, and the planner has no statistics to see that by.
-const SESSION_SETTINGS: &str = "
-    SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_sort = off; SET jit = off;
-    SET plan_cache_mode = force_generic_plan; SET statement_timeout = 0;
-    SET idle_in_transaction_session_timeout = '15min';
-    SET tcp_keepalives_idle = 15; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3;
-    SELECT set_config('synchronous_commit', CASE current_setting('synchronous_commit')
-        WHEN 'remote_apply' THEN 'remote_apply' ELSE 'on' END, false)";
+const SETTINGS: &str = "
+    SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL enable_sort = off;
+    SET LOCAL jit = off; SET LOCAL plan_cache_mode = force_generic_plan;
+    SET LOCAL statement_timeout = 0; SET LOCAL tcp_keepalives_idle = 15;
+    SET LOCAL tcp_keepalives_interval = 5; SET LOCAL tcp_keepalives_count = 3";
+/// A page of records fits in this much memory, so the server writes it to no temporary file.
+const READER_SETTINGS: &str =
+    "SET LOCAL work_mem = '16MB'; SET LOCAL idle_in_transaction_session_timeout = '15min'";
+const DURABLY: &str = "set_config('synchronous_commit', CASE current_setting('synchronous_commit')
+    WHEN 'remote_apply' THEN 'remote_apply' ELSE 'on' END, true)";
+
+type Reply<T> = std::result::Result<T, tokio_postgres::Error>;
 
 pub(crate) struct Pool {
     address: Address,
@@ -42,14 +50,18 @@ pub(crate) struct Pool {
     tls: MakeRustlsConnect,
     pub schema: String,
     pub lock_wait: Duration,
+    /// The version of the tables when they were last seen.
+    version: AtomicI32,
     idle: Mutex<Vec<Arc<Session>>>,
     readers: Arc<Semaphore>,
     /// Writers of one handle queue here, so that they need one connection between them.
     writer: Arc<Semaphore>,
+    /// A reader that needs a second snapshot queues here, since it has a reader's turn already.
+    second_reader: Arc<Semaphore>,
 }
 
 pub(crate) struct Session {
-    pub tables: Tables,
+    pub client: Client,
     socket: AbortHandle,
     failed: AtomicBool,
     lock_wait: Duration,
@@ -57,7 +69,7 @@ pub(crate) struct Session {
 
 /// A session in a transaction. Dropping it rolls back whatever it has not committed.
 pub(crate) struct Loan {
-    pool: Arc<Pool>,
+    pub pool: Arc<Pool>,
     pub session: Arc<Session>,
     pub ended: bool,
     _turn: OwnedSemaphorePermit,
@@ -76,6 +88,8 @@ impl Pool {
             address: address.clone(),
             config,
             lock_wait,
+            version: schema::VERSION.into(),
+            second_reader: Arc::new(Semaphore::new(1)),
             idle: Mutex::default(),
             readers: Arc::new(Semaphore::new(READERS_MAX)),
             writer: Arc::new(Semaphore::new(1)),
@@ -90,8 +104,8 @@ impl Pool {
         self.writer.available_permits() == 0
     }
 
-    /// A connection of the caller's own, whose search path is the ledger's schema.
-    pub async fn connect(&self) -> Result<(Client, AbortHandle)> {
+    /// A connection of the caller's own.
+    pub async fn connect(&self) -> Result<Arc<Session>> {
         let action = &format!("connect to {}", self.address);
         let attempt =
             async |mode| self.config.clone().ssl_mode(mode).connect(self.tls.clone()).await;
@@ -103,52 +117,94 @@ impl Pool {
             };
             let (client, connection) = connected.during(action)?;
             let socket = tokio::spawn(connection).abort_handle();
-            let settings = format!(
-                r#"SET search_path = "{}"; SET lock_timeout = {}; {SESSION_SETTINGS}"#,
-                self.schema,
-                milliseconds(self.lock_wait)
-            );
-            client.batch_execute(&settings).await.during(action)?;
-            Ok((client, socket))
+            Ok(Arc::new(Session {
+                client,
+                socket,
+                failed: false.into(),
+                lock_wait: self.lock_wait,
+            }))
         };
         let usual = self.lock_wait.clamp(CONNECT_WAIT_MIN, CONNECT_WAIT_MAX);
         within(self.config.get_connect_timeout().copied().unwrap_or(usual), connect).await
     }
 
-    /// Makes `connection` ready for work, and reads the ledger's settings on the way.
-    async fn session(&self, connection: (Client, AbortHandle)) -> Result<(Arc<Session>, String)> {
-        let (client, socket) = connection;
-        let action = &format!("open {}", self.address);
+    /// A connection outside any transaction, which the caller may give back with [`Self::keep`].
+    pub async fn take_session(&self) -> Result<Arc<Session>> {
+        let idle = locked(&self.idle).pop();
+        match idle {
+            Some(session) => Ok(session),
+            None => self.connect().await,
+        }
+    }
+
+    pub fn keep(&self, session: Arc<Session>) {
+        locked(&self.idle).push(session);
+    }
+
+    fn begin_sql(&self, mode: &str) -> String {
+        let (schema, wait) = (&self.schema, milliseconds(self.lock_wait));
+        format!(
+            r#"BEGIN ISOLATION LEVEL {mode}; SET LOCAL search_path = "{schema}";
+               SET LOCAL lock_timeout = {wait}; {SETTINGS}"#
+        )
+    }
+
+    /// Begins a transaction that may write, without the ledger's lock.
+    pub fn begin_unlocked_sql(&self) -> String {
+        format!(
+            "{}; SET LOCAL idle_in_transaction_session_timeout = '{WRITER_SILENCE}';
+             SELECT {DURABLY}",
+            self.begin_sql("READ COMMITTED")
+        )
+    }
+
+    /// Runs `work` in a transaction of its own, which has ended when this returns.
+    pub async fn transact<T>(
+        &self,
+        client: &Client,
+        work: impl Future<Output = Reply<T>>,
+    ) -> Reply<T> {
+        let (_, outcome) =
+            try_join(client.batch_execute(&self.begin_unlocked_sql()), work.map(Ok)).await?;
+        // After a failure, the server takes this for a rollback.
+        let committed = client.batch_execute("COMMIT").await;
+        outcome.and_then(|value| committed.map(|()| value))
+    }
+
+    /// Checks that a new connection leads to a usable ledger, and returns the ledger's settings.
+    pub async fn examine(&self, session: &Session) -> Result<String> {
+        let (client, action) = (&session.client, &format!("open {}", self.address));
+        let begin = self.begin_sql("READ COMMITTED READ ONLY");
         let select = "SELECT version, settings, pg_is_in_recovery() FROM ledger";
-        let both = join(client.query_typed_one(select, &[]), Tables::prepare(&client));
-        let (ledger, statements) = within(self.patience(), both.map(Ok)).await?;
+        let all = join3(
+            client.batch_execute(&begin),
+            client.query_typed_one(select, &[]),
+            client.batch_execute("ROLLBACK"),
+        );
+        let (begun, ledger, ended) = within(self.patience(), all.map(Ok)).await?;
+        let ledger = begun.and(ended).and(ledger);
         if ledger.as_ref().is_err_and(|error| error.code() == Some(&SqlState::UNDEFINED_TABLE)) {
             let cause = "the database holds no such ledger, or none that this user may use";
             return Err(StoreError::unavailable(action, cause));
         }
-        let ledger = ledger.during(action)?;
-        schema::require_version(ledger.try_get(0).during(action)?)?;
+        let ledger = ledger.during(action).map_err(|error| after(self.lock_wait, error))?;
+        let version = schema::require_known(ledger.try_get(0).during(action)?)?;
+        self.version.store(version, Ordering::Relaxed);
         if ledger.try_get(2).during(action)? {
             return Err(StoreError::unavailable(action, "it is a standby, which may lag"));
         }
         let settings = String::from_utf8(ledger.try_get(1).during(action)?);
-        let settings = settings.map_err(|_| damaged(None, "its settings are not UTF-8"))?;
-        let tables = Tables { statements: statements.during(action)?, client };
-        let session = Session { tables, socket, failed: false.into(), lock_wait: self.lock_wait };
-        Ok((Arc::new(session), settings))
-    }
-
-    /// Takes in the first connection, and returns the ledger's settings.
-    pub async fn start_with(&self, connection: (Client, AbortHandle)) -> Result<String> {
-        let opened = self.session(connection).await;
-        let (session, settings) = opened.map_err(|error| after(self.lock_wait, error))?;
-        locked(&self.idle).push(session);
-        Ok(settings)
+        settings.map_err(|_| damaged(None, "its settings are not UTF-8"))
     }
 
     pub async fn begin_reading(self: Arc<Self>) -> Result<(Loan, Head)> {
         let turn = take_turn(&self.readers, self.patience()).await?;
-        self.begin(turn, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", &[]).await
+        self.begin_snapshot(turn).await
+    }
+
+    async fn begin_snapshot(self: Arc<Self>, turn: OwnedSemaphorePermit) -> Result<(Loan, Head)> {
+        let begin = format!("{}; {READER_SETTINGS}", self.begin_sql("REPEATABLE READ READ ONLY"));
+        self.begin(turn, &begin, &[]).await
     }
 
     /// The head is read by a statement after the lock's, and so shows the last holder's commit.
@@ -156,11 +212,11 @@ impl Pool {
         let asked = Instant::now();
         let turn = take_turn(&self.writer, self.lock_wait).await?;
         let begin = format!(
-            "BEGIN ISOLATION LEVEL READ COMMITTED;
-             SET LOCAL idle_in_transaction_session_timeout = '{WRITER_SILENCE}';
+            "{}; SET LOCAL idle_in_transaction_session_timeout = '{WRITER_SILENCE}';
              SET LOCAL lock_timeout = {};
-             SELECT pg_advisory_xact_lock({LOCK_SPACE}, 'ledger'::regclass::oid::int4);
+             SELECT pg_advisory_xact_lock({LOCK_SPACE}, 'ledger'::regclass::oid::int4), {DURABLY};
              SET LOCAL lock_timeout = {}",
+            self.begin_sql("READ COMMITTED"),
             milliseconds(self.lock_wait.saturating_sub(asked.elapsed())),
             milliseconds(self.lock_wait)
         );
@@ -178,19 +234,43 @@ impl Pool {
             let was_idle = idle.is_some();
             let session = match idle {
                 Some(session) => session,
-                None => self.session(self.connect().await?).await?.0,
+                None => {
+                    let session = self.connect().await?;
+                    self.examine(&session).await?;
+                    session
+                }
             };
-            let begin = session.tables.client.batch_execute(sql);
-            let both =
-                try_join(begin.map(|it| it.during("lock the ledger")), session.tables.head(keys));
-            match session.attempt(both).await {
-                Ok(((), head)) => {
+            match session.attempt(self.begin_on(&session.client, sql, keys)).await {
+                Ok(head) => {
                     return Ok((Loan { pool: self, session, ended: false, _turn: turn }, head));
                 }
                 // The database may have restarted, and then the other idle ones are dead too.
                 Err(StoreError::Unavailable { .. }) if was_idle => locked(&self.idle).clear(),
                 Err(error) => return Err(error),
             }
+        }
+    }
+
+    async fn begin_on(&self, client: &Client, sql: &str, keys: &[String]) -> Result<Head> {
+        let begin = client.batch_execute(sql).map(|it| it.during("lock the ledger"));
+        let version = self.version.load(Ordering::Relaxed);
+        let ((), head) = try_join(begin, Tables { client, version }.head(keys)).await?;
+        if head.version == version {
+            return Ok(head);
+        }
+        // The tables were upgraded since they were last seen.
+        self.version.store(head.version, Ordering::Relaxed);
+        Tables { client, version: head.version }.head(keys).await
+    }
+}
+
+impl Loan {
+    /// A snapshot of the present, for a reader whose own is too old for what it must read.
+    pub fn later_snapshot(&self) -> impl Future<Output = Result<(Loan, Head)>> + use<> {
+        let pool = self.pool.clone();
+        async move {
+            let turn = take_turn(&pool.second_reader, pool.patience()).await?;
+            pool.begin_snapshot(turn).await
         }
     }
 }
@@ -212,10 +292,14 @@ impl Session {
         self.require_sound()?;
         let outcome = within(REPLY_WAIT.saturating_add(self.lock_wait), work).await;
         if !matches!(outcome, Ok(_) | Err(StoreError::Damaged { seq: Some(_), .. })) {
-            self.failed.store(true, Ordering::Relaxed);
-            self.socket.abort();
+            self.close();
         }
         outcome.map_err(|error| after(self.lock_wait, error))
+    }
+
+    pub fn close(&self) {
+        self.failed.store(true, Ordering::Relaxed);
+        self.socket.abort();
     }
 
     pub fn require_sound(&self) -> Result<()> {
@@ -231,12 +315,10 @@ impl Drop for Loan {
         if self.session.require_sound().is_ok() {
             if !self.ended {
                 // The first poll queues it, ahead of whatever the next borrower sends.
-                _ = tokio::task::unconstrained(
-                    self.session.tables.client.batch_execute("ROLLBACK"),
-                )
-                .now_or_never();
+                _ = tokio::task::unconstrained(self.session.client.batch_execute("ROLLBACK"))
+                    .now_or_never();
             }
-            locked(&self.pool.idle).push(self.session.clone());
+            self.pool.keep(self.session.clone());
         }
     }
 }

@@ -1,65 +1,104 @@
-//! Rewriting a ledger's tables without their dead rows.
+//! Completing erasures: replacing the partitions that they touched, and dropping the old tables.
+//!
+//! VACUUM would keep a dead row for as long as any snapshot in the database could see it, but a
+//! dropped table is gone at once. Both steps take their work from tables, so any process can
+//! finish what another began.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tallybook_ports::StoreError;
 use tokio_postgres::Client;
+use tokio_postgres::types::Type;
 
 use crate::error::{During, Result, after};
+use crate::pool::Pool;
+use crate::schema::VERSION;
 
 const SCRUB: &str = "scrub the ledger";
-const POLL: Duration = Duration::from_millis(25);
+const POLL: Duration = Duration::from_millis(10);
+/// A snapshot has this long to finish with the old tables. [`RECENT_READERS`] has the same figure.
+const GRACE: Duration = Duration::from_secs(1);
 
-/// Whether anything could still see a row that was removed before transaction `$1`.
-const HELD_BACK: &str = "SELECT EXISTS (
-    SELECT FROM (
-        SELECT backend_xid FROM pg_stat_activity
-        UNION ALL SELECT backend_xmin FROM pg_stat_activity
-            WHERE datname IS NULL OR datname = current_database()
-        UNION ALL SELECT xmin FROM pg_replication_slots
-        UNION ALL SELECT transaction FROM pg_prepared_xacts
-    ) holders (oldest) WHERE age(oldest) > age($1::text::xid))";
+/// Every snapshot holds a lock on the table `ledger`. The age of another role's is hidden.
+const RECENT_READERS: &str = "SELECT ARRAY (
+    SELECT virtualtransaction FROM pg_locks LEFT JOIN pg_stat_activity USING (pid)
+    WHERE relation = 'ledger'::regclass
+        AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+        AND coalesce(xact_start > clock_timestamp() - interval '1 second', true))";
+const ANY_REMAINS: &str =
+    "SELECT EXISTS (SELECT FROM pg_locks WHERE virtualtransaction = ANY ($1))";
 
-pub(crate) async fn scrub(client: &Client, wait: Duration) -> Result<()> {
-    // VACUUM FULL copies every dead row that some snapshot in the database may still need.
-    let now = client.query_one("SELECT pg_current_xact_id()::xid::text", &[]).await;
-    let now: String = now.during(SCRUB)?.get(0);
-    let began = Instant::now();
-    while client.query_one(HELD_BACK, &[&now]).await.during(SCRUB)?.get(0) {
-        if began.elapsed() >= wait {
-            let cause = "an older transaction or a standby can still see the erased rows";
-            return Err(StoreError::unavailable(SCRUB, cause));
-        }
-        tokio::time::sleep(POLL).await;
+pub(crate) async fn scrub(pool: Arc<Pool>) -> Result<()> {
+    while replace_partition(&pool).await? {}
+    let session = pool.take_session().await?;
+    let client = &session.client;
+    let retired = list_retired(&pool, client).await?;
+    if !retired.is_empty() {
+        let_readers_finish(&pool, client).await?;
     }
-    // Newcomers queue behind a waiting VACUUM, so it waits only briefly each time.
-    client.batch_execute("SET lock_timeout = 250").await.during(SCRUB)?;
-    for table in ["journal", "state"] {
-        let began = Instant::now();
-        while let Err(error) = rewrite(client, table).await {
-            if !matches!(error, StoreError::Busy { .. }) || began.elapsed() >= wait {
-                return Err(after(wait, error));
+    let began = Instant::now();
+    for table in &retired {
+        while let Err(error) = drop_retired(&pool, client, table).await {
+            if !matches!(error, StoreError::Busy { .. }) || began.elapsed() >= pool.lock_wait {
+                return Err(after(pool.lock_wait, error));
             }
             tokio::time::sleep(POLL).await;
         }
     }
+    pool.keep(session);
     Ok(())
 }
 
-async fn rewrite(client: &Client, table: &str) -> Result<()> {
-    let before = file_of(client, table).await?;
-    client.batch_execute(&format!("VACUUM FULL {table}")).await.during(SCRUB)?;
-    // For anyone but its owner, VACUUM skips a table with no more than a warning.
-    if file_of(client, table).await? == before {
-        return Err(StoreError::unavailable(
-            SCRUB,
-            "only the owner of its tables may rewrite them",
-        ));
+/// Frees the space of the tables that an upgrade replaced. The next scrub drops those in use now.
+pub(crate) async fn drop_unused(pool: &Pool, client: &Client) -> Result<()> {
+    for table in list_retired(pool, client).await? {
+        drop_retired(pool, client, &table).await?;
     }
     Ok(())
 }
 
-async fn file_of(client: &Client, table: &str) -> Result<u32> {
-    let file = client.query_one("SELECT pg_relation_filenode($1::text::regclass)", &[&table]).await;
-    file.and_then(|row| row.try_get(0)).during(SCRUB)
+/// Holds the write lock for one partition only, so that writers take their turns in between.
+async fn replace_partition(pool: &Arc<Pool>) -> Result<bool> {
+    let (mut loan, head) = pool.clone().begin_writing(Vec::new()).await?;
+    if head.version < VERSION {
+        return Err(StoreError::unavailable(SCRUB, "its tables have not been upgraded yet"));
+    }
+    let client = &loan.session.client;
+    let replace = async {
+        let replaced = client.query_typed_one("SELECT replace_partition()", &[]).await?;
+        client.batch_execute("COMMIT").await?;
+        replaced.try_get(0)
+    };
+    let replaced = loan.session.attempt(async { replace.await.during(SCRUB) }).await?;
+    loan.ended = true;
+    Ok(replaced)
+}
+
+async fn list_retired(pool: &Pool, client: &Client) -> Result<Vec<String>> {
+    let select = client.query_typed_one("SELECT ARRAY (SELECT name FROM retired)", &[]);
+    pool.transact(client, select).await.and_then(|row| row.try_get(0)).during(SCRUB)
+}
+
+async fn let_readers_finish(pool: &Pool, client: &Client) -> Result<()> {
+    let began = Instant::now();
+    let found = pool.transact(client, client.query_typed_one(RECENT_READERS, &[])).await;
+    let readers: Vec<String> = found.and_then(|row| row.try_get(0)).during(SCRUB)?;
+    while !readers.is_empty() && began.elapsed() < GRACE {
+        let remains = client.query_typed_one(ANY_REMAINS, &[(&readers, Type::TEXT_ARRAY)]).await;
+        if !remains.and_then(|row| row.try_get::<_, bool>(0)).during(SCRUB)? {
+            break;
+        }
+        tokio::time::sleep(POLL).await;
+    }
+    Ok(())
+}
+
+/// Readers of the table queue behind a waiting DROP, so it hardly waits.
+async fn drop_retired(pool: &Pool, client: &Client, table: &str) -> Result<()> {
+    let drop = async {
+        client.batch_execute("SET LOCAL lock_timeout = 10").await?;
+        client.execute_typed("SELECT drop_retired($1)", &[(&table, Type::TEXT)]).await
+    };
+    pool.transact(client, drop).await.map(|_| ()).during(SCRUB)
 }

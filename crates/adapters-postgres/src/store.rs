@@ -4,12 +4,14 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use tallybook_ports::{Snapshot, Store, Transaction};
+use tallybook_ports::{Snapshot, Store, StoreError, Transaction};
+use tokio_postgres::types::{ToSql, Type};
 
 use crate::cache::Cache;
 use crate::driver::Driver;
 use crate::error::{During, Result, after, within};
 use crate::pool::{Loan, Pool};
+use crate::schema::VERSION;
 use crate::tables::Head;
 use crate::transaction::PostgresTransaction;
 use crate::{Address, locked, schema, scrub};
@@ -44,11 +46,20 @@ impl PostgresStore {
 
     /// Replaces that text. It does not wait for the write lock.
     pub fn replace_settings(&mut self, settings: &str) -> Result<()> {
+        const ACTION: &str = "write the settings";
         let (pool, bytes) = (self.pool.clone(), settings.as_bytes().to_vec());
         self.driver.block_on(within(self.pool.patience(), async move {
-            let (client, _) = pool.connect().await?;
-            let replaced = client.execute("UPDATE ledger SET settings = $1", &[&bytes]).await;
-            replaced.during("write the settings")
+            let client = &pool.connect().await?.client;
+            let settings: [(&(dyn ToSql + Sync), _); _] = [(&bytes, Type::BYTEA)];
+            let sql = format!("UPDATE ledger SET settings = $1 WHERE version <= {VERSION}");
+            let replaced = pool.transact(client, client.execute_typed(&sql, &settings)).await;
+            if replaced.during(ACTION)? == 0 {
+                return Err(StoreError::unavailable(
+                    ACTION,
+                    "a newer program has upgraded the ledger",
+                ));
+            }
+            Ok(())
         }))?;
         settings.clone_into(&mut self.settings);
         Ok(())
@@ -58,14 +69,17 @@ impl PostgresStore {
         let (driver, pool) = (Driver::start()?, Arc::new(Pool::new(address, wait)?));
         let opening = pool.clone();
         let opened = driver.block_on(within(pool.patience(), async move {
-            let connection = opening.connect().await?;
+            let session = opening.connect().await?;
             let is_new = match new {
                 Some(settings) => {
-                    schema::install(&connection.0, &opening.schema, &settings).await?
+                    let begin = opening.begin_unlocked_sql();
+                    schema::install(&session.client, &begin, &opening.schema, &settings).await?
                 }
                 None => false,
             };
-            Ok((opening.start_with(connection).await?, is_new))
+            let settings = opening.examine(&session).await?;
+            opening.keep(session);
+            Ok((settings, is_new))
         }));
         let (settings, is_new) = opened.map_err(|error| after(wait, error))?;
         Ok((Self { pool, driver, cache: Arc::default(), settings }, is_new))
@@ -84,7 +98,7 @@ impl PostgresStore {
             head.last.into_iter().for_each(|last| known.learn_record(last));
             head.rows.into_iter().for_each(|(key, value)| known.learn_row(&key, value));
         }
-        PostgresTransaction::new(&self.driver, loan, head.stamp, cache)
+        PostgresTransaction::new(&self.driver, loan, head.stamp, head.version, cache)
     }
 }
 
@@ -108,9 +122,7 @@ impl Store for PostgresStore {
     }
 
     async fn scrub(&self) -> Result<()> {
-        let pool = self.pool.clone();
-        let scrub = async move { scrub::scrub(&pool.connect().await?.0, pool.lock_wait).await };
         *locked(&self.cache) = Cache::default();
-        self.driver.run(within(SCRUB_WAIT, scrub)).await
+        self.driver.run(within(SCRUB_WAIT, scrub::scrub(self.pool.clone()))).await
     }
 }

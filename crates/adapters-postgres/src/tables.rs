@@ -1,71 +1,61 @@
-//! The statements that read and write records and rows.
+//! The statements that read records and rows, from tables of any known version.
 
-use futures_util::future::{try_join, try_join_all};
 use tallybook_domain::journal::{Anchor, Hash, Part, Parts, Record};
 use tallybook_domain::state::{Order, Row, Scan};
-use tallybook_ports::Batch;
-use tokio_postgres::types::ToSql;
-use tokio_postgres::{Client, Error, Statement};
+use tallybook_ports::StoreError;
+use tokio_postgres::Client;
+use tokio_postgres::types::Type;
 
+use crate::ahead::only;
 use crate::error::{During, Result, damaged};
 use crate::schema;
 
 const READ_JOURNAL: &str = "read the journal";
 const READ_ROWS: &str = "read the ledger's state";
-const WRITE: &str = "write to the ledger";
 /// More than a page can hold, however small its records.
 const PAGE_RECORDS_MAX: usize = 1 << 15;
 
-const HEAD: &str = "SELECT seq, hash, entry, version, revision, ARRAY (
-        SELECT (SELECT value FROM state WHERE key = wanted)
-        FROM unnest($1::bytea[]) WITH ORDINALITY AS asked (wanted, place) ORDER BY place
-    ) AS expected FROM ledger
-    LEFT JOIN (SELECT seq, hash, entry FROM journal ORDER BY seq DESC LIMIT 1) last ON true";
-const GET: &str = "SELECT value FROM state WHERE key = $1";
-const ASCEND: &str =
-    "SELECT key, value FROM state WHERE key >= $1 AND key < $2 ORDER BY key LIMIT $3";
-const DESCEND: &str =
-    "SELECT key, value FROM state WHERE key >= $1 AND key < $2 ORDER BY key DESC LIMIT $3";
-/// Lengths are known without fetching values, so records past the page's 4 MiB cost little.
-const PAGE: &str = "SELECT seq, hash, entry, text, raw, request FROM (
-        SELECT *, sum(length(entry) + coalesce(length(text), 0) + coalesce(length(raw), 0))
-            OVER (ORDER BY seq ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS bytes_before
-        FROM (
-            SELECT seq, hash, entry, CASE WHEN $3 THEN text END AS text,
-                CASE WHEN $4 THEN raw END AS raw, CASE WHEN $5 THEN request END AS request
-            FROM journal WHERE seq >= $1 ORDER BY seq LIMIT $2
-        ) asked
-    ) measured WHERE coalesce(bytes_before, 0) < 4194304 ORDER BY seq";
-const APPEND_AND_CHANGE: &str = "WITH appended AS (
-        INSERT INTO journal (seq, hash, entry, text, raw, request) SELECT * FROM
-            unnest($1::int8[], $2::bytea[], $3::bytea[], $4::bytea[], $5::bytea[], $6::bytea[])
-    ), removed AS (
-        DELETE FROM state WHERE key = ANY ($7::bytea[])
-    )
-    INSERT INTO state (key, value) SELECT * FROM unnest($8::bytea[], $9::bytea[])
-    ON CONFLICT (key) DO UPDATE SET value = excluded.value";
-const ERASE: &str = "UPDATE journal SET
-        text = CASE WHEN seq <> ALL ($1) THEN text END,
-        raw = CASE WHEN seq <> ALL ($2) THEN raw END,
-        request = CASE WHEN seq <> ALL ($3) THEN request END
-    WHERE seq = ANY ($1::int8[] || $2::int8[] || $3::int8[])";
-/// Random, so that a database restored from a backup does not come to an old value again.
-const REVISE_AND_COMMIT: &str = "UPDATE ledger SET revision = random() * 9e18; COMMIT";
+/// The rows of `scan` come in no order.
+struct Queries {
+    head: &'static str,
+    scan: &'static str,
+    page: &'static str,
+}
+
+const CURRENT: Queries = Queries {
+    head: "SELECT * FROM head($1)",
+    scan: "SELECT * FROM scan($1, $2, $3, $4)",
+    page: "SELECT * FROM page($1, $2, $3, $4, $5)",
+};
+
+const VERSION_1: Queries = Queries {
+    head: "SELECT seq, hash, entry, version, revision, ARRAY (
+            SELECT (SELECT value FROM state WHERE key = wanted)
+            FROM unnest($1) WITH ORDINALITY AS asked (wanted, place) ORDER BY place
+        ) AS expected FROM ledger
+        LEFT JOIN (SELECT seq, hash, entry FROM journal ORDER BY seq DESC LIMIT 1) last ON true",
+    scan: "(SELECT * FROM state WHERE NOT $4 AND key >= $1 AND key < $2 ORDER BY key LIMIT $3)
+        UNION ALL
+        (SELECT * FROM state WHERE $4 AND key >= $1 AND key < $2 ORDER BY key DESC LIMIT $3)",
+    // Lengths are known without fetching values, so records past the page's 4 MiB cost little.
+    page: "SELECT seq, hash, entry, text, raw, request FROM (
+            SELECT *, sum(length(entry) + coalesce(length(text), 0) + coalesce(length(raw), 0))
+                OVER (ORDER BY seq ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS bytes_before
+            FROM (
+                SELECT seq, hash, entry, CASE WHEN $3 THEN text END AS text,
+                    CASE WHEN $4 THEN raw END AS raw, CASE WHEN $5 THEN request END AS request
+                FROM journal WHERE seq >= $1 ORDER BY seq LIMIT $2
+            ) asked
+        ) measured WHERE coalesce(bytes_before, 0) < 4194304 ORDER BY seq",
+};
 
 const PARTS: [Part; 3] = [Part::Text, Part::Raw, Part::Request];
 
-pub(crate) struct Tables {
-    pub client: Client,
-    pub statements: Statements,
-}
-
-pub(crate) struct Statements {
-    head: Statement,
-    get: Statement,
-    ascend: Statement,
-    descend: Statement,
-    page: Statement,
-    append_and_change: Statement,
+/// The tables as one transaction sees them.
+#[derive(Clone, Copy)]
+pub(crate) struct Tables<'c> {
+    pub client: &'c Client,
+    pub version: i32,
 }
 
 /// Two moments with equal stamps have the same records and rows.
@@ -76,6 +66,8 @@ pub(crate) struct Stamp {
 }
 
 pub(crate) struct Head {
+    /// If it is not the version that was asked for, the rest means nothing.
+    pub version: i32,
     pub stamp: Stamp,
     /// The last record without its parts, which nearly every caller asks for next.
     pub last: Option<Record>,
@@ -83,20 +75,17 @@ pub(crate) struct Head {
     pub rows: Vec<(String, Option<String>)>,
 }
 
-impl Tables {
-    pub async fn prepare(client: &Client) -> std::result::Result<Statements, Error> {
-        let texts = [HEAD, GET, ASCEND, DESCEND, PAGE, APPEND_AND_CHANGE];
-        let prepared = try_join_all(texts.map(|text| client.prepare(text))).await?;
-        let [head, get, ascend, descend, page, append_and_change] =
-            std::array::from_fn(|index| prepared[index].clone());
-        Ok(Statements { head, get, ascend, descend, page, append_and_change })
+impl Tables<'_> {
+    fn queries(self) -> Queries {
+        if self.version < 2 { VERSION_1 } else { CURRENT }
     }
 
-    pub async fn head(&self, expected: &[String]) -> Result<Head> {
+    pub async fn head(self, expected: &[String]) -> Result<Head> {
         let keys: Vec<_> = expected.iter().map(String::as_bytes).collect();
-        let row = self.client.query_one(&self.statements.head, &[&keys]).await;
+        let sql = self.queries().head;
+        let row = self.client.query_typed_one(sql, &[(&keys, Type::BYTEA_ARRAY)]).await;
         let row = row.during(READ_JOURNAL)?;
-        schema::require_version(row.try_get("version").during(READ_JOURNAL)?)?;
+        let version = schema::require_known(row.try_get("version").during(READ_JOURNAL)?)?;
         let is_empty = row.try_get::<_, Option<i64>>(0).during(READ_JOURNAL)?.is_none();
         let head = if is_empty { Anchor::default() } else { anchor(&row)? };
         let stamp = Stamp { head, revision: row.try_get("revision").during(READ_JOURNAL)? };
@@ -106,29 +95,72 @@ impl Tables {
             Some((key.clone(), value.map(String::from_utf8).transpose().ok()?))
         };
         let rows = expected.iter().zip(values).filter_map(readable).collect();
-        Ok(Head { stamp, last: record(&row, &[]).ok(), rows })
+        Ok(Head { version, stamp, last: record(&row, &[]).ok(), rows })
     }
 
-    pub async fn get(&self, key: &str) -> Result<Option<String>> {
-        let row = self.client.query_opt(&self.statements.get, &[&key.as_bytes()]).await;
-        row.during(READ_ROWS)?.map(|row| row_text(&row, 0)).transpose()
+    pub async fn get(self, key: &str) -> Result<Option<String>> {
+        Ok(self.scan(&only(key)).await?.pop().map(|(_, value)| value))
     }
 
-    pub async fn scan(&self, scan: &Scan) -> Result<Vec<Row>> {
-        let select = match scan.order {
-            Order::Ascending => &self.statements.ascend,
-            Order::Descending => &self.statements.descend,
-        };
-        let (start, end, limit) = (scan.start.as_bytes(), scan.end.as_bytes(), signed(scan.limit));
-        let rows = self.client.query(select, &[&start, &end, &limit]).await.during(READ_ROWS)?;
-        rows.iter().map(|row| Ok((row_text(row, 0)?, row_text(row, 1)?))).collect()
+    pub async fn scan(self, scan: &Scan) -> Result<Vec<Row>> {
+        self.rows(scan.start.as_bytes(), scan.end.as_bytes(), scan.limit, scan.order).await
     }
 
-    pub async fn journal(&self, from: u64, limit: usize, parts: &[Part]) -> Result<Vec<Record>> {
+    /// The first rows from `start` on, however far their keys go.
+    pub async fn rows_from(self, start: &str, limit: usize) -> Result<Vec<Row>> {
+        // No UTF-8 text begins with this byte or a greater one.
+        self.rows(start.as_bytes(), &[0xff], limit, Order::Ascending).await
+    }
+
+    async fn rows(self, start: &[u8], end: &[u8], limit: usize, order: Order) -> Result<Vec<Row>> {
+        let descends = order == Order::Descending;
+        let found = self
+            .client
+            .query_typed(
+                self.queries().scan,
+                &[
+                    (&start, Type::BYTEA),
+                    (&end, Type::BYTEA),
+                    (&signed(limit), Type::INT8),
+                    (&descends, Type::BOOL),
+                ],
+            )
+            .await;
+        let row = |row| Ok((row_text(row, 0)?, row_text(row, 1)?));
+        let found = found.during(READ_ROWS)?;
+        let mut rows = found.iter().map(row).collect::<Result<Vec<Row>>>()?;
+        rows.sort_unstable();
+        if descends {
+            rows.reverse();
+        }
+        Ok(rows)
+    }
+
+    /// `None` if a scrub has dropped a partition that this snapshot would need.
+    pub async fn journal(
+        self,
+        from: u64,
+        limit: usize,
+        parts: &[Part],
+    ) -> Result<Option<Vec<Record>>> {
         let [text, raw, request] = PARTS.map(|part| parts.contains(&part));
-        let (from, limit) = (signed(from), signed(limit.min(PAGE_RECORDS_MAX)));
-        let asked: [&(dyn ToSql + Sync); _] = [&from, &limit, &text, &raw, &request];
-        let rows = self.client.query(&self.statements.page, &asked).await.during(READ_JOURNAL)?;
+        let found = self
+            .client
+            .query_typed(
+                self.queries().page,
+                &[
+                    (&signed(from), Type::INT8),
+                    (&signed(limit.min(PAGE_RECORDS_MAX)), Type::INT8),
+                    (&text, Type::BOOL),
+                    (&raw, Type::BOOL),
+                    (&request, Type::BOOL),
+                ],
+            )
+            .await;
+        let rows = found.during(READ_JOURNAL)?;
+        if rows.last().is_some_and(|row| matches!(row.try_get(0), Ok(None::<i64>))) {
+            return Ok(None);
+        }
         let mut records = Vec::with_capacity(rows.len());
         for row in &rows {
             match record(row, &PARTS) {
@@ -137,62 +169,23 @@ impl Tables {
                 Err(_) => break,
             }
         }
-        Ok(records)
-    }
-
-    pub async fn apply(&self, batch: &Batch) -> Result<()> {
-        if batch.clear_rows {
-            // TRUNCATE would wait for readers, and empty the table under earlier snapshots.
-            self.client.batch_execute("DELETE FROM state").await.during(WRITE)?;
-        }
-        self.append_and_change(batch).await.during(WRITE)?;
-        if !batch.erase.is_empty() {
-            let [text, raw, request] = PARTS.map(|part| -> Vec<i64> {
-                batch.erase.iter().filter(|it| it.1 == part).map(|it| signed(it.0)).collect()
-            });
-            self.client.execute(ERASE, &[&text, &raw, &request]).await.during(WRITE)?;
-        }
-        Ok(())
-    }
-
-    /// Sends the records and changes of `last` and the commit in one round trip. If the first
-    /// fails, the server takes the second for a rollback.
-    pub async fn commit(&self, last: &Batch, revise: bool) -> Result<()> {
-        let commit = self.client.batch_execute(if revise { REVISE_AND_COMMIT } else { "COMMIT" });
-        try_join(self.append_and_change(last), commit).await.during(WRITE).map(drop)
-    }
-
-    async fn append_and_change(&self, batch: &Batch) -> std::result::Result<u64, Error> {
-        let records = || batch.records.iter();
-        let seqs: Vec<_> = records().map(|record| signed(record.seq)).collect();
-        let hashes: Vec<_> = records().map(|record| &record.hash.0[..]).collect();
-        let entries: Vec<_> = records().map(|record| record.entry.as_bytes()).collect();
-        let [text, raw, request] = PARTS.map(|part| -> Vec<_> {
-            records().map(|record| record.parts[part].as_deref().map(str::as_bytes)).collect()
-        });
-        let (mut removed, mut keys, mut values) = (Vec::new(), Vec::new(), Vec::new());
-        for (key, value) in &batch.changes {
-            match value {
-                None => removed.push(key.as_bytes()),
-                Some(value) => {
-                    keys.push(key.as_bytes());
-                    values.push(value.as_bytes());
-                }
-            }
-        }
-        let columns: [&(dyn ToSql + Sync); _] =
-            [&seqs, &hashes, &entries, &text, &raw, &request, &removed, &keys, &values];
-        self.client.execute(&self.statements.append_and_change, &columns).await
+        Ok(Some(records))
     }
 }
 
+pub(crate) fn overtaken() -> StoreError {
+    let cause = "an erasure has removed a table that it needs; try again";
+    StoreError::unavailable("finish a read that began earlier", cause)
+}
+
 /// PostgreSQL's integers are signed, and no journal reaches the end of either range.
-fn signed(number: impl TryInto<i64>) -> i64 {
+pub(crate) fn signed(number: impl TryInto<i64>) -> i64 {
     number.try_into().unwrap_or(i64::MAX)
 }
 
 fn row_text(row: &tokio_postgres::Row, column: usize) -> Result<String> {
-    String::from_utf8(row.try_get(column).during(READ_ROWS)?)
+    let bytes: Option<Vec<u8>> = row.try_get(column).during(READ_ROWS)?;
+    String::from_utf8(bytes.ok_or_else(overtaken)?)
         .map_err(|_| damaged(None, "a derived row is not UTF-8"))
 }
 

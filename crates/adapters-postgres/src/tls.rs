@@ -53,7 +53,8 @@ impl FromStr for Mode {
             "verify-ca" => Ok(Self::VerifyCa),
             "verify-full" => Ok(Self::VerifyFull),
             _ => Err(BadAddress(
-                "`sslmode` is one of disable, allow, prefer, require, verify-ca and verify-full",
+                "`sslmode` is one of disable, allow, prefer, require, verify-ca and verify-full"
+                    .into(),
             )),
         }
     }

@@ -14,9 +14,12 @@ use crate::ahead::{ReadAhead, only};
 use crate::cache::{Cache, overlay, touching};
 use crate::driver::Driver;
 use crate::error::Result;
-use crate::locked;
 use crate::pool::Loan;
-use crate::tables::{Stamp, Tables};
+use crate::schema::VERSION;
+use crate::tables::{Stamp, Tables, overtaken};
+use crate::upgrade::{raise_version, upgrade};
+use crate::writes::{self, Effects};
+use crate::{locked, scrub};
 
 const UNSENT_BYTES_MAX: usize = 4 << 20;
 
@@ -24,6 +27,10 @@ pub(crate) struct PostgresTransaction<'a> {
     driver: &'a Driver,
     loan: Loan,
     start: Stamp,
+    /// The version of the tables. A writer upgrades them before it sends anything.
+    version: i32,
+    has_upgraded: bool,
+    effects: Effects,
     /// The handle's, until something is sent: no other transaction may learn of that.
     cache: Arc<Mutex<Cache>>,
     /// The last record, counting those staged.
@@ -40,9 +47,28 @@ fn progress(head: Anchor) -> Progress {
 }
 
 impl<'a> PostgresTransaction<'a> {
-    pub fn new(driver: &'a Driver, loan: Loan, start: Stamp, cache: Arc<Mutex<Cache>>) -> Self {
-        let (unsent, unsent_bytes, has_sent, ahead) = Default::default();
-        Self { driver, loan, start, cache, head: start.head, unsent, unsent_bytes, has_sent, ahead }
+    pub fn new(
+        driver: &'a Driver,
+        loan: Loan,
+        start: Stamp,
+        version: i32,
+        cache: Arc<Mutex<Cache>>,
+    ) -> Self {
+        let (unsent, unsent_bytes, has_sent, ahead, has_upgraded, effects) = Default::default();
+        Self {
+            driver,
+            loan,
+            start,
+            version,
+            has_upgraded,
+            effects,
+            cache,
+            head: start.head,
+            unsent,
+            unsent_bytes,
+            has_sent,
+            ahead,
+        }
     }
 
     pub fn into_snapshot(self) -> Self {
@@ -62,10 +88,12 @@ impl<'a> PostgresTransaction<'a> {
 
     fn ask<T: Send + 'static>(
         &self,
-        question: impl for<'t> FnOnce(&'t Tables) -> Asking<'t, T> + Send + 'static,
+        question: impl for<'t> FnOnce(Tables<'t>) -> Asking<'t, T> + Send + 'static,
     ) -> Result<T> {
-        let session = self.loan.session.clone();
-        self.driver.block_on(async move { session.attempt(question(&session.tables)).await })
+        let (session, version) = (self.loan.session.clone(), self.version);
+        self.driver.block_on(async move {
+            session.attempt(question(Tables { client: &session.client, version })).await
+        })
     }
 
     fn stored_rows(&self, scan: Scan) -> Result<Vec<Row>> {
@@ -92,10 +120,7 @@ impl<'a> PostgresTransaction<'a> {
     }
 
     fn stored_records(&self, from: u64, limit: usize, parts: &[Part]) -> Result<Vec<Record>> {
-        let fetch = |limit| {
-            let parts = parts.to_vec();
-            self.ask(move |to| Box::pin(async move { to.journal(from, limit, &parts).await }))
-        };
+        let fetch = |limit| self.fetch_records(from, limit, parts);
         if limit == 1 && parts.is_empty() {
             if let Some(known) = self.cache().and_then(|cache| cache.record(from)) {
                 return Ok(vec![known]);
@@ -109,14 +134,41 @@ impl<'a> PostgresTransaction<'a> {
         fetch(limit)
     }
 
+    fn fetch_records(&self, from: u64, limit: usize, parts: &[Part]) -> Result<Vec<Record>> {
+        let asked = parts.to_vec();
+        let page =
+            self.ask(move |to| Box::pin(async move { to.journal(from, limit, &asked).await }));
+        if let Some(records) = page? {
+            return Ok(records);
+        }
+        // A scrub has replaced a partition. Records never change, apart from losing erased parts,
+        // so a later snapshot gives the same ones.
+        let (later, parts) = (self.loan.later_snapshot(), parts.to_vec());
+        let mut records = self.driver.block_on(async move {
+            let (loan, head) = later.await?;
+            let tables = Tables { client: &loan.session.client, version: head.version };
+            loan.session.attempt(tables.journal(from, limit, &parts)).await?.ok_or_else(overtaken)
+        })?;
+        records.retain(|record| record.seq <= self.start.head.seq);
+        Ok(records)
+    }
+
     fn send(&mut self) -> Result<()> {
         let batch = mem::take(&mut self.unsent);
         self.unsent_bytes = 0;
         if !mem::replace(&mut self.has_sent, true) {
             self.cache = Arc::new(Mutex::new(Cache::at(self.start)));
         }
-        let sent =
-            self.ask(|to| Box::pin(async move { to.apply(&batch).await.map(|()| batch) }))?;
+        if self.version < VERSION {
+            let (session, version) = (self.loan.session.clone(), self.version);
+            let keeps_rows = !batch.clear_rows;
+            self.driver.block_on(async move { upgrade(&session, version, keeps_rows).await })?;
+            (self.version, self.has_upgraded) = (VERSION, true);
+        }
+        let (effects, sent) = self.ask(|to| {
+            Box::pin(async move { Ok((writes::apply(to.client, &batch).await?, batch)) })
+        })?;
+        self.effects = self.effects.and(effects);
         self.learn(|cache| cache.apply(sent));
         Ok(())
     }
@@ -196,6 +248,7 @@ impl Transaction for PostgresTransaction<'_> {
 
     async fn commit(self: Box<Self>) -> Result<Progress> {
         let Self { driver, loan, start, cache, head, unsent, has_sent, .. } = *self;
+        let Self { version, has_upgraded, effects, .. } = *self;
         loan.session.require_sound()?;
         if !has_sent && unsent == Batch::default() {
             return Ok(progress(head));
@@ -204,8 +257,19 @@ impl Transaction for PostgresTransaction<'_> {
         let commit = async move {
             let mut loan = loan;
             let appends = head != start.head;
-            loan.session.attempt(loan.session.tables.commit(&unsent, !appends)).await?;
+            let (session, client) = (&loan.session, &loan.session.client);
+            let upgrades = has_upgraded || version < VERSION;
+            if upgrades {
+                upgrade(session, version, true).await?;
+                raise_version(session).await?;
+            }
+            session.attempt(writes::commit(client, effects, &unsent, !appends)).await?;
             loan.ended = true;
+            if upgrades {
+                // The commit stands whether or not this succeeds.
+                let drop_unused = scrub::drop_unused(&loan.pool, client);
+                _ = session.attempt(drop_unused).await;
+            }
             let mut cache = locked(&cache);
             if appends && cache.stamp == start {
                 cache.apply(unsent);

@@ -1,6 +1,11 @@
 //! The conformance suite, and what only this store has to show.
 
+mod erasure;
+mod upgrade;
+
+use std::io::Write;
 use std::path::Path;
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -9,7 +14,7 @@ use tallybook_domain::journal::{Anchor, Part, Parts, Record};
 use tallybook_domain::state::{Order, Scan};
 use tallybook_ports::conformance::{Fixture, block_on};
 use tallybook_ports::{Batch, Store, StoreError};
-use tokio_postgres::{Client, NoTls};
+use tokio_postgres::{Client, NoTls, SimpleQueryMessage};
 
 const WAIT: Duration = Duration::from_secs(60);
 
@@ -35,9 +40,54 @@ impl Fresh {
         let plain = url().split('?').next().unwrap().to_owned();
         let (client, connection) = tokio_postgres::connect(&plain, NoTls).await.unwrap();
         tokio::spawn(connection);
-        let path = format!("SET search_path = tallybook_{}", self.0.ledger().unwrap());
-        client.batch_execute(&path).await.unwrap();
         client
+    }
+
+    /// A ledger that holds what the format 1 fixture does.
+    fn format_1() -> Self {
+        let name = format!("test{}", fastrand::u64(..));
+        let dump = concat!(
+            env!("CARGO_MANIFEST_DIR"),
+            "/../../fixtures/ledgers/format-1/postgres/dump.sql"
+        );
+        let dump = std::fs::read_to_string(dump).unwrap();
+        let dump = dump.replace("tallybook_fixture", &format!("tallybook_{name}"));
+        // The dump's settings must end with its transaction, since the connection may be a pooler's.
+        let dump = dump.replace("\nSET ", "\nSET LOCAL ").replace("'', false)", "'', true)");
+        let mut psql = Command::new("psql");
+        psql.args([
+            "--no-psqlrc",
+            "--single-transaction",
+            "--set=ON_ERROR_STOP=1",
+            "--file=-",
+            &url(),
+        ]);
+        let mut psql = psql.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
+        psql.stdin.take().unwrap().write_all(dump.as_bytes()).unwrap();
+        assert!(psql.wait().unwrap().success());
+        Self(url().parse::<Address>().unwrap().or_ledger(&name).unwrap())
+    }
+
+    /// The first column of what `sql` gives in this ledger's schema.
+    async fn ask(&self, sql: &str) -> Vec<String> {
+        let sql = format!("SET LOCAL search_path = tallybook_{}; {sql}", self.0.ledger().unwrap());
+        let replies = self.sql().await.simple_query(&sql).await.unwrap();
+        let first = |reply| match reply {
+            SimpleQueryMessage::Row(row) => row.get(0).map(str::to_owned),
+            _ => None,
+        };
+        replies.into_iter().filter_map(first).collect()
+    }
+
+    /// Whether any file of the ledger's tables, their indexes or their TOAST tables holds `text`.
+    async fn files_hold(&self, text: &str) -> bool {
+        self.sql().await.batch_execute("CHECKPOINT").await.unwrap();
+        let search = format!(
+            "WITH own AS (SELECT * FROM pg_class WHERE relnamespace = current_schema::regnamespace)
+             SELECT bool_or(position('{text}' IN pg_read_binary_file(pg_relation_filepath(oid))) > 0)
+             FROM (SELECT oid FROM own UNION SELECT reltoastrelid FROM own) relations"
+        );
+        self.ask(&search).await == ["t"]
     }
 }
 
@@ -117,9 +167,9 @@ fn a_newer_version_is_refused_even_by_an_open_handle() {
     let ledger = Fresh::new();
     let store = ledger.store();
     block_on(async {
-        ledger.sql().await.batch_execute("UPDATE ledger SET version = 2").await.unwrap();
+        ledger.ask("UPDATE ledger SET version = 1000").await;
         for refusal in [store.write().await.err(), PostgresStore::open(&ledger.0, WAIT).err()] {
-            assert!(refusal.unwrap().to_string().contains("version 2"));
+            assert!(refusal.unwrap().to_string().contains("version 1000"));
         }
     });
 }
@@ -130,8 +180,8 @@ fn commits_are_synchronous_whatever_the_default() {
     let ledger = Fresh::new();
     let lax = format!("{}&options=-c%20synchronous_commit%3Doff", ledger.0.secret_url());
     block_on(async {
-        let check = "ALTER TABLE journal ADD CHECK (current_setting('synchronous_commit') = 'on')";
-        ledger.sql().await.batch_execute(check).await.unwrap();
+        let check = "ALTER TABLE entries ADD CHECK (current_setting('synchronous_commit') = 'on')";
+        ledger.ask(check).await;
         let store = PostgresStore::open(&lax.parse().unwrap(), WAIT).unwrap();
         commit(&store, "{}", "key", None).await;
         assert_eq!(store.read().await.unwrap().progress().head.seq, 1);
@@ -147,40 +197,12 @@ fn an_unreadable_record_is_located() {
         for _ in 0..3 {
             commit(&store, "{}", "key", None).await;
         }
-        let spoil = r"UPDATE journal SET entry = '\xff' WHERE seq = 2";
-        ledger.sql().await.batch_execute(spoil).await.unwrap();
+        let spoil = r"UPDATE entries SET entry = '\xff' WHERE seq = 2";
+        ledger.ask(spoil).await;
         let snapshot = store.read().await.unwrap();
         assert_eq!(snapshot.journal(1, 9, &[]).unwrap().len(), 1);
         let damage = snapshot.journal(2, 9, &[]);
         assert!(matches!(damage, Err(StoreError::Damaged { seq: Some(2), .. })), "{damage:?}");
         assert_eq!(snapshot.journal(3, 9, &[]).unwrap().len(), 1);
-    });
-}
-
-#[test]
-#[ignore = "needs PostgreSQL"]
-fn a_scrub_is_not_done_until_the_table_file_is_clean() {
-    const HOLDS: &str = "SELECT position('pasted-secret' IN
-        pg_read_binary_file(pg_relation_filepath('journal'))) > 0";
-    let (ledger, neighbour) = (Fresh::new(), Fresh::new());
-    let (store, neighbour) = (ledger.store(), neighbour.store());
-    block_on(async {
-        let sql = ledger.sql().await;
-        let is_on_disk = async || -> bool {
-            sql.batch_execute("CHECKPOINT").await.unwrap();
-            sql.query_one(HOLDS, &[]).await.unwrap().get(0)
-        };
-        commit(&store, "pasted-secret", "key", None).await;
-        let older = neighbour.read().await.unwrap();
-        let mut erasure = store.write().await.unwrap();
-        erasure.stage(Batch { erase: vec![(1, Part::Text)], ..Batch::default() }).unwrap();
-        erasure.commit().await.unwrap();
-
-        let refusal = ledger.open(Duration::from_millis(100)).await.scrub().await.unwrap_err();
-        assert!(refusal.to_string().contains("older transaction"), "{refusal}");
-        assert!(is_on_disk().await);
-        drop(older);
-        store.scrub().await.unwrap();
-        assert!(!is_on_disk().await);
     });
 }
