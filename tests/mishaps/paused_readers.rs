@@ -37,6 +37,17 @@ impl Paused {
         Self { line, child, first_byte }
     }
 
+    /// Whether a file of the ledger that it has open holds `needle`. The file may have been
+    /// deleted, and so be out of reach of any search of the folder.
+    #[cfg(target_os = "linux")]
+    fn keeps_open(&self, env: &TestEnv, needle: &str) -> bool {
+        let descriptors = std::fs::read_dir(format!("/proc/{}/fd", self.child.id())).unwrap();
+        descriptors
+            .map(|descriptor| descriptor.unwrap().path())
+            .filter(|path| path.is_file() && path.read_link().unwrap().starts_with(&env.ledger))
+            .any(|path| String::from_utf8_lossy(&std::fs::read(path).unwrap()).contains(needle))
+    }
+
     fn resume(mut self) -> Reply {
         assert!(self.child.try_wait().unwrap().is_none(), "`{}` was not blocked", self.line);
         let mut output = self.child.wait_with_output().unwrap();
@@ -90,7 +101,7 @@ fn import(env: &TestEnv, export: &str) -> (TestEnv, Reply) {
 
 fn an_erase_succeeds_beside_paused_readers(env: &TestEnv) {
     const MANY: usize = 1100;
-    env.create(&format!("Kept --body {SECRET}"));
+    env.create(&format!("{SECRET} --body {SECRET}"));
     fill(env, (1..MANY).map(|number| task(format!("Task {number:0180}"), None)));
     let session = |number| StartSession { agent: format!("a{number:040}"), ..Default::default() };
     let sessions = fill(env, (0..MANY).map(session).map(Command::StartSession));
@@ -110,6 +121,10 @@ fn an_erase_succeeds_beside_paused_readers(env: &TestEnv) {
 
     assert_has!(env.json("erase 1 --reason pasted"), {"erased": 1});
     assert!(!is_stored(env, SECRET));
+    #[cfg(target_os = "linux")]
+    for paused in paused_lists.iter().chain([&table, &export]) {
+        assert!(!paused.keeps_open(env, SECRET), "`{}` keeps a copy on disk", paused.line);
+    }
     if env.store == "sqlite" {
         assert_eq!(env.ledger.join("ledger.db-wal").metadata().unwrap().len(), 0);
     }
