@@ -84,7 +84,7 @@ impl Folder {
         // it rebalances a tree; `tests/files/erasure.rs` checks that no copy survives.
         connection.pragma_update(None, "secure_delete", true).during(action)?;
         log::configure(&connection).during(action)?;
-        connection.pragma_update(None, "cache_size", CACHE_PAGES).during(action)?;
+        reset_cache(&connection).during(action)?;
         connection.busy_timeout(Duration::ZERO).during(action)?;
         Ok(connection)
     }
@@ -133,6 +133,10 @@ pub(crate) fn connect_to_scratch() -> rusqlite::Result<Connection> {
 /// For a connection that changes many pages in one transaction.
 pub(crate) fn enlarge_cache(connection: &Connection) -> rusqlite::Result<()> {
     connection.pragma_update(None, "cache_size", LARGE_CACHE_PAGES)
+}
+
+pub(crate) fn reset_cache(connection: &Connection) -> rusqlite::Result<()> {
+    connection.pragma_update(None, "cache_size", CACHE_PAGES)
 }
 
 fn write_empty_database(path: &Path) -> rusqlite::Result<()> {

@@ -11,8 +11,8 @@ use rusqlite::{Connection, OptionalExtension};
 use tallybook_ports::StoreError;
 
 use crate::error::During;
-use crate::schema;
 use crate::store::LOCK_WAIT;
+use crate::{folder, schema};
 
 /// It has one row while a vacuum is due. The token tells that request from any later one.
 pub(crate) const TABLE: &str = "CREATE TABLE vacuum_due (token INTEGER NOT NULL)";
@@ -26,13 +26,19 @@ pub(crate) fn request(connection: &Connection) -> rusqlite::Result<()> {
 /// If a vacuum is due, this holds the write lock for a time in proportion to the ledger.
 pub(crate) fn run_if_due(connection: &Connection) -> Result<(), StoreError> {
     if schema::check_version(connection)? == 1 {
-        return connection.execute_batch("VACUUM").during(VACUUM);
+        return run(connection);
     }
     let due = connection.query_row("SELECT token FROM vacuum_due", [], |row| row.get::<_, i64>(0));
     let Some(token) = due.optional().during(VACUUM)? else { return Ok(()) };
-    connection.execute_batch("VACUUM").during(VACUUM)?;
+    run(connection)?;
     // Writers have queued up meanwhile. Giving way to one of them would repeat the whole vacuum.
     connection.busy_timeout(LOCK_WAIT).during(VACUUM)?;
     let done = connection.execute("DELETE FROM vacuum_due WHERE token = ?", [token]);
     connection.busy_timeout(Duration::ZERO).and(done).map(drop).during(VACUUM)
+}
+
+fn run(connection: &Connection) -> Result<(), StoreError> {
+    // A rebuild leaves a large cache behind, and the vacuum's copy would get a second of that size.
+    folder::reset_cache(connection).during(VACUUM)?;
+    connection.execute_batch("VACUUM").during(VACUUM)
 }
