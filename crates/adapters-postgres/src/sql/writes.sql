@@ -8,7 +8,10 @@ DECLARE
     target text;
 BEGIN
     SELECT name INTO target FROM partitions WHERE kind = of_kind ORDER BY start DESC LIMIT 1;
-    IF target IS NULL OR pg_table_size(target::regclass) >= bytes_max THEN
+    IF target IS NULL OR bytes_max <= (
+        SELECT pg_relation_size(oid) + pg_relation_size(reltoastrelid)
+        FROM pg_class WHERE oid = target::regclass
+    ) THEN
         target := new_partition(of_kind, first_seq);
     END IF;
     EXECUTE format('INSERT INTO %I SELECT unnest($1), unnest($2)', target) USING part_keys, parts;
