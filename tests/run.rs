@@ -101,8 +101,10 @@ fn a_closed_reader_stops_the_command(env: &TestEnv) {
 
 fn a_background_process_neither_delays_the_end_nor_dies(env: &TestEnv) {
     let wait = "for n in $(seq 600); do [ -e go ] && break; sleep 0.1; done";
-    let script = format!("({wait}; echo log; echo alive >after) & echo started");
-    assert_eq!(holder(env, "").ok(&format!("run -- sh -c '{script}'")), "started\n");
+    let script = format!("({wait}; echo log; echo alive >after) & echo ready");
+    let mut wrapper = start(&holder(env, ""), &script);
+    assert!(wrapper.wait().unwrap().success());
+    drop(wrapper);
     let after = env.dir.join("after");
     assert!(!after.exists());
     write(env.dir.join("go"), "").unwrap();

@@ -10,7 +10,7 @@ mod watch;
 
 use std::ffi::OsString;
 use std::io::{self, ErrorKind, Write};
-use std::process::{self, Command};
+use std::process;
 use std::time::Duration;
 
 pub use crate::capture::Capture;
@@ -43,16 +43,15 @@ pub struct Finished {
 /// Runs `argv` with this process's stdin, and passes its output through. Until that is done,
 /// `heartbeat` is called on this thread, `every` so long after it last returned.
 ///
-/// On Unix, signals that are sent to this process go to the command instead, and the call does
-/// not wait for what the command left in the background. Those signals stay without effect on
-/// this process afterwards, so that it can record the end and then call [`Finished::exit`].
+/// On Unix, signals that are sent to this process go to the command instead, and they stay without
+/// effect on this process afterwards, so that it can record the end and then call
+/// [`Finished::exit`]. The call does not wait for what the command left in the background, whose
+/// later output is passed on but not captured.
 pub fn run(argv: &[OsString], every: Duration, heartbeat: impl FnMut()) -> Finished {
     let Some((program, arguments)) = argv.split_first() else {
         return Finished::unstarted(NOT_FOUND, "no command was given".to_owned());
     };
-    let mut command = Command::new(program);
-    command.args(arguments);
-    platform::run(command, every, heartbeat).unwrap_or_else(|error| match error.kind() {
+    platform::run(program, arguments, every, heartbeat).unwrap_or_else(|error| match error.kind() {
         ErrorKind::NotFound => Finished::unstarted(NOT_FOUND, "command not found".to_owned()),
         _ => Finished::unstarted(NOT_EXECUTABLE, error.to_string()),
     })

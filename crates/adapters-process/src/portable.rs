@@ -1,18 +1,24 @@
 //! What the standard library alone can do: no signals, and output is read until its pipes close.
 
+use std::ffi::{OsStr, OsString};
 use std::io::{self, Read, Write};
 use std::process::Command;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::Finished;
 use crate::watch::{Event, SharedCapture, Watch};
+use crate::{Finished, program};
 
 pub(crate) fn run(
-    mut command: Command,
+    program: &OsStr,
+    arguments: &[OsString],
     every: Duration,
     heartbeat: impl FnMut(),
 ) -> io::Result<Finished> {
+    // By itself, `Command` tries only `.exe`, and so misses `npm.cmd`.
+    let found = program::find(program, &std::env::current_dir()?);
+    let mut command = Command::new(found.unwrap_or_else(|| program.into()));
+    command.args(arguments);
     let ((stdout, stdout_end), (stderr, stderr_end)) = (io::pipe()?, io::pipe()?);
     let mut watch = Watch::start();
     let mut child = command.stdout(stdout_end).stderr(stderr_end).spawn()?;

@@ -2,35 +2,40 @@
 //! that kills the group all reach it as they would unwrapped.
 
 mod relay;
+mod sender;
 mod signals;
 
+use std::ffi::{OsStr, OsString};
 use std::io;
 use std::os::unix::process::ExitStatusExt;
-use std::process::Command;
+use std::path::Path;
+use std::process::{Child, Command};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use rustix::io::retry_on_intr;
 use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 
+use self::relay::Outputs;
 pub(crate) use self::signals::die_by;
-use crate::Finished;
 use crate::watch::{Event, Watch};
+use crate::{Finished, program};
+
+const SHELL: &str = "/bin/sh";
 
 /// An error means that the command did not start.
 pub(crate) fn run(
-    mut command: Command,
+    program: &OsStr,
+    arguments: &[OsString],
     every: Duration,
     heartbeat: impl FnMut(),
 ) -> io::Result<Finished> {
     // Closing `alive` tells the relays that the command has ended.
     let (ended, alive) = io::pipe()?;
-    let relays = relay::attach(&mut command, &ended)?;
+    let (relays, outputs) = relay::open(&ended)?;
     let caught = signals::catch()?;
     let mut watch = Watch::start();
-    let mut child = command.spawn()?;
-    // It holds copies of the pipes' writing ends.
-    drop(command);
+    let mut child = start(program, arguments, outputs)?;
 
     let pid = Pid::from_child(&child);
     let stop_forwarding = caught.handle();
@@ -57,4 +62,22 @@ pub(crate) fn run(
         signal: status.and_then(|status| status.signal()),
         ..finished
     })
+}
+
+/// An executable file that the system cannot run, such as a script with no `#!` line, is given to
+/// the shell, as `execvp` and so `env` do.
+fn start(program: &OsStr, arguments: &[OsString], outputs: Outputs) -> io::Result<Child> {
+    let started = outputs.spawn(Command::new(program).args(arguments));
+    match started {
+        Err(error) if error.raw_os_error() == Some(libc::ENOEXEC) => {
+            let is_path = program.as_encoded_bytes().contains(&b'/');
+            let script = if is_path {
+                program.into()
+            } else {
+                program::find(program, Path::new(".")).ok_or(error)?
+            };
+            outputs.spawn(Command::new(SHELL).arg("--").arg(script).args(arguments))
+        }
+        started => started,
+    }
 }

@@ -3,7 +3,7 @@
 use std::io::{self, PipeReader, PipeWriter};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{FileType, fstat};
@@ -16,26 +16,37 @@ const BUFFER_BYTES: usize = 64 * 1024;
 pub(super) struct Relay {
     from: PipeReader,
     to: OwnedFd,
-    /// Whether a process is at the other end of `to`, which may leave or wait for its closing.
+    /// Whether a process is at the other end of `to`, and so may leave.
     to_process: bool,
     /// Closes when the command has ended.
     ended: PipeReader,
 }
 
-/// Gives `command` its output pipes. Returns the relay of stdout, then any of stderr.
-pub(super) fn attach(command: &mut Command, ended: &PipeReader) -> io::Result<Vec<Relay>> {
-    let (stdout, stdout_end) = Relay::new(io::stdout(), ended)?;
-    let mut relays = vec![stdout];
-    let (out, err) = (fstat(io::stdout())?, fstat(io::stderr())?);
-    if out.st_ino != 0 && (out.st_dev, out.st_ino) == (err.st_dev, err.st_ino) {
-        command.stderr(stdout_end.try_clone()?);
-    } else {
-        let (stderr, stderr_end) = Relay::new(io::stderr(), ended)?;
-        relays.push(stderr);
-        command.stderr(stderr_end);
+/// The writing ends of the relays' pipes.
+pub(super) struct Outputs {
+    stdout: PipeWriter,
+    stderr: PipeWriter,
+}
+
+impl Outputs {
+    pub fn spawn(&self, command: &mut Command) -> io::Result<Child> {
+        command.stdout(self.stdout.try_clone()?).stderr(self.stderr.try_clone()?).spawn()
     }
-    command.stdout(stdout_end);
-    Ok(relays)
+}
+
+/// Makes the command's output pipes. Returns the relay of stdout, then any of stderr.
+pub(super) fn open(ended: &PipeReader) -> io::Result<(Vec<Relay>, Outputs)> {
+    let (relay, stdout) = Relay::new(io::stdout(), ended)?;
+    let mut relays = vec![relay];
+    let (out, err) = (fstat(io::stdout())?, fstat(io::stderr())?);
+    let stderr = if out.st_ino != 0 && (out.st_dev, out.st_ino) == (err.st_dev, err.st_ino) {
+        stdout.try_clone()?
+    } else {
+        let (relay, stderr) = Relay::new(io::stderr(), ended)?;
+        relays.push(relay);
+        stderr
+    };
+    Ok((relays, Outputs { stdout, stderr }))
 }
 
 impl Relay {
@@ -86,14 +97,14 @@ impl Relay {
         Ok(())
     }
 
-    /// A server that the command started would die of SIGPIPE at its next log line, so `cat`
-    /// takes over the reading. A file or terminal still gets that output. A process does not,
-    /// as it would be kept waiting for the end of ours.
+    /// The command has left a process that still holds its output, such as `tee` or a server.
+    /// `cat` takes over the copying, so that this process can end. If the reader leaves, the rest
+    /// is discarded, since a server would die of SIGPIPE at its next log line.
     fn leave_to_cat(self) {
-        let to = if self.to_process { Stdio::null() } else { self.to.into() };
-        let mut cat = Command::new("cat");
-        cat.stdin(self.from).stdout(to).stderr(Stdio::null()).current_dir("/").process_group(0);
-        let _ = cat.spawn();
+        let mut cat = Command::new(super::SHELL);
+        cat.args(["-c", "command -p cat || { exec >/dev/null; command -p cat; }"]);
+        cat.stdin(self.from).stdout(self.to).stderr(Stdio::null());
+        let _ = cat.current_dir("/").process_group(0).spawn();
     }
 
     fn copy(&self, buffer: &mut [u8], capture: &SharedCapture) -> io::Result<usize> {

@@ -4,12 +4,13 @@ use std::ffi::c_int;
 use std::sync::mpsc::Sender;
 use std::{io, process, ptr};
 
-use rustix::process::{Pid, Resource, Rlimit, Signal, getpid, getsid, kill_process, setrlimit};
+use rustix::process::{Pid, Resource, Rlimit, Signal, kill_process, setrlimit};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 use signal_hook::iterator::SignalsInfo;
-use signal_hook::iterator::exfiltrator::origin::{Origin, WithOrigin};
+use signal_hook::iterator::exfiltrator::origin::WithOrigin;
 use signal_hook::low_level::emulate_default_handler;
 
+use super::sender::Circumstances;
 use crate::watch::Event;
 
 const STOPPING: [c_int; 4] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
@@ -25,7 +26,7 @@ pub(super) fn catch() -> io::Result<SignalsInfo<WithOrigin>> {
 /// Returns when the handle of `caught` is closed.
 pub(super) fn forward(mut caught: SignalsInfo<WithOrigin>, child: Pid, events: &Sender<Event>) {
     for origin in caught.forever().filter(|origin| origin.signal != SIGCHLD) {
-        if !went_to_whole_group(&origin)
+        if !Circumstances::of(&origin).reached_whole_group(origin.signal)
             && let Some(signal) = Signal::from_named_raw(origin.signal)
         {
             let _ = kill_process(child, signal);
@@ -34,18 +35,6 @@ pub(super) fn forward(mut caught: SignalsInfo<WithOrigin>, child: Pid, events: &
             let _ = events.send(Event::ToldToStop);
         }
     }
-}
-
-/// A terminal's signals have no sending process, and go to its whole foreground group, except
-/// that a hang-up goes to the leader of the session alone. When a process signals the group,
-/// nothing tells that from a signal to this process, and the command gets it a second time.
-fn went_to_whole_group(origin: &Origin) -> bool {
-    origin.process.is_none()
-        && match origin.signal {
-            SIGINT | SIGQUIT => true,
-            SIGHUP => getsid(None) != Ok(getpid()),
-            _ => false,
-        }
 }
 
 #[expect(unsafe_code, reason = "no safe wrapper reads a disposition without changing it")]
