@@ -7,9 +7,11 @@ mod fingerprint;
 mod git;
 mod head;
 mod listing;
+mod scratch_folder;
 mod scratch_index;
 mod siblings;
 mod walk;
+mod watchdog;
 
 use std::fs;
 use std::io::{self, ErrorKind};

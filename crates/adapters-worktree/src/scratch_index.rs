@@ -7,8 +7,8 @@ use std::path::Path;
 use std::process::{Command, Output, Stdio};
 
 use bstr::ByteSlice;
-use tempfile::TempDir;
 
+use crate::scratch_folder::ScratchFolder;
 use crate::{Worktree, at, if_present};
 
 const SETTINGS: [&str; 10] = [
@@ -47,12 +47,12 @@ pub(crate) fn output_of(git: &mut Command) -> io::Result<Option<Output>> {
 
 pub(crate) struct ScratchIndex<'a> {
     root: &'a Path,
-    folder: TempDir,
+    folder: ScratchFolder,
 }
 
 impl<'a> ScratchIndex<'a> {
     pub fn of(tree: &'a Worktree) -> io::Result<Self> {
-        let folder = tempfile::tempdir()?;
+        let folder = ScratchFolder::new()?;
         let path = tree.git_dir.join("index");
         if let Some(mut index) = if_present(File::open(&path), &path)? {
             let mut copy = File::create(folder.path().join("index"))?;
@@ -79,7 +79,8 @@ impl<'a> ScratchIndex<'a> {
 
     fn run(&self, git: &mut Command) -> io::Result<Vec<u8>> {
         git.env("GIT_INDEX_FILE", self.folder.path().join("index"));
-        let output = output_of(git)?.ok_or(ErrorKind::Unsupported)?;
+        let output = if_present(self.folder.watchdog.output_of(git), Path::new("git"))?;
+        let output = output.ok_or(ErrorKind::Unsupported)?;
         if !output.status.success() || output.stderr.lines().any(tells_of_unread_files) {
             let said = output.stderr.trim_ascii().to_str_lossy().replace('\n', "; ");
             return Err(at(self.root, io::Error::other(format!("git: {said}"))));
