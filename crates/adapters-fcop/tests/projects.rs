@@ -204,3 +204,23 @@ proptest! {
         prop_assert!(rows.len() == 1 || problems.len() == 1);
     }
 }
+
+#[test]
+fn a_shared_short_id_is_a_conflict_only_where_a_key_uses_it() {
+    let (asked, answered) = ("TASK-20270105-001-PM-to-DEV", "TASK-20270105-001-DEV-to-PM");
+    let conflicts = |more: &[(&str, Vec<u8>)]| {
+        let paths = [asked, answered].map(|id| format!("docs/agents/tasks/{id}.md"));
+        let tasks = paths.each_ref().map(|path| (path.as_str(), document("sender: PM")));
+        let diagnosis = diagnose(&read(&[&tasks, more].concat()), Default::default());
+        let edges = diagnosis.tasks.iter().flat_map(|task| &task.edges);
+        edges.filter(|edge| edge.reason_code == TaskIdAmbiguous).count()
+    };
+    let report = "docs/agents/reports/REPORT-20270105-002-DEV-to-PM.md";
+    assert_eq!(conflicts(&[]), 0);
+    assert_eq!(conflicts(&[(report, document(&format!("ref_task: {asked}")))]), 0);
+    assert_eq!(conflicts(&[(report, document("ref_task: TASK-20270105-001"))]), 2);
+    let eval = "docs/agents/internal/eval/OBSERVATION-20270105-001-pm-summary.md";
+    assert_eq!(conflicts(&[(eval, document("main_task_id: TASK-20270105-001"))]), 2);
+    let copy = format!("docs/agents/log/tasks/{asked}.md");
+    assert_eq!(conflicts(&[(&copy, document("sender: PM"))]), 2);
+}

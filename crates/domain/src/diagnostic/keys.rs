@@ -159,9 +159,11 @@ impl<'a, T: Named> Directory<'a, T> {
         (found.len() == 1).then_some(found.start)
     }
 
-    /// All that share the short id of the record at a position, itself included.
-    pub fn namesakes(&self, at: usize) -> &[&'a T] {
-        &self.all[self.find(self.all[at].short().0)]
+    /// All that have the very id of the record at a position, itself included.
+    pub fn copies(&self, at: usize) -> &[&'a T] {
+        let (id, namesakes) = (self.all[at].id(), &self.all[self.find(self.all[at].short().0)]);
+        let start = namesakes.partition_point(|it| it.id() < id);
+        &namesakes[start..namesakes.partition_point(|it| it.id() <= id)]
     }
 
     /// Only a declared short id can be extended: `T-1-2` is otherwise no spelling of `T-1`.

@@ -4,6 +4,7 @@
 //! [`reconcile`] for the owner of each report. Nothing is inferred from names, times or prose, and
 //! the order of the records never shows in the result.
 
+mod ambiguity;
 mod checks;
 mod current_report;
 mod diagnose;

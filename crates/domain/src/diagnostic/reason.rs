@@ -74,7 +74,7 @@ reasons! {
             "Have the failure fixed, the check run again and a new report filed.";
         TaskIdAmbiguous = "task_id_ambiguous",
             "Several tasks share one id, so a key that uses it could mean any of them.",
-            "Remove the stray copy, or give one of the tasks a new id and update what names it.";
+            "Name the task by its whole id in that key. If the whole ids are equal too, give one task a new id.";
         TaskRevisionMismatch = "task_revision_mismatch",
             "The attempt set out to do another revision of the task than the present one.",
             "Have the task claimed again, or check the work against the task as it now reads.";

@@ -1,9 +1,10 @@
 //! The first four edges: from a task to the actions of its current attempt.
 
+use super::ambiguity::Ambiguities;
 use super::evidence::RecordKind;
 use super::keys::{Groups, Key, differ};
 use super::outcome::{Finding, Source};
-use super::ownership::{Owners, SOURCES_MAX};
+use super::ownership::Owners;
 use super::reason::Reason;
 use super::records::{Action, Attempt, Execution, Lease, Task};
 use crate::stage::Stage;
@@ -54,6 +55,7 @@ impl Attempt {
 pub(super) struct Work<'a> {
     owners: &'a Owners<'a>,
     now: Timestamp,
+    ambiguities: Ambiguities<'a>,
     attempts_by_task: Groups<usize, &'a Attempt>,
     leases_by_id: Groups<Key<'a>, &'a Lease>,
     leases_by_attempt: Groups<Key<'a>, &'a Lease>,
@@ -67,6 +69,7 @@ impl<'a> Work<'a> {
         Self {
             owners,
             now,
+            ambiguities: Ambiguities::new(owners),
             attempts_by_task: Groups::new(&all.attempts, |it| owners.tasks.find_one(&it.task_id)),
             leases_by_id: Groups::new(&all.leases, |it| Some(Key(&it.lease_id))),
             leases_by_attempt: Groups::new(&all.leases, |it| Some(Key(&it.attempt_id))),
@@ -115,10 +118,8 @@ impl<'a> Work<'a> {
 
     fn attempt(&self, at: usize, attempt: Option<&Attempt>) -> Finding {
         let task = self.owners.tasks.all[at];
-        let namesakes = self.owners.tasks.namesakes(at);
-        if namesakes.len() > 1 {
-            let sources = namesakes.iter().take(SOURCES_MAX).map(|task| task.id_source());
-            return Reason::TaskIdAmbiguous.citing(sources);
+        if let Some(conflict) = self.ambiguities.of(at) {
+            return conflict;
         }
         if !self.owners.evidence.keeps(RecordKind::Attempts) {
             return Reason::NotRecordedBySource.alone();
