@@ -1,7 +1,10 @@
 //! A check is a command that a task's work must pass. It is an argument list: no shell ever sees
 //! it, and Tallybook never runs it. It only recognises it when an agent does.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::diagnostic::{Reason, Status};
 use crate::id::Id;
@@ -28,26 +31,77 @@ pub struct Standing {
 /// The line names its session, since a subagent's shell looks just like its parent's.
 pub(crate) fn instructions(task: &Task, session: Id) -> Vec<Instruction> {
     let prefix = format!("tallybook run --session {session} --task {} --", task.task_id.number);
-    let instruct =
-        |check: &String| Instruction { check: check.clone(), run: format!("{prefix} {check}") };
+    let instruct = |check: &String| Instruction {
+        check: check.clone(),
+        run: format!("{prefix} {}", fully_quoted(check)),
+    };
     task.checks.iter().map(instruct).collect()
 }
 
 /// One spelling for each argument list.
 pub(crate) fn spell(argv: &[String]) -> String {
-    let quote = |(position, word): (usize, &String)| {
-        let safe =
-            |c: char| c.is_alphanumeric() || "_-./:,+@%".contains(c) || (c == '=' && position > 0);
-        if !word.is_empty() && word.chars().all(safe) {
-            word.clone()
-        } else {
-            format!("'{}'", word.replace('\'', r"'\''"))
-        }
-    };
-    crate::text::canonical(&argv.iter().enumerate().map(quote).collect::<Vec<_>>().join(" "))
+    join(argv.iter().enumerate().map(|(position, word)| quote(position, word)))
 }
 
-/// Splits `line` as a shell would, and refuses what only a shell could carry out.
+fn quote(position: usize, word: &str) -> String {
+    if !word.is_empty() && word.chars().all(|c| is_plain(c) || (c == '=' && position > 0)) {
+        word.into()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
+}
+
+fn is_plain(c: char) -> bool {
+    c.is_alphanumeric() || "_-./:,+@%".contains(c)
+}
+
+fn join(words: impl Iterator<Item = String>) -> String {
+    crate::text::canonical(&words.collect::<Vec<_>>().join(" "))
+}
+
+/// The [spelling](spell) of the argument list that a stored check stands for.
+pub(crate) fn fully_quoted(check: &str) -> String {
+    let words = check.contains('\\').then(|| split_keeping_paths(check)).flatten();
+    words.map_or_else(|| check.into(), |words| spell(&words))
+}
+
+/// As a POSIX shell splits `line`, except that an unquoted Windows path keeps its backslashes.
+fn split_keeping_paths(line: &str) -> Option<Vec<String>> {
+    let mut escaped = String::new();
+    for piece in line.split_inclusive([' ', '\t']) {
+        let starts_word = || !escaped.ends_with("\\ ") && shlex::split(&escaped).is_some();
+        if is_windows_path(piece.trim_end_matches([' ', '\t'])) && starts_word() {
+            escaped += &piece.replace('\\', r"\\");
+        } else {
+            escaped += piece;
+        }
+    }
+    shlex::split(&escaped)
+}
+
+/// Nobody escapes a letter or digit in the middle of a word, so that backslash is a separator.
+fn is_windows_path(word: &str) -> bool {
+    let mut later_parts = word.split('\\').skip(1);
+    word.chars().all(|c| is_plain(c) || "\\=~".contains(c))
+        && !word.starts_with('\\')
+        && later_parts.clone().all(|part| !part.is_empty())
+        && later_parts.any(|part| part.starts_with(char::is_alphanumeric))
+}
+
+/// Rewrites the checks among a request's arguments as they enter its digest. Version 1 of the
+/// digest reads every backslash as a POSIX shell does, and stored keys depend on that.
+pub(crate) fn prepare_for_digest(arguments: &mut Value) {
+    for pointer in ["/checks", "/set/checks"] {
+        let Some(Value::Array(checks)) = arguments.pointer_mut(pointer) else { continue };
+        let as_posix =
+            |check: &str| shlex::split(check).map_or_else(|| check.into(), |argv| spell(&argv));
+        let set: BTreeSet<String> = checks.iter().filter_map(Value::as_str).map(as_posix).collect();
+        *checks = set.into_iter().map(Value::from).collect();
+    }
+}
+
+/// Splits `line` as a shell would, and refuses what only a shell could carry out. An unquoted
+/// Windows path stays as it was typed, which [`prepare_for_digest`] relies on.
 pub(crate) fn canonical(line: &str) -> Result<String> {
     let line = limits::check(line)?;
     let argv =
@@ -56,7 +110,13 @@ pub(crate) fn canonical(line: &str) -> Result<String> {
     let assigns =
         program.split_once('=').filter(|(name, _)| !name.contains('/')).map(|_| "NAME=value");
     match shell_syntax(&line).or(assigns.map(str::to_owned)) {
-        None => Ok(spell(&argv)),
+        None => {
+            let kept = split_keeping_paths(&line).unwrap_or_else(|| argv.clone());
+            let word = |(position, (posix, kept)): (usize, (&String, String))| {
+                if *posix == kept { quote(position, posix) } else { kept }
+            };
+            Ok(join(argv.iter().zip(kept).enumerate().map(word)))
+        }
         Some(syntax) => {
             let wrapped = spell(&["sh".into(), "-c".into(), line]);
             Err(Error::invalid(format!("a check is one command, and `{syntax}` needs a shell"))
@@ -103,6 +163,26 @@ mod tests {
     }
 
     #[test]
+    fn a_windows_path_keeps_its_backslashes_and_its_digest() {
+        for (line, run, digested) in [
+            (r".\gradlew.bat  test", r"'.\gradlew.bat' test", ".gradlew.bat test"),
+            (r"py -m C:\a\.b\c 'x y'", r"py -m 'C:\a\.b\c' 'x y'", "py -m C:a.bc 'x y'"),
+            (r"'.\gradlew.bat' test", r"'.\gradlew.bat' test", r"'.\gradlew.bat' test"),
+            (r"sh -c 'a b\c d'", r"sh -c 'a b\c d'", r"sh -c 'a b\c d'"),
+            (r"\grep a\.b a\\b a\ b\c", r"grep a.b 'a\b' 'a bc'", r"grep a.b 'a\b' 'a bc'"),
+        ] {
+            let stored = canonical(line).unwrap();
+            assert_eq!(
+                (fully_quoted(&stored).as_str(), &canonical(&stored).unwrap()),
+                (run, &stored)
+            );
+            let mut arguments = serde_json::json!({"checks": [stored]});
+            prepare_for_digest(&mut arguments);
+            assert_eq!(arguments["checks"][0], digested);
+        }
+    }
+
+    #[test]
     fn what_needs_a_shell_is_named() {
         for (line, named) in [
             ("a && b", "`&&`"),
@@ -124,6 +204,7 @@ mod tests {
         #[test]
         fn a_spelling_splits_back_into_its_words(argv in prop::collection::vec("[ -~é]{0,6}", 1..4)) {
             prop_assert_eq!(shell_syntax(&spell(&argv)), None);
+            prop_assert_eq!(fully_quoted(&spell(&argv)), spell(&argv));
             prop_assert_eq!(shlex::split(&spell(&argv)), Some(argv));
         }
     }

@@ -239,7 +239,9 @@ fn run(state: State<'_>, entry: &Entry, task: Option<Task>, counts: bool) -> Res
     if let Some(task) = task.as_ref().filter(|task| !counts && !task.checks.is_empty()) {
         let started = state.part::<Value>(entry.seq, Part::Raw)?.map(serde_json::from_value);
         let line = started.and_then(Result::ok).map(|it: Started| spell(&it.argv));
-        misplaced_check = line.is_some_and(|line| task.checks.contains(&line));
+        misplaced_check = line.is_some_and(|line| {
+            task.checks.iter().any(|it| crate::check::fully_quoted(it) == line)
+        });
     }
     let status = |end: Entry| end.fact.registered().and_then(|it| it.exit_code).unwrap_or(0);
     Ok(Detail::Run {

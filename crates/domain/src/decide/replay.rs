@@ -26,6 +26,7 @@ pub fn digest(turn: &Turn<'_>, command: &Command) -> Result<RequestDigest> {
             *payload = payload["digest"].take();
         }
     }
+    crate::check::prepare_for_digest(&mut arguments);
     RequestDigest::of_value(command.name(), session.as_deref(), arguments)
 }
 

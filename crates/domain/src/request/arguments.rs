@@ -146,7 +146,10 @@ impl StartRun {
     /// Which of the task's checks this is.
     pub(crate) fn check_of(&self, task: &Task) -> Option<usize> {
         let line = crate::check::spell(&self.argv);
-        task.checks.iter().position(|check| *check == line).filter(|_| self.at_root)
+        task.checks
+            .iter()
+            .position(|check| crate::check::fully_quoted(check) == line)
+            .filter(|_| self.at_root)
     }
 }
 
