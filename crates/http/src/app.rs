@@ -17,12 +17,14 @@ use tokio::sync::{Semaphore, watch};
 
 use crate::Config;
 use crate::auth::{Caller, Credentials};
+use crate::body::Bodies;
 use crate::guard::Hosts;
 use crate::log::Log;
 use crate::writer::Writer;
 
 const BLOCKING_MAX: usize = 8;
-const LARGE_BODIES_MAX: usize = 4;
+/// Streams take only this many of those turns, so that requests never queue behind them all.
+const STREAM_READS_MAX: usize = 2;
 
 /// Reads a project's folder afresh.
 pub type ReadProject = Box<dyn Fn() -> Result<Evidence> + Send + Sync>;
@@ -45,7 +47,8 @@ pub(crate) struct App(Arc<Shared>);
 pub(crate) struct Shared {
     backend: Backend,
     blocking: Arc<Semaphore>,
-    pub large_bodies: Semaphore,
+    pub stream_reads: Semaphore,
+    pub bodies: Bodies,
     pub credentials: Credentials,
     pub hosts: Hosts,
     pub log: Log,
@@ -63,28 +66,35 @@ impl Deref for App {
 }
 
 impl App {
-    /// With the writer's thread, which ends after the last clone is dropped.
-    pub fn start(config: Config, link_token: &str) -> io::Result<(Self, Option<JoinHandle<()>>)> {
+    /// With the writer's threads, which end after the last clone is dropped.
+    pub fn start(config: Config, link_token: &str) -> io::Result<(Self, Vec<JoinHandle<()>>)> {
         let log = Log::default();
-        let (backend, thread) = match config.source {
-            Source::Project(read) => (Backend::Project(read), None),
+        let (backend, threads) = match config.source {
+            Source::Project(read) => (Backend::Project(read), Vec::new()),
             Source::Ledger(ledger) => {
                 let ledger = Arc::new(ledger);
-                let (writer, thread) = Writer::start(ledger.clone(), log.clone())?;
-                (Backend::Ledger(ledger, writer), Some(thread))
+                let (noticing, log) = (ledger.clone(), log.clone());
+                let log_notices = move || {
+                    for notice in noticing.take_notices() {
+                        log.line(&serde_json::json!({"notice": notice.message}));
+                    }
+                };
+                let (writer, threads) = Writer::start(ledger.clone(), log_notices)?;
+                (Backend::Ledger(ledger, writer), threads)
             }
         };
         let shared = Shared {
             backend,
             blocking: Arc::new(Semaphore::new(BLOCKING_MAX)),
-            large_bodies: Semaphore::new(LARGE_BODIES_MAX),
+            stream_reads: Semaphore::new(STREAM_READS_MAX),
+            bodies: Bodies::new(),
             credentials: Credentials::new(link_token, config.link_permit, config.listen.port()),
             hosts: Hosts::new(config.listen.ip(), config.allowed_hosts),
             log,
             head: watch::Sender::new(0),
             stopping: watch::Sender::new(false),
         };
-        Ok((Self(Arc::new(shared)), thread))
+        Ok((Self(Arc::new(shared)), threads))
     }
 
     pub fn is_project(&self) -> bool {

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use axum::Extension;
 use axum::http::HeaderMap;
 use axum::response::sse::{self, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
@@ -13,6 +14,7 @@ use tokio::sync::watch;
 
 use crate::app::App;
 use crate::auth::Caller;
+use crate::connections::StreamOf;
 
 const POLL: Duration = Duration::from_millis(100);
 const PAGE: usize = 200;
@@ -36,6 +38,7 @@ pub(crate) async fn stream(
         None => app.read(&caller, |reader| Ok(reader.head())).await?,
     };
     let filter = ActivityFilter { task_id, consumer, after: Some(after), limit: PAGE };
+    let owner = Extension(StreamOf(caller.permit.caller.clone()));
     let mut follower = Follower { head: app.head.subscribe(), app, caller, filter };
     let first = follower.page().await?;
     let later = stream::unfold(follower, |mut it| async { Some((it.next().await?, it)) });
@@ -45,7 +48,7 @@ pub(crate) async fn stream(
     // An id with no data dispatches nothing, but a client that reconnects misses nothing.
     let opening = stream::iter([Ok(sse::Event::default().id(after.to_string()))]);
     let response = Sse::new(opening.chain(events)).keep_alive(KeepAlive::default());
-    Ok(([("x-accel-buffering", "no")], response).into_response())
+    Ok(([("x-accel-buffering", "no")], owner, response).into_response())
 }
 
 struct Follower {
@@ -65,6 +68,8 @@ impl Follower {
             // A revocation is an entry, but a client may have named a `seq` beyond it.
             () = tokio::time::sleep(Duration::from_secs(5)) => {}
         }
+        let app = self.app.clone();
+        let _turn = app.stream_reads.acquire().await;
         self.page().await.ok()
     }
 

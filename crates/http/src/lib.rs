@@ -1,10 +1,13 @@
 //! Tallybook over HTTP: the API under `/v1`, and the web panel.
 //!
-//! One thread serves the connections, one commits the writes in batches, and a few take snapshots.
+//! One thread serves the connections, one commits the writes in batches, one erases, and a few
+//! take snapshots.
 
 mod api;
 mod app;
 mod auth;
+mod body;
+mod connections;
 mod events;
 mod guard;
 mod log;

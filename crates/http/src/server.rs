@@ -7,10 +7,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
-use axum::http::StatusCode;
+use axum::http::{Request, StatusCode};
 use axum::middleware::from_fn_with_state;
 use axum::routing::get;
+use hyper::body::Incoming;
 use hyper::server::conn::http1;
+use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use serde_json::json;
@@ -19,15 +21,18 @@ use tallybook_domain::access::{self, Permit};
 use tallybook_domain::{Error, Result};
 use tallybook_ports::Entropy;
 use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::Semaphore;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{sleep, timeout};
 use tokio_io_timeout::TimeoutStream;
 
 use crate::app::{App, Source};
+use crate::connections::{Connection, Connections};
 use crate::reply::Problem;
 use crate::{api, auth, events, guard, panel};
 
 const CONNECTIONS_MAX: u32 = 512;
+/// How often a full server looks for a connection that can give way.
+const ROOM_POLL: Duration = Duration::from_millis(100);
 const HEAD_BYTES_MAX: usize = 64 << 10;
 /// For a request's head to arrive, on a new connection or an idle one.
 const HEAD_WAIT: Duration = Duration::from_secs(20);
@@ -67,12 +72,12 @@ impl Server {
         let stop = runtime.block_on(async { told_to_stop() }).map_err(failed)?;
         config.listen = listener.local_addr().map_err(failed)?;
         let (url, token) = (url_of(config.listen), access::secret(OsEntropy.seed()));
-        let (app, writer) = App::start(config, &token).map_err(failed)?;
+        let (app, writers) = App::start(config, &token).map_err(failed)?;
         listening(Self { link: format!("{url}{}?token={token}", auth::SIGN_IN), url });
         app.log.clone().during(|| {
             runtime.block_on(serve(app, listener, stop));
             runtime.shutdown_timeout(Duration::from_secs(1));
-            writer.map(|thread| thread.join());
+            writers.into_iter().for_each(|thread| drop(thread.join()));
         });
         Ok(())
     }
@@ -108,18 +113,21 @@ fn router(app: &App) -> Router {
 
 async fn serve(app: App, listener: TcpListener, stop: impl Future<Output = ()>) {
     let (router, slots) = (router(&app), Arc::new(Semaphore::new(CONNECTIONS_MAX as usize)));
+    let mut connections = Connections::default();
     let accept = async {
         loop {
-            let slot = slots.clone().acquire_owned().await;
             match listener.accept().await {
                 Ok((stream, _)) => {
-                    let served = connection(app.clone(), router.clone(), stream);
+                    let slot = make_room(&slots, &connections).await;
+                    let served =
+                        connection(app.clone(), router.clone(), stream, connections.open());
                     tokio::spawn(async move { (served.await, slot).0 });
                 }
                 // Such as too many open files, which passes as connections close.
                 Err(error) => {
                     app.log.line(&json!({"notice": format!("cannot accept: {error}")}));
-                    sleep(Duration::from_millis(100)).await;
+                    connections.evict_one();
+                    sleep(ROOM_POLL).await;
                 }
             }
         }
@@ -134,7 +142,25 @@ async fn serve(app: App, listener: TcpListener, stop: impl Future<Output = ()>) 
     let _ = timeout(STOP_WAIT, slots.acquire_many(CONNECTIONS_MAX)).await;
 }
 
-async fn connection(app: App, router: Router, stream: TcpStream) {
+/// Takes a slot, for which an idle or stalled connection is closed if need be.
+async fn make_room(slots: &Arc<Semaphore>, connections: &Connections) -> OwnedSemaphorePermit {
+    loop {
+        if slots.available_permits() == 0 {
+            connections.evict_one();
+        }
+        if let Ok(slot) = timeout(ROOM_POLL, slots.clone().acquire_owned()).await {
+            return slot.expect("it is never closed");
+        }
+    }
+}
+
+async fn connection(app: App, router: Router, stream: TcpStream, state: Arc<Connection>) {
+    let router = TowerToHyperService::new(router);
+    let service = service_fn(|request: Request<Incoming>| {
+        let (answer, state) =
+            (router.call(request.map(|body| state.receives(body))), state.clone());
+        async move { answer.await.inspect(|response| state.waits(response.extensions().get().cloned())) }
+    });
     let _ = stream.set_nodelay(true);
     let mut stream = TimeoutStream::new(stream);
     stream.set_write_timeout(Some(WRITE_WAIT));
@@ -143,10 +169,11 @@ async fn connection(app: App, router: Router, stream: TcpStream) {
             .timer(TokioTimer::new())
             .header_read_timeout(HEAD_WAIT)
             .max_buf_size(HEAD_BYTES_MAX)
-            .serve_connection(TokioIo::new(Box::pin(stream)), TowerToHyperService::new(router))
+            .serve_connection(TokioIo::new(Box::pin(stream)), service)
     );
     tokio::select! {
         _ = served.as_mut() => return,
+        () = state.evicted() => return,
         () = app.stopped() => served.as_mut().graceful_shutdown(),
     }
     let _ = served.await;

@@ -1,45 +1,64 @@
-//! The one thread that writes. It commits whatever is queued as a batch, so callers share a sync.
+//! The threads that write. One commits whatever is queued as a batch, so callers share a sync.
+//! Erasures have the other, since they wait for scrubbing and may make many commits.
 
 use std::io;
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 
-use serde_json::json;
-use tallybook_app::Ledger;
+use tallybook_app::Service;
 use tallybook_domain::outcome::Outcome;
-use tallybook_domain::request::Request;
+use tallybook_domain::request::{Command, Request};
 use tallybook_domain::{Code, Error, Result};
 use tokio::sync::{mpsc, oneshot};
 
-use crate::log::Log;
-
-/// The length of the queue, and so of a batch. Further callers wait their turn.
+/// The length of a queue, and so of a batch. Further callers wait their turn.
 const QUEUED_MAX: usize = 256;
 
 type Job = (Request, oneshot::Sender<Result<Outcome>>);
 
-pub(crate) struct Writer(mpsc::Sender<Job>);
+pub(crate) struct Writer {
+    writes: mpsc::Sender<Job>,
+    erasures: mpsc::Sender<Job>,
+}
 
 impl Writer {
-    /// The thread ends once the writer is dropped and the queue is empty.
-    pub fn start(ledger: Arc<Ledger>, log: Log) -> io::Result<(Self, JoinHandle<()>)> {
-        let (queue, jobs) = mpsc::channel(QUEUED_MAX);
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
-        let work = move || runtime.block_on(commit_all(ledger, jobs, log));
-        Ok((Self(queue), thread::Builder::new().name("writer".into()).spawn(work)?))
+    /// The threads end once the writer is dropped and the queues are empty.
+    pub fn start(
+        ledger: Arc<dyn Service>,
+        after_commit: impl Fn() + Clone + Send + 'static,
+    ) -> io::Result<(Self, Vec<JoinHandle<()>>)> {
+        let mut threads = Vec::new();
+        let mut start = |name: &str, batch_max| {
+            let (queue, jobs) = mpsc::channel(QUEUED_MAX);
+            let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
+            let work = commit_all(ledger.clone(), jobs, batch_max, after_commit.clone());
+            threads.push(
+                thread::Builder::new().name(name.into()).spawn(move || runtime.block_on(work))?,
+            );
+            io::Result::Ok(queue)
+        };
+        let writer = Self { writes: start("writer", QUEUED_MAX)?, erasures: start("eraser", 1)? };
+        Ok((writer, threads))
     }
 
     pub async fn execute(&self, request: Request) -> Result<Outcome> {
         let lost = || Error::new(Code::StoreUnavailable, "the write was interrupted");
         let (answer, answered) = oneshot::channel();
-        self.0.send((request, answer)).await.map_err(|_| lost())?;
+        let is_erasure = matches!(request.command, Command::Erase(_));
+        let queue = if is_erasure { &self.erasures } else { &self.writes };
+        queue.send((request, answer)).await.map_err(|_| lost())?;
         answered.await.map_err(|_| lost())?
     }
 }
 
-async fn commit_all(ledger: Arc<Ledger>, mut jobs: mpsc::Receiver<Job>, log: Log) {
+async fn commit_all(
+    ledger: Arc<dyn Service>,
+    mut jobs: mpsc::Receiver<Job>,
+    batch_max: usize,
+    after_commit: impl Fn(),
+) {
     let mut batch = Vec::new();
-    while jobs.recv_many(&mut batch, QUEUED_MAX).await > 0 {
+    while jobs.recv_many(&mut batch, batch_max).await > 0 {
         // Nobody would hear the answer of a caller who has left, so that write need not happen.
         let waiting = batch.drain(..).filter(|(_, caller)| !caller.is_closed());
         let (requests, callers): (Vec<_>, Vec<_>) = waiting.unzip();
@@ -49,8 +68,57 @@ async fn commit_all(ledger: Arc<Ledger>, mut jobs: mpsc::Receiver<Job>, log: Log
         for (caller, answer) in callers.into_iter().zip(answers.unwrap_or_default()) {
             let _ = caller.send(answer);
         }
-        for notice in ledger.take_notices() {
-            log.line(&json!({"notice": notice.message}));
+        after_commit();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use tallybook_app::Reader;
+    use tallybook_domain::request::{Erase, EraseTarget, Origin};
+    use tokio::sync::Notify;
+
+    use super::*;
+
+    /// It refuses every request, but an erasure only once it is released.
+    #[derive(Default)]
+    struct SlowToErase {
+        erasing: Notify,
+        release: Notify,
+    }
+
+    #[async_trait::async_trait]
+    impl Service for SlowToErase {
+        async fn execute_batch(&self, requests: Vec<Request>) -> Vec<Result<Outcome>> {
+            if requests.iter().any(|it| matches!(it.command, Command::Erase(_))) {
+                self.erasing.notify_one();
+                self.release.notified().await;
+            }
+            vec![Err(Error::invalid("answered")); requests.len()]
         }
+
+        async fn read(&self) -> Result<Reader<'_>> {
+            unreachable!("a writer does not read")
+        }
+    }
+
+    #[tokio::test]
+    async fn a_write_is_answered_while_an_erasure_goes_on() {
+        let ledger = Arc::new(SlowToErase::default());
+        let (writer, _) = Writer::start(ledger.clone(), || {}).unwrap();
+        let ask = async |command| {
+            let request = Request { command, key: None, origin: Origin::operator("") };
+            assert_eq!(writer.execute(request).await.unwrap_err().message, "answered");
+        };
+        let erase = Erase { target: EraseTarget::Event("1".into()), reason: "a secret".into() };
+        let write = async {
+            ledger.erasing.notified().await;
+            ask(Command::EndSession {}).await;
+            ledger.release.notify_one();
+        };
+        let both = async { tokio::join!(ask(Command::Erase(erase)), write) };
+        tokio::time::timeout(Duration::from_secs(60), both).await.expect("the write was held up");
     }
 }

@@ -13,6 +13,8 @@ pub type Object = Map<String, Value>;
 pub struct Schema {
     properties: Object,
     required: Vec<Value>,
+    /// Optional arguments for which `""` is a value.
+    keeps_empty: Vec<&'static str>,
 }
 
 impl Schema {
@@ -27,11 +29,18 @@ impl Schema {
                 property["type"] = type_or_null[0].clone();
             }
         }
-        Self { properties, required: whole["required"].as_array().cloned().unwrap_or_default() }
+        let required = whole["required"].as_array().cloned().unwrap_or_default();
+        Self { properties, required, keeps_empty: Vec::new() }
     }
 
     pub fn requiring(mut self, name: &str) -> Self {
         self.required.push(name.into());
+        self
+    }
+
+    /// For these arguments `""` does not mean left out: it is passed on, as on the command line.
+    pub fn keeping_empty(mut self, names: &[&'static str]) -> Self {
+        self.keeps_empty.extend(names);
         self
     }
 
@@ -59,7 +68,7 @@ impl Schema {
 
     /// Reads arguments as clients really send them. Each is taken as the type that the schema
     /// gives it, so `"[\"a\"]"` is a list where a list is wanted and text where text is. `null`
-    /// means left out, as does `""` for an optional argument.
+    /// means left out, as does `""` for an optional argument that does not keep it.
     pub fn read<T: DeserializeOwned>(&self, arguments: Object) -> Result<T> {
         let mut typed = Object::new();
         for (name, value) in arguments {
@@ -67,7 +76,8 @@ impl Schema {
                 let shown: String = name.chars().take(64).collect();
                 return Err(self.refusal(format!("there is no argument `{shown}`")));
             };
-            if value.is_null() || (value == "" && !self.is_required(&name)) {
+            let keeps_empty = self.is_required(&name) || self.keeps_empty.contains(&name.as_str());
+            if value.is_null() || (value == "" && !keeps_empty) {
                 continue;
             }
             let wrong = || self.refusal(format!("`{name}` must be {}", expectation(property)));

@@ -1,12 +1,10 @@
 //! A request's arguments, from its path, query, headers and body, within their limits.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
-use axum::body::{Body, HttpBody};
+use axum::body::Body;
 use axum::extract::{FromRequestParts, Path};
 use axum::http::HeaderMap;
-use futures_util::StreamExt;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -21,9 +19,6 @@ use crate::app::App;
 
 /// Room for the longest text that the ledger takes, with every byte of it escaped.
 pub(super) const ARGUMENT_BYTES_MAX: usize = 8 << 20;
-/// Only a few bodies past this size are held at once, and they are parsed on another thread.
-const SMALL_BYTES_MAX: usize = 64 << 10;
-const BODY_WAIT: Duration = Duration::from_secs(30);
 
 /// The key may be bare, or a quoted string as RFC 8941 writes it.
 pub(super) fn idempotency_key(headers: &HeaderMap) -> Result<Option<String>> {
@@ -96,24 +91,12 @@ pub(super) async fn parse_body<T: Send + 'static>(
     bytes_max: usize,
     parse: impl FnOnce(&[u8]) -> Result<T> + Send + 'static,
 ) -> Result<T> {
-    let (declared, mut chunks) = (body.size_hint().lower(), body.into_data_stream());
-    let (mut bytes, mut turn) = (Vec::new(), None);
-    if declared > bytes_max as u64 {
-        return Err(too_large("the request", bytes_max));
+    let mut received = app.bodies.receive(body, bytes_max).await?;
+    if !received.is_large() {
+        return parse(&received.bytes);
     }
-    let mut deadline = tokio::time::Instant::now() + BODY_WAIT;
-    let late = |_| Error::invalid(format!("the body took more than {BODY_WAIT:?} to arrive"));
-    while let Some(chunk) = tokio::time::timeout_at(deadline, chunks.next()).await.map_err(late)? {
-        bytes.extend_from_slice(&chunk.map_err(|_| Error::invalid("the body was cut short"))?);
-        if bytes.len() > bytes_max {
-            return Err(too_large("the request", bytes_max));
-        }
-        if bytes.len() > SMALL_BYTES_MAX && turn.is_none() {
-            turn = Some(app.large_bodies.acquire().await);
-            deadline = tokio::time::Instant::now() + BODY_WAIT;
-        }
-    }
-    if turn.is_none() { parse(&bytes) } else { app.blocking(move || parse(&bytes)).await }
+    let bytes = std::mem::take(&mut received.bytes);
+    app.blocking(move || parse(&bytes)).await
 }
 
 /// The arguments that the route and its path give.

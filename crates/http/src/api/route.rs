@@ -108,6 +108,12 @@ impl Route {
     ) -> Self {
         let handler = move |call, body| write(call, body, command);
         Self::new((Method::POST, path), about, Kind::Write, Schema::of::<Write<T>>(), handler)
+            .keeping_empty(&["key"])
+    }
+
+    /// Dropping an empty value of these arguments would silently lose a change or a safeguard.
+    pub fn keeping_empty(self, arguments: &[&'static str]) -> Self {
+        Self { schema: self.schema.keeping_empty(arguments), ..self }
     }
 
     pub fn creating(self) -> Self {

@@ -23,9 +23,12 @@ fn task_writes() -> Vec<Route> {
         "/v1/tasks/{id}",
         ("task_edit", "Edit a task in inbox or active"),
         wire::TaskEdit::try_into,
-    );
+    )
+    .keeping_empty(&["title", "body", "from", "to", "thread", "priority", "parent"]);
     let decide = |path, about, decision| {
-        Route::write(path, about, wire::TaskDecide::try_into).fixing("decision", decision)
+        Route::write(path, about, wire::TaskDecide::try_into)
+            .fixing("decision", decision)
+            .keeping_empty(&["report_id"])
     };
     vec![
         Route { needs_key: true, ..create.creating() },

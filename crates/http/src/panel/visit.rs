@@ -1,9 +1,7 @@
 //! One request for a page: what it asks, and how a page or an error is sent back.
 
-use std::time::Duration;
-
 use axum::Extension;
-use axum::body::{Body, to_bytes};
+use axum::body::Body;
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use axum::response::{Html, IntoResponse, Response};
@@ -16,11 +14,11 @@ use tallybook_panel::{Listing, Site};
 
 use crate::app::App;
 use crate::auth::Caller;
+use crate::body::BODY_WAIT;
 use crate::reply::Problem;
 
 /// Room for the longest reason that the ledger takes, with every byte of it escaped.
 const FORM_BYTES_MAX: usize = 4 << 20;
-const FORM_WAIT: Duration = Duration::from_secs(30);
 
 pub(super) struct Visit {
     pub app: App,
@@ -60,16 +58,14 @@ impl Visit {
     }
 
     pub async fn form<T: DeserializeOwned>(&self, body: Body) -> Result<T> {
-        let _turn = self.app.large_bodies.acquire().await;
-        let Ok(Ok(bytes)) = tokio::time::timeout(FORM_WAIT, to_bytes(body, FORM_BYTES_MAX)).await
-        else {
+        let Ok(form) = self.app.bodies.receive(body, FORM_BYTES_MAX).await else {
             let message = format!(
-                "a form must arrive whole within {FORM_WAIT:?}, and hold at most {} MiB",
+                "a form must arrive whole within {BODY_WAIT:?}, and hold at most {} MiB",
                 FORM_BYTES_MAX >> 20
             );
             return Err(Error::new(Code::LimitExceeded, message));
         };
-        fields(&bytes)
+        fields(&form.bytes)
     }
 
     pub fn failure(&self, error: Error) -> Response {
