@@ -71,6 +71,13 @@ impl Context {
         })
     }
 
+    /// Lets a wait for the server, if there is one, be abandoned. Call it before [`Self::service`].
+    pub fn give_up_on_server_when(&self, condition: impl tallybook_remote::GiveUp) {
+        if let Ok(Some(Site::Server { address, .. })) = self.server() {
+            _ = self.client.set(Client::new(&address, Patience::USUAL).giving_up_when(condition));
+        }
+    }
+
     /// For what only a process at the store can do.
     pub fn ledger(&self) -> Result<&Ledger> {
         get_or_try(&self.ledger, || self.folder()?.ledger(LOCK_WAIT))

@@ -18,7 +18,7 @@ use clap::Parser;
 use clap::error::ErrorKind;
 use tallybook_domain::{Class, Error};
 
-use crate::args::{Action, Cli};
+use crate::args::Cli;
 use crate::commands::{Exit, hook};
 use crate::output::Output;
 
@@ -33,14 +33,9 @@ fn run() -> ExitCode {
     };
     let mut out = Output::new(cli.global.json);
     // One command does one thing at a time, and a thread pool would only slow its start.
-    let mut builder = tokio::runtime::Builder::new_current_thread();
-    if matches!(cli.action, Action::Mcp(_)) {
-        builder.enable_io();
-    }
-    let runtime = builder.enable_time().build().expect("the system has descriptors to spare");
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
+    let runtime = runtime.expect("the system has descriptors to spare");
     let exit = runtime.block_on(commands::dispatch(cli, &mut out));
-    // Dropping it would wait for a thread that `mcp` may leave blocked on stdin.
-    runtime.shutdown_background();
     match exit.and_then(|exit| out.flush().map(|()| exit)) {
         Ok(Exit::Fine) => ExitCode::SUCCESS,
         Ok(Exit::Findings) => ExitCode::from(1),

@@ -3,11 +3,17 @@
 //! `protocol` speaks MCP, `tools` turns a call into a command or a query, `service` alone reaches
 //! the ledger, and `reply` words the answer.
 
+mod control;
 mod protocol;
 mod reply;
+mod request_id;
 mod service;
 mod stdio;
 mod tools;
+mod transport;
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use tallybook_domain::Result;
 use tallybook_domain::outcome::Outcome;
@@ -15,6 +21,7 @@ use tallybook_domain::place::Place;
 use tallybook_domain::request::{HostSession, Origin, Request};
 pub use tallybook_wire::Object;
 
+pub use crate::control::Control;
 use crate::service::Service;
 
 /// What the server needs of the program around it. Each is asked afresh for every call, since a
@@ -35,24 +42,25 @@ pub trait Surroundings {
     fn catch_up(&self) -> impl Future<Output = Result<()>>;
 }
 
-/// Answers calls, one at a time, until standard input closes or `stop` comes. `origin.host` is the
-/// server's own session, which stands in where the host names none and is suspended at the end.
-///
-/// The runtime needs its I/O driver. Outside Unix, one of its threads may stay blocked on standard
-/// input after `stop`.
+/// Answers calls, one at a time, until standard input closes or `control` stops it. `origin.host`
+/// is the server's own session, which stands in where the host names none and is suspended at the end.
 pub async fn serve(
     surroundings: &impl Surroundings,
     origin: Origin,
-    stop: impl Future<Output = ()>,
+    control: Arc<Control>,
 ) -> Result<()> {
     let mut service = Service::new(surroundings, origin);
-    let (mut calls, connection) = protocol::connect();
-    tokio::pin!(connection, stop);
+    let (mut calls, connection) = protocol::connect(control.clone())?;
+    tokio::pin!(connection);
     let ended = loop {
         tokio::select! {
             biased;
-            () = &mut stop => break Ok(()),
+            () = control.stopped() => break Ok(()),
             Some(call) = calls.recv() => {
+                if call.cancelled.load(Ordering::SeqCst) {
+                    continue;
+                }
+                control.attend_to(call.cancelled);
                 let reply = call.tool.call(&mut service, &call.meta, call.arguments).await;
                 // A client that has gone learns the result by retrying with its key.
                 let _ = call.reply_to.send(reply);
@@ -60,5 +68,6 @@ pub async fn serve(
             ended = &mut connection => break ended,
         }
     };
+    control.attend_to(Arc::default());
     service.suspend().await.and(ended)
 }

@@ -1,32 +1,10 @@
-//! Standard input and output on the runtime's own thread. Tokio hands each read, write and flush
-//! to another thread, which costs more than the rules of a call.
+//! Standard input on the runtime's own thread. Tokio hands each read to another thread, which
+//! costs more than the rules of a call.
 
-use std::io::{self, Write};
-use std::pin::Pin;
-use std::task::{Context, Poll};
-
-use tokio::io::AsyncWrite;
 #[cfg(not(unix))]
 pub use tokio::io::stdin;
 #[cfg(unix)]
 pub use unix::stdin;
-
-/// A client that stops reading holds the server up, but then nobody is waiting for it.
-pub struct Stdout;
-
-impl AsyncWrite for Stdout {
-    fn poll_write(self: Pin<&mut Self>, _: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
-        Poll::Ready(io::stdout().write(bytes))
-    }
-
-    fn poll_flush(self: Pin<&mut Self>, _: &mut Context) -> Poll<io::Result<()>> {
-        Poll::Ready(io::stdout().flush())
-    }
-
-    fn poll_shutdown(self: Pin<&mut Self>, context: &mut Context) -> Poll<io::Result<()>> {
-        self.poll_flush(context)
-    }
-}
 
 #[cfg(unix)]
 mod unix {

@@ -2,17 +2,20 @@
 
 use std::net::IpAddr;
 use std::sync::Arc;
-use std::time::Duration;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tallybook_domain::{Code, Error, Result};
 use tallybook_wire::problem;
 use ureq::Agent;
-use ureq::http::Uri;
+use ureq::http::{StatusCode, Uri};
 use ureq::tls::{Certificate, TlsConfig};
 
 const REPLY_BYTES_MAX: u64 = 512 << 20;
+const GIVE_UP_POLL: Duration = Duration::from_millis(50);
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 
 /// A server, and the token for it.
@@ -71,9 +74,14 @@ impl Patience {
     pub const USUAL: Self = Self { timeout: Duration::from_secs(30), retries: 6 };
 }
 
+/// Says, from how long a request has waited, whether to wait no longer.
+pub trait GiveUp: Fn(Duration) -> bool + Send + Sync + 'static {}
+
+impl<F: Fn(Duration) -> bool + Send + Sync + 'static> GiveUp for F {}
+
 pub struct Connection {
-    agent: Agent,
-    address: Address,
+    endpoint: Endpoint,
+    give_up: Option<Box<dyn GiveUp>>,
     retries: u32,
 }
 
@@ -88,36 +96,94 @@ impl Connection {
         if address.url.starts_with("https") {
             config = config.tls_config(system_trust());
         }
-        Self { agent: config.build().into(), address: address.clone(), retries: patience.retries }
+        let endpoint = Endpoint { agent: config.build().into(), address: address.clone() };
+        Self { endpoint, give_up: None, retries: patience.retries }
+    }
+
+    pub fn giving_up_when(self, condition: impl GiveUp) -> Self {
+        Self { give_up: Some(Box::new(condition)), ..self }
     }
 
     /// The request must be safe to repeat: a read, or a write with a key.
     pub fn post<T: DeserializeOwned>(&self, route: &str, body: &impl Serialize) -> Result<T> {
         let body = serde_json::to_vec(body).expect("requests serialise");
         let mut pauses = (0..self.retries).map(|retry| FIRST_PAUSE * (1 << retry));
+        let (started, mut pause) = (Instant::now(), Duration::ZERO);
         loop {
-            match (self.try_once(route, &body), pauses.next()) {
-                (Err(failure), Some(pause)) if failure.code == Code::StoreUnavailable => {
-                    std::thread::sleep(pause)
+            let reply = match &self.give_up {
+                Some(give_up) => {
+                    self.exchange_unless(|| give_up(started.elapsed()), pause, route, &body)?
+                }
+                None => {
+                    thread::sleep(pause);
+                    self.endpoint.exchange(route, &body)
+                }
+            };
+            match (reply.and_then(|reply| self.endpoint.decode(reply)), pauses.next()) {
+                (Err(failure), Some(next)) if failure.code == Code::StoreUnavailable => {
+                    pause = next
                 }
                 (answer, _) => return answer,
             }
         }
     }
 
-    fn try_once<T: DeserializeOwned>(&self, route: &str, body: &[u8]) -> Result<T> {
+    /// One try after `pause`; the outer error says that it was given up. A blocked socket cannot
+    /// be interrupted, so the try has a thread of its own, which is left to reach its timeout.
+    fn exchange_unless(
+        &self,
+        give_up: impl Fn() -> bool,
+        pause: Duration,
+        route: &str,
+        body: &[u8],
+    ) -> Result<Result<Reply>> {
+        let abandoned = || self.endpoint.unreachable(&"the wait was given up");
+        let go_on = || if give_up() { Err(abandoned()) } else { Ok(()) };
+        let resume_at = Instant::now() + pause;
+        while go_on().map(|()| Instant::now() < resume_at)? {
+            thread::sleep(GIVE_UP_POLL);
+        }
+        let (endpoint, route, body) = (self.endpoint.clone(), route.to_owned(), body.to_vec());
+        let (tell, told) = mpsc::channel();
+        thread::spawn(move || _ = tell.send(endpoint.exchange(&route, &body)));
+        loop {
+            match told.recv_timeout(GIVE_UP_POLL) {
+                Ok(reply) => return Ok(reply),
+                Err(RecvTimeoutError::Timeout) => go_on()?,
+                Err(RecvTimeoutError::Disconnected) => return Err(abandoned()),
+            }
+        }
+    }
+}
+
+type Reply = (StatusCode, Vec<u8>);
+
+#[derive(Clone)]
+struct Endpoint {
+    agent: Agent,
+    address: Address,
+}
+
+impl Endpoint {
+    fn exchange(&self, route: &str, body: &[u8]) -> Result<Reply> {
         let Address { url, token, .. } = &self.address;
-        let unreachable = |cause: &dyn std::fmt::Display| {
-            Error::new(Code::StoreUnavailable, format!("no answer from {url}: {cause}"))
-                .hint("Check TALLYBOOK_URL and the server. A write may have happened: retry with the same --key.")
-        };
         let request = self.agent.post(format!("{url}{route}")).content_type("application/json");
         let sent = request.header("authorization", format!("Bearer {token}")).send(body);
-        let mut reply = sent.map_err(|error| unreachable(&error))?;
+        let mut reply = sent.map_err(|error| self.unreachable(&error))?;
         let read = reply.body_mut().with_config().limit(REPLY_BYTES_MAX).read_to_vec();
-        let (status, bytes) = (reply.status(), read.map_err(|error| unreachable(&error))?);
+        Ok((reply.status(), read.map_err(|error| self.unreachable(&error))?))
+    }
+
+    fn unreachable(&self, cause: &dyn std::fmt::Display) -> Error {
+        Error::new(Code::StoreUnavailable, format!("no answer from {}: {cause}", self.address.url))
+            .hint("Check TALLYBOOK_URL and the server. A write may have happened: retry with the same --key.")
+    }
+
+    fn decode<T: DeserializeOwned>(&self, (status, bytes): Reply) -> Result<T> {
         let foreign = || {
-            unreachable(&format_args!("status {status}, and not from this version of Tallybook"))
+            self.unreachable(&format_args!(
+                "status {status}, and not from this version of Tallybook"
+            ))
         };
         if status.is_success() {
             return serde_json::from_slice(&bytes).map_err(|_| foreign());

@@ -15,7 +15,7 @@ use tallybook_domain::{Code, Error, Result};
 use tallybook_ports::Entropy;
 
 use crate::connection::Connection;
-pub use crate::connection::{Address, Patience};
+pub use crate::connection::{Address, GiveUp, Patience};
 
 /// Its calls block their thread.
 pub struct Client(Connection);
@@ -23,6 +23,11 @@ pub struct Client(Connection);
 impl Client {
     pub fn new(address: &Address, patience: Patience) -> Self {
         Self(Connection::new(address, patience))
+    }
+
+    /// A wait for the server ends with `store_unavailable` as soon as `condition` holds.
+    pub fn giving_up_when(self, condition: impl GiveUp) -> Self {
+        Self(self.0.giving_up_when(condition))
     }
 
     fn write(&self, mut request: Request) -> Result<Outcome> {

@@ -1,5 +1,7 @@
 //! `mcp`: wires the MCP server to this project's ledger and to the agent's host.
 
+use std::sync::Arc;
+
 use tallybook_app::{OsEntropy, Service, SystemClock};
 use tallybook_domain::Result;
 use tallybook_domain::id::{Chance, Id};
@@ -7,7 +9,7 @@ use tallybook_domain::outcome::Outcome;
 use tallybook_domain::place::Place;
 use tallybook_domain::request::{HostSession, Origin, Request};
 use tallybook_hosts::join;
-use tallybook_mcp::{Object, Surroundings};
+use tallybook_mcp::{Control, Object, Surroundings};
 use tallybook_ports::{Clock, Entropy};
 
 use crate::args::Mcp;
@@ -20,7 +22,12 @@ pub async fn mcp(context: &Context, Mcp { agent, role }: Mcp, out: &mut Output) 
     let id = Id::random(SystemClock.now(), &mut Chance::from_seed(OsEntropy.seed()));
     let own = HostSession { host: "mcp".into(), id: id.to_string(), parent: None };
     let origin = Origin { host: Some(own), agent, role, ..context.origin() };
-    tallybook_mcp::serve(context, origin, told_to_stop()).await
+    let control = Arc::new(Control::default());
+    #[cfg(unix)]
+    stop_on_signal(control.clone());
+    let asked = control.clone();
+    context.give_up_on_server_when(move |waited| asked.should_give_up(waited));
+    tallybook_mcp::serve(context, origin, control).await
 }
 
 impl Surroundings for Context {
@@ -46,19 +53,12 @@ impl Surroundings for Context {
     }
 }
 
-/// A thread waits for the signal, so that the runtime of every other command needs no I/O driver.
+/// A thread waits for the signal, since the main one may be blocked in a call.
 #[cfg(unix)]
-fn told_to_stop() -> impl Future<Output = ()> {
+fn stop_on_signal(control: Arc<Control>) {
     use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
     let signals = signal_hook::iterator::Signals::new([SIGTERM, SIGINT, SIGHUP]);
     let mut signals = signals.expect("these signals can be caught");
-    let (tell, told) = tokio::sync::oneshot::channel();
-    std::thread::spawn(move || tell.send(signals.forever().next()));
-    async { drop(told.await) }
-}
-
-#[cfg(not(unix))]
-fn told_to_stop() -> impl Future<Output = ()> {
-    std::future::pending()
+    std::thread::spawn(move || signals.forever().for_each(|_| control.stop()));
 }
