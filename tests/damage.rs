@@ -103,7 +103,7 @@ fn a_journal_that_an_editor_saved_again_is_still_sound() {
             let env = original.copy();
             tamper::rewrite_segment(&env, save);
             if !has_state {
-                remove_dir_all(env.ledger.join("state")).unwrap();
+                remove_dir_all(env.ledger.join("derived")).unwrap();
             }
             assert_eq!((&env.anchor(), &env.listed("")), (&anchor, &tasks));
             assert_has!(env.show("1"), {"body": "Honest"});
@@ -220,13 +220,14 @@ fn a_damaged_state_folder_misleads_nobody_and_is_rebuilt() {
     // A command may rebuild the state by itself. What it cannot rebuild, `verify` must report.
     for script in [
         "rm -r state",
-        "rm -r state tasks locks",
-        "rm state/log",
-        "rm state/tree-*",
-        "echo nonsense >state/log",
-        "sed s/inbox/done/ state/log >edited; mv edited state/log",
-        "for tree in state/tree-*; do sed s/inbox/INBOX/ $tree >edited; mv edited $tree; done",
-        "for tree in state/tree-*; do : >$tree; done",
+        "rm -r derived",
+        "rm -r state derived tasks locks",
+        "rm derived/log",
+        "rm derived/tree-*",
+        "echo nonsense >derived/log",
+        "sed s/inbox/done/ derived/log >edited; mv edited derived/log",
+        "for tree in derived/tree-*; do sed s/inbox/INBOX/ $tree >edited; mv edited $tree; done",
+        "for tree in derived/tree-*; do : >$tree; done",
     ] {
         println!("{script}");
         let env = original.copy();

@@ -27,7 +27,7 @@ fn whoever_comes_next_finishes_a_create_under_its_id() {
             println!("the file is {file_is}, and next comes: {next}");
             let env = TestEnv::with_ledger("fs");
             env.create("Earlier");
-            let state_before = files_under(&env.ledger.join("state"));
+            let state_before = files_under(&env.ledger.join("derived"));
             let (task, file, content) = create(&env);
             write_files(state_before);
             match file_is {

@@ -22,23 +22,27 @@ type Place = (u8, u16);
 /// Which file, which kind of edit, two places and new bytes.
 type Edit = (u8, u8, Place, Place, Vec<u8>);
 
+/// Every input is tried in the folder that was filled. In another, the store would take the files
+/// for a copy, and rebuild the rows instead of reading the damage.
+static DIR: LazyLock<tempfile::TempDir> = LazyLock::new(|| tempfile::tempdir().unwrap());
+
 /// The journal, the log and the tree, with rows in both of the last two.
 static FILES: LazyLock<Vec<(PathBuf, Vec<u8>)>> = LazyLock::new(|| {
-    let dir = tempfile::tempdir().unwrap();
-    let root = dir.path();
+    let root = DIR.path();
     let mut commits = 1..;
     sample::fill(&ledger(FsStore::create(root).unwrap()), || {
         if commits.next() == Some(COMMITS_IN_TREE) {
             wait(open(root).scrub()).unwrap();
         }
     });
-    let mut files: Vec<_> = (["journal", "state", "tasks"].iter())
+    let mut files: Vec<_> = (["journal", "derived", "tasks"].iter())
         .flat_map(|folder| fs::read_dir(root.join(folder)).unwrap())
         .map(|entry| entry.unwrap().path())
         .map(|path| (PathBuf::from(path.strip_prefix(root).unwrap()), fs::read(path).unwrap()))
         .collect();
-    files.sort();
-    assert!(files[LOG].0.ends_with("log") && files[TREE].0.starts_with("state"));
+    files.retain(|(path, _)| !path.ends_with("retired"));
+    files.sort_by_key(|(path, _)| (!path.starts_with("journal"), path.clone()));
+    assert!(files[LOG].0.ends_with("log") && files[TREE].0.starts_with("derived"));
     files
 });
 const JOURNAL: usize = 0;
@@ -60,8 +64,13 @@ fuzz_target!(|edits: Vec<Edit>| {
     for edit in edits.iter().take(EDITS_MAX) {
         apply(edit, &mut files[usize::from(edit.0) % (TREE + 1)].1);
     }
-    let dir = tempfile::tempdir().unwrap();
-    FsStore::create(dir.path()).unwrap();
+    let dir = &*DIR;
+    for folder in ["derived", "tasks", "aside"] {
+        _ = fs::remove_dir_all(dir.path().join(folder));
+    }
+    for segment in fs::read_dir(dir.path().join("journal")).unwrap() {
+        fs::remove_file(segment.unwrap().path()).unwrap();
+    }
     for (path, bytes) in &files {
         let path = dir.path().join(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();

@@ -2,8 +2,11 @@
 
 use std::fs::{self, File, TryLockError};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+use std::time::UNIX_EPOCH;
+
+use same_file::Handle;
 
 /// A file system. Nothing is assumed to survive a power cut until it is synced: a file's bytes
 /// and length by [`DiskFile::sync`], its name by [`Disk::sync_dir`].
@@ -12,7 +15,7 @@ pub trait Disk: Send + Sync {
 
     fn exists(&self, path: &Path) -> io::Result<bool>;
 
-    /// Creates `path` and its missing parents, for the owner alone. It may exist already.
+    /// Creates a folder for the owner alone. It may exist already, and its parent must.
     fn create_dir(&self, path: &Path) -> io::Result<()>;
 
     /// The names in a folder, in any order.
@@ -23,6 +26,12 @@ pub trait Disk: Send + Sync {
 
     fn remove(&self, path: &Path) -> io::Result<()>;
 
+    /// Removes a folder that is empty.
+    fn remove_dir(&self, path: &Path) -> io::Result<()>;
+
+    /// Takes note of which folder is at `path` now.
+    fn pin(&self, path: &Path) -> io::Result<Box<dyn PinnedFolder>>;
+
     fn sync_dir(&self, path: &Path) -> io::Result<()>;
 
     /// Syncs every file and folder under `path`. Needed only of a disk that has a boot id.
@@ -30,6 +39,14 @@ pub trait Disk: Send + Sync {
 
     /// Changes whenever unsynced data may have been lost; `None` if that cannot be known.
     fn boot_id(&self) -> Option<String>;
+}
+
+pub trait PinnedFolder: Send + Sync {
+    /// Whether its path still leads to it.
+    fn is_in_place(&self) -> io::Result<bool>;
+
+    /// Tells the folder from a copy of it. It stays the same across a move and a reboot.
+    fn identity(&self) -> &str;
 }
 
 pub trait DiskFile: Send + Sync {
@@ -44,6 +61,11 @@ pub trait DiskFile: Send + Sync {
     fn truncate(&self, size: u64) -> io::Result<()>;
 
     fn sync(&self) -> io::Result<()>;
+
+    /// As [`Self::sync`], but it may take effect only with the next [`Disk::sync_dir`].
+    fn sync_with_folder(&self) -> io::Result<()> {
+        self.sync()
+    }
 
     /// Takes a lock that lasts until this is dropped; false if another open file stands in the
     /// way, in this process or any other.
@@ -75,7 +97,11 @@ impl Disk for OsDisk {
         options.read(true).write(access != Access::Read).create_new(access == Access::Create);
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        Ok(Box::new(OsFile(options.open(path)?)))
+        let file = options.open(path)?;
+        if access == Access::Create {
+            tallybook_files::inherit_owner_of_open(&file, path)?;
+        }
+        Ok(Box::new(OsFile(file)))
     }
 
     fn exists(&self, path: &Path) -> io::Result<bool> {
@@ -83,10 +109,7 @@ impl Disk for OsDisk {
     }
 
     fn create_dir(&self, path: &Path) -> io::Result<()> {
-        let mut builder = fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        builder.recursive(true).create(path)
+        tallybook_files::create_private_folder(path)
     }
 
     fn list(&self, path: &Path) -> io::Result<Vec<String>> {
@@ -101,9 +124,25 @@ impl Disk for OsDisk {
         fs::remove_file(path)
     }
 
+    fn remove_dir(&self, path: &Path) -> io::Result<()> {
+        fs::remove_dir(path)
+    }
+
+    fn pin(&self, path: &Path) -> io::Result<Box<dyn PinnedFolder>> {
+        let handle = Handle::from_path(path)?;
+        let metadata = handle.as_file().metadata()?;
+        let born = metadata.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+        // The device's number is left out, because a reboot can change it.
+        #[cfg(unix)]
+        let inode = handle.ino();
+        #[cfg(not(unix))]
+        let inode = 0;
+        let identity = format!("{inode:x}-{:x}", born.unwrap_or_default().as_micros());
+        Ok(Box::new(OsFolder { path: path.into(), handle, identity }))
+    }
+
     fn sync_dir(&self, path: &Path) -> io::Result<()> {
-        // Only Unix lets a folder be opened as a file.
-        if cfg!(unix) { File::open(path)?.sync_all() } else { Ok(()) }
+        tallybook_files::sync_folder(path)
     }
 
     #[cfg(target_os = "linux")]
@@ -121,6 +160,26 @@ impl Disk for OsDisk {
         let read =
             || Some(fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?.trim().into());
         if cfg!(target_os = "linux") { ID.get_or_init(read).clone() } else { None }
+    }
+}
+
+struct OsFolder {
+    path: PathBuf,
+    /// While this is open, no other folder can be given the same inode.
+    handle: Handle,
+    identity: String,
+}
+
+impl PinnedFolder for OsFolder {
+    fn is_in_place(&self) -> io::Result<bool> {
+        match Handle::from_path(&self.path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
+            found => Ok(found? == self.handle),
+        }
+    }
+
+    fn identity(&self) -> &str {
+        &self.identity
     }
 }
 
@@ -159,6 +218,12 @@ impl DiskFile for OsFile {
 
     fn sync(&self) -> io::Result<()> {
         self.0.sync_data()
+    }
+
+    /// A plain `fsync` leaves the drive's cache to be flushed once, by the folder's full sync.
+    #[cfg(target_os = "macos")]
+    fn sync_with_folder(&self) -> io::Result<()> {
+        Ok(rustix::fs::fsync(&self.0)?)
     }
 
     fn try_lock(&self, lock: Lock) -> io::Result<bool> {

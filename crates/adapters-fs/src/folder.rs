@@ -3,14 +3,17 @@
 use std::io::{self, ErrorKind};
 use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tallybook_ports::{Notice, StoreError};
 
 use crate::Result;
-use crate::disk::{Access, Disk, DiskFile, Lock};
+use crate::disk::{Access, Disk, DiskFile, Lock, PinnedFolder};
 
 pub const JOURNAL: &str = "journal";
+pub const DERIVED: &str = "derived";
+/// The file with the layout's version. In layout 1 it is the folder of the rows.
 pub const STATE: &str = "state";
 pub const LOCKS: &str = "locks";
 pub const ASIDE: &str = "aside";
@@ -18,6 +21,10 @@ pub const ASIDE: &str = "aside";
 pub struct Folder {
     disk: Arc<dyn Disk>,
     root: PathBuf,
+    /// The `journal/` that was opened. There is none while the store is being created.
+    journal: Option<Box<dyn PinnedFolder>>,
+    /// Whether this process has seen that no power cut spoiled the views.
+    pub views_checked: AtomicBool,
     notices: Mutex<Vec<Notice>>,
     /// The first `seq` of each segment, as last listed. It may be out of date.
     pub segments_seen: Mutex<Vec<u64>>,
@@ -27,8 +34,31 @@ pub struct Folder {
 
 impl Folder {
     pub fn new(disk: Arc<dyn Disk>, root: &Path) -> Self {
-        let (notices, segments_seen) = Default::default();
-        Self { disk, root: root.into(), notices, segments_seen, shrink: NonZeroU64::MIN }
+        let (journal, views_checked, notices, segments_seen) = Default::default();
+        let (root, shrink) = (root.into(), NonZeroU64::MIN);
+        Self { disk, root, journal, views_checked, notices, segments_seen, shrink }
+    }
+
+    /// From now on, no name is made, changed or removed unless this ledger is still at its path.
+    pub fn pin(&mut self) -> Result<()> {
+        let path = self.path(JOURNAL);
+        self.journal = Some(self.disk.pin(&path).map_err(failed("open", &path))?);
+        Ok(())
+    }
+
+    pub fn require_in_place(&self) -> Result<()> {
+        let Some(journal) = &self.journal else { return Ok(()) };
+        if journal.is_in_place().map_err(failed("look for", &self.root))? {
+            return Ok(());
+        }
+        Err(StoreError::unavailable(
+            format!("use the ledger at {}", self.root.display()),
+            "it was moved, deleted or replaced after this process opened it; start the process again",
+        ))
+    }
+
+    pub fn identity(&self) -> Option<&str> {
+        self.journal.as_ref().map(|journal| journal.identity())
     }
 
     pub fn threshold(&self, usual: u64) -> u64 {
@@ -42,6 +72,9 @@ impl Folder {
     /// `None` if there is no such file or, for [`Access::Create`], if there is one already.
     pub fn open(&self, name: &str, access: Access) -> Result<Option<File>> {
         let path = self.path(name);
+        if access == Access::Create {
+            self.require_in_place()?;
+        }
         let mut opened = self.disk.open(&path, access);
         if access == Access::Create && is(&opened, ErrorKind::NotFound) {
             self.create_dir(parent(name))?;
@@ -53,6 +86,17 @@ impl Folder {
             return Ok(None);
         }
         Ok(Some(File { inner: opened.map_err(failed("open", &path))?, path }))
+    }
+
+    pub fn open_or_create(&self, name: &str) -> Result<File> {
+        // The third attempt is for the loser of a race to create it.
+        for access in [Access::Write, Access::Create, Access::Write] {
+            if let Some(file) = self.open(name, access)? {
+                return Ok(file);
+            }
+        }
+        let action = format!("open {}", self.path(name).display());
+        Err(StoreError::unavailable(action, "it leads nowhere"))
     }
 
     /// An empty file in place of any other. It is never the old one truncated, which a reader
@@ -71,9 +115,24 @@ impl Folder {
         self.disk.exists(&path).map_err(failed("look for", &path))
     }
 
+    pub fn is_dir(&self, name: &str) -> bool {
+        self.disk.list(&self.path(name)).is_ok()
+    }
+
+    /// Creates the missing folders of `name`, but never the ledger's own.
     pub fn create_dir(&self, name: &str) -> Result<()> {
+        if name.is_empty() {
+            return self.require_in_place();
+        }
+        self.create_dir(parent(name))?;
         let path = self.path(name);
         self.disk.create_dir(&path).map_err(failed("create", &path))
+    }
+
+    pub fn remove_dir(&self, name: &str) -> Result<()> {
+        self.require_in_place()?;
+        let path = self.path(name);
+        self.disk.remove_dir(&path).map_err(failed("remove", &path))
     }
 
     /// A missing folder is an empty one.
@@ -83,6 +142,7 @@ impl Folder {
     }
 
     pub fn rename(&self, from: &str, to: &str) -> Result<()> {
+        self.require_in_place()?;
         let (source, target) = (self.path(from), self.path(to));
         let mut renamed = self.disk.rename(&source, &target);
         if is(&renamed, ErrorKind::NotFound) {
@@ -93,6 +153,7 @@ impl Folder {
     }
 
     pub fn remove(&self, name: &str) -> Result<()> {
+        self.require_in_place()?;
         let path = self.path(name);
         unless(self.disk.remove(&path), ErrorKind::NotFound).map_err(failed("remove", &path))
     }
@@ -191,6 +252,10 @@ impl File {
 
     pub fn sync(&self) -> Result<()> {
         self.inner.sync().map_err(failed("sync", &self.path))
+    }
+
+    pub fn sync_with_folder(&self) -> Result<()> {
+        self.inner.sync_with_folder().map_err(failed("sync", &self.path))
     }
 
     pub fn try_lock(&self, lock: Lock) -> Result<bool> {

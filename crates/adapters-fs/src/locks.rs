@@ -18,11 +18,11 @@ const COMMIT: &str = "locks/commit";
 const RETRY_AFTER: Duration = Duration::from_micros(500);
 
 pub fn create(folder: &Folder) -> Result<()> {
-    [WRITE, READ, COMMIT].into_iter().try_for_each(|name| open_or_create(folder, name).map(drop))
+    [WRITE, READ, COMMIT].into_iter().try_for_each(|name| folder.open_or_create(name).map(drop))
 }
 
 pub async fn write(folder: &Folder, since: Instant, patience: Duration) -> Result<File> {
-    wait(open_or_create(folder, WRITE)?, Lock::Exclusive, since, patience).await
+    wait(folder.open_or_create(WRITE)?, Lock::Exclusive, since, patience).await
 }
 
 /// Waits only for the instant that [`no_readers`] takes. A copy of a ledger that left out the
@@ -35,13 +35,13 @@ pub async fn read(folder: &Folder, patience: Duration) -> Result<Option<File>> {
 pub fn no_readers(folder: &Folder) -> Result<bool> {
     match folder.open(READ, Access::Write)? {
         Some(file) => file.try_lock(Lock::Exclusive),
-        None => open_or_create(folder, READ).map(|_| false),
+        None => folder.open_or_create(READ).map(|_| false),
     }
 }
 
 /// This lock only spares readers a sync and a replay, so a commit does not wait long for it.
 pub fn announce_commit(folder: &Folder) -> Result<Option<File>> {
-    let file = open_or_create(folder, COMMIT)?;
+    let file = folder.open_or_create(COMMIT)?;
     for _ in 0..1000 {
         if file.try_lock(Lock::Exclusive)? {
             return Ok(Some(file));
@@ -53,19 +53,6 @@ pub fn announce_commit(folder: &Folder) -> Result<Option<File>> {
 
 pub fn commit_under_way(folder: &Folder) -> Result<bool> {
     folder.open(COMMIT, Access::Read)?.map_or(Ok(false), |file| Ok(!file.try_lock(Lock::Shared)?))
-}
-
-fn open_or_create(folder: &Folder, name: &str) -> Result<File> {
-    // The third attempt is for the loser of a race to create it.
-    for access in [Access::Write, Access::Create, Access::Write] {
-        if let Some(file) = folder.open(name, access)? {
-            return Ok(file);
-        }
-    }
-    Err(StoreError::unavailable(
-        format!("open {}", folder.path(name).display()),
-        "it leads nowhere",
-    ))
 }
 
 async fn wait(file: File, lock: Lock, since: Instant, patience: Duration) -> Result<File> {

@@ -7,8 +7,9 @@ use tallybook_ports::{Progress, Snapshot, View, ViewState};
 use crate::disk::Access;
 use crate::folder::{File, Folder};
 use crate::journal::{Journal, Page};
+use crate::layout::{self, Layout};
 use crate::rows::{Memory, Rows, Status};
-use crate::{Result, locks, views};
+use crate::{Result, copied, locks, views};
 
 pub struct FsSnapshot<'a> {
     pub folder: &'a Folder,
@@ -16,22 +17,24 @@ pub struct FsSnapshot<'a> {
     pub journal: Journal<'a>,
     /// The last record shown. The journal may go on, with a commit that is under way.
     head: Anchor,
+    layout: Layout,
     _reader_lock: Option<File>,
 }
 
 impl<'a> FsSnapshot<'a> {
     pub fn for_reader(folder: &'a Folder, memory: &'a Memory, lock: Option<File>) -> Result<Self> {
-        let mut snapshot = Self::open(folder, memory, Access::Read)?;
+        let layout = Layout::of(folder)?;
+        let mut snapshot = Self::open(folder, memory, layout, Access::Read)?;
         let logged = snapshot.rows.status().journal.head;
         if snapshot.head.seq > logged.seq {
             // A live writer holds the lock until it has logged its commit, so the lock is tried
             // before the log is read again. Either sign means that the log lacks nothing that
             // was acknowledged when this began.
             let under_way = locks::commit_under_way(folder)?;
-            let rows = Rows::open(folder, memory, Access::Read)?;
+            let rows = Rows::open(folder, memory, layout, Access::Read)?;
             let now_logged = rows.status().journal.head;
             if now_logged.seq > logged.seq {
-                snapshot = Self::with_rows(folder, rows, Access::Read)?;
+                snapshot = Self::with_rows(folder, rows, layout, Access::Read)?;
                 if snapshot.head.seq > now_logged.seq {
                     snapshot.head = now_logged;
                 }
@@ -47,25 +50,55 @@ impl<'a> FsSnapshot<'a> {
     }
 
     /// The caller holds the write lock.
-    pub fn for_writer(folder: &'a Folder, memory: &'a Memory) -> Result<Self> {
-        let mut snapshot = Self::open(folder, memory, Access::Write)?;
+    pub fn for_writer(folder: &'a Folder, memory: &'a Memory, layout: Layout) -> Result<Self> {
+        let mut snapshot = Self::open(folder, memory, layout, Access::Write)?;
         if snapshot.journal.end != snapshot.rows.status().journal || snapshot.journal.was_cut()? {
             snapshot.journal.sync()?;
         }
-        if !snapshot.has_lost_its_end() {
-            snapshot.journal.set_tail_aside()?;
+        if layout == Layout::Current {
+            snapshot.set_torn_tail_aside()?;
         }
         Ok(snapshot)
     }
 
-    fn open(folder: &'a Folder, memory: &'a Memory, access: Access) -> Result<Self> {
-        // The log is read first: it never runs ahead of a journal that is read after it.
-        Self::with_rows(folder, Rows::open(folder, memory, access)?, access)
+    /// Comes before a writer's first change. A store of an older layout is untouched until then.
+    pub fn prepare_to_change(&mut self) -> Result<()> {
+        self.folder.require_in_place()?;
+        if self.layout == Layout::Older {
+            self.rows.copy_from_older_layout()?;
+            layout::raise(self.folder)?;
+            self.layout = Layout::Current;
+            self.set_torn_tail_aside()?;
+        }
+        Ok(())
     }
 
-    fn with_rows(folder: &'a Folder, rows: Rows<'a>, access: Access) -> Result<Self> {
-        let journal = Journal::open(folder, access, rows.status().journal, rows.status().mark())?;
-        Ok(Self { folder, head: journal.end.head, rows, journal, _reader_lock: None })
+    fn set_torn_tail_aside(&mut self) -> Result<()> {
+        if self.has_lost_its_end() { Ok(()) } else { self.journal.set_tail_aside() }
+    }
+
+    fn open(
+        folder: &'a Folder,
+        memory: &'a Memory,
+        layout: Layout,
+        access: Access,
+    ) -> Result<Self> {
+        // The log is read first: it never runs ahead of a journal that is read after it.
+        Self::with_rows(folder, Rows::open(folder, memory, layout, access)?, layout, access)
+    }
+
+    fn with_rows(
+        folder: &'a Folder,
+        mut rows: Rows<'a>,
+        layout: Layout,
+        access: Access,
+    ) -> Result<Self> {
+        let status = rows.status();
+        let journal = match status.is_copied(folder) {
+            true => copied::reconcile(folder, &mut rows, access)?,
+            false => Journal::open(folder, access, status.journal, status.mark())?,
+        };
+        Ok(Self { folder, head: journal.end.head, rows, journal, layout, _reader_lock: None })
     }
 
     pub fn has_lost_its_end(&self) -> bool {
@@ -77,7 +110,7 @@ pub fn progress(folder: &Folder, head: Anchor, status: &Status) -> Progress {
     Progress {
         head,
         rows: status.journal.head.seq,
-        views: Some(status.views.trusted(folder)),
+        views: Some(status.trusted_views(folder)),
         mark: Some(status.mark()).filter(|mark| mark.seq > 0),
     }
 }

@@ -8,12 +8,15 @@ use tallybook_ports::{Notice, Snapshot, Store, StoreError, Transaction};
 use tokio::sync::{Mutex, MutexGuard};
 
 use crate::disk::{Disk, OsDisk};
-use crate::folder::{ASIDE, File, Folder, JOURNAL, LOCKS};
-use crate::journal::TORN_STEM;
+use crate::folder::{DERIVED, File, Folder, JOURNAL, LOCKS, STATE};
+use crate::layout::{self, Layout};
 use crate::rows::Memory;
 use crate::snapshot::FsSnapshot;
 use crate::transaction::FsTransaction;
-use crate::{Result, locks};
+use crate::{Result, locks, scrub};
+
+/// A scrub leaves the lock free this long between its steps, so that waiting writers get it.
+const SCRUB_PAUSE: Duration = Duration::from_millis(5);
 
 /// A ledger in a folder of text files. Any number of handles and processes may share one.
 ///
@@ -28,18 +31,31 @@ pub struct FsStore {
 }
 
 pub struct WriteLock<'a> {
+    folder: &'a Folder,
+    layout: Layout,
     _file: File,
     _turn: MutexGuard<'a, ()>,
+}
+
+impl Drop for WriteLock<'_> {
+    fn drop(&mut self) {
+        if self.layout == Layout::Older {
+            // The folder is empty only if it was made for a transaction that did not commit.
+            let _ = self.folder.remove_dir(DERIVED);
+        }
+    }
 }
 
 impl FsStore {
     /// Durably lays out a store in `dir`, which exists. A store that is there already is kept.
     pub fn create(dir: &Path) -> Result<Self> {
+        require_trusted_locks(dir)?;
         Self::create_on(Arc::new(OsDisk), dir)
     }
 
     /// Opens the store in `dir`, writing nothing.
     pub fn open(dir: &Path) -> Result<Self> {
+        require_trusted_locks(dir)?;
         Self::open_on(Arc::new(OsDisk), dir)
     }
 
@@ -48,6 +64,9 @@ impl FsStore {
         let folder = Folder::new(disk.clone(), dir);
         locks::create(&folder)?;
         folder.sync_dir(LOCKS)?;
+        if !folder.exists(JOURNAL)? && !folder.exists(STATE)? {
+            layout::raise(&folder)?;
+        }
         folder.create_dir(JOURNAL)?;
         folder.sync_name(JOURNAL)?;
         Self::open_on(disk, dir)
@@ -55,11 +74,12 @@ impl FsStore {
 
     /// [`Self::open`] on another disk.
     pub fn open_on(disk: Arc<dyn Disk>, dir: &Path) -> Result<Self> {
-        let folder = Folder::new(disk, dir);
+        let mut folder = Folder::new(disk, dir);
         if !folder.exists(JOURNAL)? {
             let action = format!("open {}", folder.path(JOURNAL).display());
             return Err(StoreError::unavailable(action, "there is no such folder"));
         }
+        folder.pin()?;
         let lock_wait = Duration::from_secs(10);
         Ok(Self { folder, memory: Memory::default(), writers: Mutex::new(()), lock_wait })
     }
@@ -86,36 +106,46 @@ impl FsStore {
                 .await
                 .map_err(|_| StoreError::Busy { waited: self.lock_wait })?,
         };
-        Ok(WriteLock {
-            _file: locks::write(&self.folder, since, self.lock_wait).await?,
-            _turn: turn,
-        })
+        let folder = &self.folder;
+        let file = locks::write(folder, since, self.lock_wait).await?;
+        folder.require_in_place()?;
+        Ok(WriteLock { folder, layout: Layout::of(folder)?, _file: file, _turn: turn })
     }
+
+    fn snapshot_under(&self, lock: &WriteLock) -> Result<FsSnapshot<'_>> {
+        FsSnapshot::for_writer(&self.folder, &self.memory, lock.layout)
+    }
+}
+
+fn require_trusted_locks(dir: &Path) -> Result<()> {
+    tallybook_files::require_trusted_locks(dir)
+        .map_err(|cause| StoreError::unavailable(format!("open {}", dir.display()), cause))
 }
 
 #[async_trait]
 impl Store for FsStore {
     async fn read(&self) -> Result<Box<dyn Snapshot + '_>> {
         let lock = locks::read(&self.folder, self.lock_wait).await?;
-        Ok(Box::new(FsSnapshot::for_reader(&self.folder, &self.memory, lock)?))
+        let snapshot = FsSnapshot::for_reader(&self.folder, &self.memory, lock);
+        self.folder.require_in_place()?;
+        Ok(Box::new(snapshot?))
     }
 
     async fn write(&self) -> Result<Box<dyn Transaction + '_>> {
         let lock = self.lock().await?;
-        Ok(Box::new(FsTransaction::new(FsSnapshot::for_writer(&self.folder, &self.memory)?, lock)))
+        Ok(Box::new(FsTransaction::new(self.snapshot_under(&lock)?, lock)))
     }
 
     async fn scrub(&self) -> Result<()> {
-        let _lock = self.lock().await?;
-        let snapshot = FsSnapshot::for_writer(&self.folder, &self.memory)?;
-        self.folder.sweep(JOURNAL, |name| name.ends_with(".tmp"))?;
-        if self.folder.sweep(ASIDE, |name| name.starts_with(TORN_STEM))? > 0 {
-            let message = format!(
-                "the incomplete commits under {ASIDE}/ were deleted as they may hold erased text"
-            );
-            self.folder.notify("torn_tail_deleted", message);
+        let mut lock = self.lock().await?;
+        let mut wipe = scrub::begin(self.snapshot_under(&lock)?)?;
+        lock.layout = Layout::Current;
+        while !wipe.step(&self.snapshot_under(&lock)?.rows)? {
+            drop(lock);
+            tokio::time::sleep(SCRUB_PAUSE).await;
+            lock = self.lock().await?;
         }
-        snapshot.rows.rebuild()
+        Ok(())
     }
 
     fn take_notices(&self) -> Vec<Notice> {

@@ -40,6 +40,11 @@ impl<'a> Spool<'a> {
         Ok(())
     }
 
+    pub fn push_all_of(&mut self, file: &File) -> Result<()> {
+        let mut offsets = (0..file.size()?).step_by(SPOOL_MEMORY_BYTES as usize);
+        offsets.try_for_each(|offset| self.push(&file.read(offset, SPOOL_MEMORY_BYTES)?))
+    }
+
     /// Gives the content the name `target`, atomically. It is synced, and the name is not.
     pub fn persist(&mut self, target: &str) -> Result<()> {
         self.flush()?.sync()?;

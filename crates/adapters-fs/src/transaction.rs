@@ -15,8 +15,6 @@ use crate::{Result, locks, refused};
 pub struct FsTransaction<'a> {
     base: FsSnapshot<'a>,
     draft: Draft<'a>,
-    /// The last record, staged ones included.
-    head: Anchor,
     erasures: Erasures,
     views: StagedViews<'a>,
     views_through: Option<u64>,
@@ -30,9 +28,8 @@ pub struct FsTransaction<'a> {
 impl<'a> FsTransaction<'a> {
     pub fn new(base: FsSnapshot<'a>, lock: WriteLock<'a>) -> Self {
         Self {
-            draft: Draft::new(base.folder),
-            head: base.journal.end.head,
-            erasures: Erasures::new(),
+            draft: Draft::after(base.folder, base.journal.end.head),
+            erasures: Erasures::default(),
             views: StagedViews::new(base.folder),
             views_through: None,
             has_work: false,
@@ -47,18 +44,17 @@ impl<'a> FsTransaction<'a> {
             self.base.rows.clear();
         }
         for record in &batch.records {
-            if record.seq != self.head.seq + 1 {
+            if record.seq != self.draft.head.seq + 1 {
                 return Err(refused(format!(
                     "record {} does not follow {}",
-                    record.seq, self.head.seq
+                    record.seq, self.draft.head.seq
                 )));
             }
-            self.draft.push_record(record)?;
-            self.head = record.anchor();
+            self.draft.push(record)?;
         }
         self.base.rows.stage(batch.changes)?;
-        for (seq, part) in batch.erase.into_iter().filter(|&(seq, _)| seq <= self.head.seq) {
-            self.erasures.entry(seq).or_default().push(part);
+        for (seq, part) in batch.erase.into_iter().filter(|&(seq, _)| seq <= self.draft.head.seq) {
+            self.erasures.insert(seq, part);
         }
         self.views_through = batch.views_through.or(self.views_through);
         batch.views.into_iter().try_for_each(|view| self.views.push(view))
@@ -70,20 +66,22 @@ impl<'a> FsTransaction<'a> {
         if !self.erasures.is_empty() {
             journal.erase(&self.erasures)?;
         }
-        let before = rows.status().views.trusted(folder);
+        let before = rows.status().trusted_views(folder);
         let mut written = self.views_through.unwrap_or(before);
-        if let Err(error) = self.views.put_all(folder) {
+        let mut unsynced = rows.status().views.still_unsynced(folder, before);
+        if let Err(error) = self.views.put_all(folder, &mut unsynced) {
             folder.notify("task_file_not_written", error.to_string());
             written = written.min(before);
             if !self.erasures.is_empty() {
                 // A retried erasure adds no record, and its failure must still show as a lag.
-                written = written.min(self.head.seq.saturating_sub(1));
+                written = written.min(self.draft.head.seq.saturating_sub(1));
             }
         }
         let status = Status {
             journal: journal.end,
             lost,
-            views: rows.status().views.advanced(folder, written),
+            views: rows.status().views.advanced(folder, written, unsynced),
+            home: folder.identity().map(String::from),
         };
         rows.commit(&status)?;
         Ok(status)
@@ -106,26 +104,29 @@ impl Transaction for FsTransaction<'_> {
         if !self.has_work {
             return Ok(before);
         }
+        self.base.prepare_to_change()?;
         let folder = self.base.folder;
-        if self.head == before.head {
-            let lost = before.mark.filter(|&mark| mark.seq >= self.head.seq && mark != self.head);
+        if self.draft.head == before.head {
+            let lost = before
+                .mark
+                .filter(|&mark| mark.seq >= self.draft.head.seq && mark != self.draft.head);
             let status = self.derive(lost)?;
-            return Ok(progress(folder, self.head, &status));
+            return Ok(progress(folder, self.draft.head, &status));
         }
         let log_is_current = before.rows == before.head.seq;
         let _announcement = if log_is_current { locks::announce_commit(folder)? } else { None };
         // The mark would vouch for a torn commit below it, so such a commit must not be able to tear.
         let own_segment = self.base.has_lost_its_end();
-        let Self { base, draft, head, .. } = &mut *self;
+        let Self { base, draft, .. } = &mut *self;
         base.journal.set_tail_aside()?;
-        base.journal.append(draft, *head, own_segment)?;
+        base.journal.append(draft, own_segment)?;
         Ok(match self.derive(None) {
-            Ok(status) => progress(folder, self.head, &status),
+            Ok(status) => progress(folder, self.draft.head, &status),
             Err(error) => {
                 let message =
                     format!("the entry is safe, and its effects will be replayed: {error}");
                 folder.notify("state_not_written", message);
-                Progress { head: self.head, ..before }
+                Progress { head: self.draft.head, ..before }
             }
         })
     }
@@ -145,13 +146,13 @@ impl Snapshot for FsTransaction<'_> {
     }
 
     fn journal(&self, from: u64, limit: usize, parts: &[Part]) -> Result<Vec<Record>> {
-        let mut page = Page::new(from..=self.head.seq, limit, parts, self.head.seq);
+        let mut page = Page::new(from..=self.draft.head.seq, limit, parts, self.draft.head.seq);
         page.read_journal(&self.base.journal)?;
-        let staged = self.base.journal.end.head.seq + 1..self.head.seq + 1;
-        page.read(&self.draft.spool, self.draft.spool.size(), staged)?;
+        self.draft.read_into(&mut page)?;
         let mut records = page.finish()?;
         for record in &mut records {
-            for &part in self.erasures.get(&record.seq).into_iter().flatten() {
+            for &part in Part::ALL.iter().filter(|&&part| self.erasures.contains(record.seq, part))
+            {
                 record.parts[part] = None;
             }
         }

@@ -1,10 +1,13 @@
-//! Files for people to read. They are never synced one by one.
+//! Files for people to read. An ordinary commit does not sync them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::Ordering::Relaxed;
 
 use serde::{Deserialize, Serialize};
 use tallybook_ports::{StoreError, View, ViewState};
 
 use crate::disk::Access;
-use crate::folder::{ASIDE, Folder, JOURNAL, LOCKS, STATE, Source, parent};
+use crate::folder::{ASIDE, DERIVED, Folder, JOURNAL, LOCKS, STATE, Source, parent};
 use crate::stream::{LINE_BYTES_MAX, Lines, Spool};
 use crate::{Result, checksum, json, refused};
 
@@ -12,7 +15,9 @@ use crate::{Result, checksum, json, refused};
 const ATOMIC_WRITE_BYTES: usize = 4096;
 /// All views are synced at once after this many entries, which bounds the work after a reboot.
 const UNSYNCED_ENTRIES_MAX: u64 = 10_000;
-const TEMPORARY: &str = "state/view.tmp";
+/// With no boot id, each process checks the unsynced views, so far fewer may stay unsynced.
+const UNSYNCED_FILES_MAX: u64 = 16;
+const TEMPORARY: &str = "derived/view.tmp";
 
 #[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize)]
 pub struct ViewProgress {
@@ -20,24 +25,72 @@ pub struct ViewProgress {
     synced: u64,
     /// When they were written.
     boot: Option<String>,
+    /// This is kept only where there is no boot id.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unsynced: Option<Unsynced>,
 }
+
+/// The path and the checksum of each view that was written since the last sync.
+type Unsynced = BTreeMap<String, String>;
 
 impl ViewProgress {
     pub fn trusted(&self, folder: &Folder) -> u64 {
-        if self.boot == folder.boot_id() { self.written } else { self.synced }
+        let survived = match folder.boot_id() {
+            None => self.unsynced.as_ref().is_some_and(|files| are_intact(folder, files)),
+            boot => self.boot == boot,
+        };
+        if survived { self.written } else { self.synced }
+    }
+
+    pub fn synced(&self) -> u64 {
+        self.synced
+    }
+
+    /// The list to which a commit adds its views, if this disk needs one. It starts afresh when the
+    /// views are not all `trusted`, because those that it named will be staged again.
+    pub fn still_unsynced(&self, folder: &Folder, trusted: u64) -> Option<Unsynced> {
+        let kept = || self.unsynced.clone().filter(|_| trusted > self.synced).unwrap_or_default();
+        folder.boot_id().is_none().then(kept)
     }
 
     /// The progress once views are in place up to `written`, syncing them if that is due.
-    pub fn advanced(&self, folder: &Folder, written: u64) -> Self {
+    pub fn advanced(&self, folder: &Folder, written: u64, mut unsynced: Option<Unsynced>) -> Self {
         let boot = folder.boot_id();
         let synced = self.synced.min(written);
-        let rebooted = self.boot.is_some() && self.boot != boot;
-        let due =
-            written - synced >= if rebooted { 1 } else { folder.threshold(UNSYNCED_ENTRIES_MAX) };
-        // If the sync fails, the next commit tries again.
-        let all_synced = due && boot.is_some() && folder.sync_everything().is_ok();
-        Self { written, synced: if all_synced { written } else { synced }, boot }
+        // If a sync fails, the next commit tries again.
+        let all_synced = if let Some(files) = &mut unsynced {
+            files.len() as u64 > folder.threshold(UNSYNCED_FILES_MAX)
+                && sync_each(folder, files).is_ok()
+        } else {
+            let rebooted = self.boot.is_some() && self.boot != boot;
+            let due = if rebooted { 1 } else { folder.threshold(UNSYNCED_ENTRIES_MAX) };
+            written - synced >= due && folder.sync_everything().is_ok()
+        };
+        Self { written, synced: if all_synced { written } else { synced }, boot, unsynced }
     }
+}
+
+/// One success is enough for a process, because it would not outlive a power cut.
+fn are_intact(folder: &Folder, files: &Unsynced) -> bool {
+    let is_intact = |(path, sum): (&String, &String)| {
+        read(folder, path).is_ok_and(|found| found.is_some_and(|it| checksum::of(&[&it]) == *sum))
+    };
+    let intact = folder.views_checked.load(Relaxed) || files.iter().all(is_intact);
+    folder.views_checked.fetch_or(intact, Relaxed);
+    intact
+}
+
+/// Makes the files durable, and then empties the list.
+fn sync_each(folder: &Folder, files: &mut Unsynced) -> Result<()> {
+    for path in files.keys() {
+        folder.open(path, Access::Write)?.map_or(Ok(()), |file| file.sync_with_folder())?;
+    }
+    for dir in files.keys().map(|path| parent(path)).collect::<BTreeSet<_>>() {
+        folder.sync_dir(dir)?;
+        folder.sync_name(dir)?;
+    }
+    files.clear();
+    Ok(())
 }
 
 /// The views of a transaction, one to a line.
@@ -45,7 +98,7 @@ pub struct StagedViews<'a>(Spool<'a>);
 
 impl<'a> StagedViews<'a> {
     pub fn new(folder: &'a Folder) -> Self {
-        Self(Spool::new(folder, "state/views.tmp"))
+        Self(Spool::new(folder, "derived/views.tmp"))
     }
 
     pub fn push(&mut self, view: View) -> Result<()> {
@@ -58,14 +111,19 @@ impl<'a> StagedViews<'a> {
     }
 
     /// Puts as many in place as it can, and gives the first failure.
-    pub fn put_all(&self, folder: &Folder) -> Result<()> {
+    pub fn put_all(&self, folder: &Folder, unsynced: &mut Option<Unsynced>) -> Result<()> {
         let mut outcome = Ok(());
         let mut lines = Lines::new(&self.0, 0..self.0.size());
         while let Some((_, line)) = lines.next()? {
             let (path, content, purge) = serde_json::from_slice(line).map_err(|_| {
                 StoreError::unavailable("read back a staged view", "it has changed")
             })?;
-            outcome = outcome.and(put(folder, &View { path, content, purge }));
+            let view = View { path, content, purge };
+            let result = put(folder, &view);
+            if let (Ok(()), Some(files)) = (&result, &mut *unsynced) {
+                files.insert(view.path.clone(), checksum::of(&[&render(&view)]));
+            }
+            outcome = outcome.and(result);
         }
         outcome
     }
@@ -162,7 +220,8 @@ fn check_path(path: &str) -> Result<()> {
         !name.is_empty() && !name.ends_with(['.', ' ']) && !name.contains(['\\', ':', '\0'])
     };
     let top = path.split('/').next().unwrap_or_default();
-    let reserved = [JOURNAL, STATE, LOCKS, ASIDE].iter().any(|own| top.eq_ignore_ascii_case(own));
+    let reserved =
+        [JOURNAL, DERIVED, STATE, LOCKS, ASIDE].iter().any(|own| top.eq_ignore_ascii_case(own));
     if reserved || !path.split('/').all(plain) {
         return Err(refused(
             "a view's path leaves the ledger's folder or names the store's own files",

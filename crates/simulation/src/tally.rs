@@ -20,7 +20,7 @@ pub struct Tally {
     pub power_cuts: u64,
     /// Crashes in the first command after a crash, which is the one that recovers.
     pub crashes_in_a_row: u64,
-    /// By the change that was stopped, such as `rename /state/log`. Paths have no digits.
+    /// By the change that was stopped, such as `rename /derived/log`. Paths have no digits.
     pub crashes_at: BTreeMap<String, u64>,
     pub io_errors: u64,
 }

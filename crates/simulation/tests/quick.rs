@@ -26,7 +26,7 @@ fn sqlite_follows_the_model() {
 fn the_file_store_survives_crashes_in_appends_checkpoints_new_segments_and_recovery() {
     let tally = survives(Subject::Files(None), 20);
     let places = "write /journal/.jsonl,sync /journal/.jsonl,rename /journal/.jsonl,sync /journal,\
-                  write /state/tree-,rename /state/log,write /tasks/TASK--.md,sync /**";
+                  write /derived/tree-,rename /derived/log,write /tasks/TASK--.md,sync /**";
     for place in places.split(',') {
         assert!(tally.crashes_at.contains_key(place), "no crash at `{place}` in\n{tally}");
     }

@@ -66,13 +66,13 @@ fn sum(mut body: Checksum, head: Anchor) -> String {
 }
 
 /// Lines on their way into a segment.
-pub struct Draft<'a> {
+pub struct LineWriter<'a> {
     pub spool: Spool<'a>,
     /// Of the bytes since the last commit line.
     body: Checksum,
 }
 
-impl<'a> Draft<'a> {
+impl<'a> LineWriter<'a> {
     pub fn new(folder: &'a Folder) -> Self {
         Self { spool: Spool::new(folder, "journal/next.tmp"), body: Checksum::default() }
     }

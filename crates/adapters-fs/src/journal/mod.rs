@@ -1,5 +1,7 @@
 //! The journal's segments, and where they end.
 
+mod draft;
+mod erase;
 mod line;
 mod page;
 mod search;
@@ -8,10 +10,12 @@ mod write;
 use serde::{Deserialize, Serialize};
 use tallybook_domain::journal::Anchor;
 
-pub use self::line::Draft;
+use self::draft::first_unfinished;
+pub use self::draft::{Draft, remove_unfinished};
+pub use self::erase::Erasures;
 use self::line::{COMMIT_LINE_BYTES_MAX, Kind, Line};
 pub use self::page::Page;
-pub use self::write::{Erasures, TORN_STEM};
+pub use self::write::TORN_STEM;
 use crate::Result;
 use crate::disk::Access;
 use crate::folder::{File, Folder, JOURNAL, Source};
@@ -19,6 +23,10 @@ use crate::stream::Lines;
 
 /// What a segment is extended by, so that most syncs have no new length to record.
 static PADDING: [u8; 64 << 10] = [b' '; _];
+/// A padded segment's length is a multiple of this, which an edit is unlikely to keep.
+const BLOCK_BYTES: u64 = 4 << 10;
+/// A commit after this many bytes starts a new segment.
+const SEGMENT_BYTES: u64 = 16 << 20;
 
 /// The place after a commit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize)]
@@ -49,7 +57,7 @@ impl<'a> Journal<'a> {
             && commit_ends_at(&file, hint)?
         {
             if !is_padding(&file, hint.offset)? {
-                journal.advance(&file, mark)?;
+                journal.advance(&file, mark, false)?;
             }
             let is_last = match journal.has_tail {
                 true => segments(folder)?.last() == Some(&hint.segment),
@@ -59,11 +67,21 @@ impl<'a> Journal<'a> {
                 return Ok(Self { file: Some(file), ..journal });
             }
         }
-        journal.has_tail = false;
+        Self::find_end(folder, access, mark, false)
+    }
+
+    /// As [`Self::open`], for a journal that may have been copied while it grew. Such a copy can
+    /// show padding and then later commits, and it ends where that padding begins.
+    pub fn open_copy(folder: &'a Folder, access: Access, mark: Anchor) -> Result<Self> {
+        Self::find_end(folder, access, mark, true)
+    }
+
+    fn find_end(folder: &'a Folder, access: Access, mark: Anchor, is_copy: bool) -> Result<Self> {
+        let mut journal = Self { folder, end: Position::default(), file: None, has_tail: false };
         for segment in segments(folder)?.into_iter().rev() {
             let Some(file) = folder.open(&segment_name(segment), access)? else { continue };
             journal.end = Position { segment, ..Position::default() };
-            journal.advance(&file, mark)?;
+            journal.advance(&file, mark, is_copy && is_padded(&file)?)?;
             if journal.end.offset > 0 {
                 return Ok(Self { file: Some(file), ..journal });
             }
@@ -84,12 +102,21 @@ impl<'a> Journal<'a> {
         self.file.as_ref().map_or(Ok(false), |file| Ok(file.size()? == self.end.offset))
     }
 
+    /// Whether the last segment ends as a writer leaves it.
+    pub fn is_padded(&self) -> Result<bool> {
+        self.file.as_ref().map_or(Ok(false), is_padded)
+    }
+
     /// Moves `end` past the last commit of `file` that counts.
-    fn advance(&mut self, file: &File, mark: Anchor) -> Result<()> {
+    fn advance(&mut self, file: &File, mark: Anchor, stop_at_padding: bool) -> Result<()> {
         let end = &mut self.end;
         let (mut has_tail, mut unsound) = (false, None);
         let mut lines = Lines::new(file, end.offset..u64::MAX);
         while let Some((offset, bytes)) = lines.next()? {
+            if stop_at_padding && bytes.starts_with(b" ") {
+                has_tail |= !is_padding(file, offset)?;
+                break;
+            }
             let counts = match Line::parse(bytes) {
                 Some(Line { seq, kind: Kind::Commit(commit) }) => {
                     // A segment gets its name once its first commit is synced: that one cannot tear.
@@ -129,13 +156,17 @@ fn segment_name(first: u64) -> String {
     format!("{JOURNAL}/{first:012}.jsonl")
 }
 
-/// The first `seq` of each segment, in order.
+fn first_of_segment(name: &str) -> Option<u64> {
+    let first = name.strip_suffix(".jsonl")?.parse().ok()?;
+    (segment_name(first) == format!("{JOURNAL}/{name}")).then_some(first)
+}
+
+/// The first `seq` of each segment that counts, in order.
 fn segments(folder: &Folder) -> Result<Vec<u64>> {
-    let first = |name: &String| {
-        let first = name.strip_suffix(".jsonl")?.parse().ok()?;
-        (segment_name(first) == format!("{JOURNAL}/{name}")).then_some(first)
-    };
-    let mut segments: Vec<u64> = folder.list(JOURNAL)?.iter().filter_map(first).collect();
+    let names = folder.list(JOURNAL)?;
+    let limit = first_unfinished(&names).unwrap_or(u64::MAX);
+    let firsts = names.iter().filter_map(|name| first_of_segment(name));
+    let mut segments: Vec<u64> = firsts.filter(|&first| first < limit).collect();
     segments.sort_unstable();
     Ok(segments)
 }
@@ -155,6 +186,15 @@ fn commit_ends_at(file: &File, position: Position) -> Result<bool> {
         }
         _ => false,
     })
+}
+
+fn padding_after(offset: u64) -> &'static [u8] {
+    &PADDING[(offset % BLOCK_BYTES) as usize..]
+}
+
+fn is_padded(file: &File) -> Result<bool> {
+    let size = file.size()?;
+    Ok(size > 0 && size.is_multiple_of(BLOCK_BYTES) && file.read(size - 1, 1)? == b" ")
 }
 
 /// Reads to the end of the file, as a power cut can keep a later sector and drop an earlier one.

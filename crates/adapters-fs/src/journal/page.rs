@@ -41,6 +41,8 @@ impl<'a> Page<'a> {
             return Ok(());
         }
         if self.from < end.segment {
+            // Earlier segments are opened by their names, which may by now be another ledger's.
+            folder.require_in_place()?;
             if self.limit == 1 && self.read_where_last_seen(folder)? {
                 return Ok(());
             }
@@ -78,6 +80,10 @@ impl<'a> Page<'a> {
             Some(file) => self.read(&file, file.size()?, seqs),
             None => Ok(()),
         }
+    }
+
+    pub fn wants(&self, seqs: &Range<u64>) -> bool {
+        !self.done && self.from < seqs.end
     }
 
     /// `seqs` are those that the first `size` bytes of `source` should hold.

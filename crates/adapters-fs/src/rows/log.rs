@@ -1,4 +1,4 @@
-//! `state/log`: a checkpoint, and what each commit has changed since.
+//! `derived/log`: a checkpoint, and what each commit has changed since.
 
 use std::sync::{Arc, Mutex};
 
@@ -13,7 +13,7 @@ use crate::stream::Spool;
 use crate::views::ViewProgress;
 use crate::{Result, checksum, json};
 
-pub const LOG: &str = "state/log";
+pub const LOG: &str = "derived/log";
 
 /// How far the store had come when a record was written.
 #[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize)]
@@ -24,11 +24,23 @@ pub struct Status {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lost: Option<Anchor>,
     pub views: ViewProgress,
+    /// The identity of the folder in which this was written. Layout 1 has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub home: Option<String>,
 }
 
 impl Status {
     pub fn mark(&self) -> Anchor {
         self.lost.unwrap_or(self.journal.head)
+    }
+
+    pub fn is_copied(&self, folder: &Folder) -> bool {
+        self.home.is_some() && self.home.as_deref() != folder.identity()
+    }
+
+    /// A copy may have missed the latest views, as a power cut may.
+    pub fn trusted_views(&self, folder: &Folder) -> u64 {
+        if self.is_copied(folder) { self.views.synced() } else { self.views.trusted(folder) }
     }
 }
 
@@ -61,7 +73,7 @@ impl Log {
 
     /// Replaces the log with one that starts at `checkpoint`.
     pub fn restart(folder: &Folder, checkpoint: &Checkpoint, status: &Status) -> Result<()> {
-        let mut spool = Spool::new(folder, "state/log.tmp");
+        let mut spool = Spool::new(folder, "derived/log.tmp");
         spool.push(close(format!("*{}\n", json(checkpoint)), status, "").as_bytes())?;
         spool.persist(LOG)
     }

@@ -4,19 +4,26 @@ mod log;
 mod node;
 mod space;
 mod tree;
+mod wipe;
 
 use std::ops::Bound;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
 
+use tallybook_domain::journal::Anchor;
 use tallybook_domain::state::{Changes, Order, Row, Scan};
+use tallybook_ports::StoreError;
 
 pub use self::log::Status;
 use self::log::{LOG, Log, LogCache};
 use self::node::NodeCache;
-use self::tree::Tree;
+use self::tree::{Checkpoint, Tree};
+use self::wipe::RETIRED;
+pub use self::wipe::Wipe;
 use crate::disk::Access;
-use crate::folder::{File, Folder, STATE};
+use crate::folder::{DERIVED, File, Folder, STATE, locked};
+use crate::layout::Layout;
+use crate::stream::Spool;
 use crate::{Result, refused};
 
 /// Every process reads the whole log when it starts, so a checkpoint keeps it under this size.
@@ -27,6 +34,8 @@ const BUSY_COMMITS: u64 = 32;
 /// Staged changes move into the tree once they take about this much memory.
 const STAGED_BYTES: u64 = 16 << 20;
 const CHANGE_OVERHEAD_BYTES: usize = 128;
+/// The log of layout 1. For as long as it exists, it is the one that counts.
+const OLDER_LOG: &str = "state/log";
 
 /// What a handle remembers between snapshots. All of it is checked against the files before use.
 #[derive(Default)]
@@ -34,11 +43,15 @@ pub struct Memory {
     log: LogCache,
     nodes: NodeCache,
     commits: AtomicU64,
+    /// The version of the tree that was last read in full and found whole.
+    checked: Mutex<Checkpoint>,
 }
 
 pub struct Rows<'a> {
     folder: &'a Folder,
     memory: &'a Memory,
+    /// Whether the files are those of layout 1.
+    in_older_layout: bool,
     log_file: Option<File>,
     log: Arc<Log>,
     tree: Tree<'a>,
@@ -49,13 +62,33 @@ pub struct Rows<'a> {
 }
 
 impl<'a> Rows<'a> {
-    pub fn open(folder: &'a Folder, memory: &'a Memory, access: Access) -> Result<Self> {
+    pub fn open(
+        folder: &'a Folder,
+        memory: &'a Memory,
+        layout: Layout,
+        access: Access,
+    ) -> Result<Self> {
+        // The folder of layout 1 may turn into a file at any moment.
+        let open_older = |name: &str| match folder.open(name, access) {
+            Err(_) if !folder.is_dir(STATE) => Ok(None),
+            opened => opened,
+        };
         let mut previous = None;
         loop {
-            let log_file = folder.open(LOG, access)?;
+            // This is opened before the log, so it is the one that the next scrub will fill.
+            let retired = if access == Access::Read { folder.open(RETIRED, access)? } else { None };
+            let older_log = if layout == Layout::Older { open_older(OLDER_LOG)? } else { None };
+            let in_older_layout = older_log.is_some();
+            let log_file = if in_older_layout { older_log } else { folder.open(LOG, access)? };
             let log = memory.log.read(log_file.as_ref())?;
-            let tree = Tree::open(folder, &memory.nodes, log.checkpoint.clone(), access)?;
-            // A scrub may have replaced both files between the opening of one and the other.
+            let name = log.checkpoint.file_name();
+            let tree_file = match in_older_layout {
+                true => open_older(&format!("{STATE}/{name}"))?,
+                false => folder.open(&format!("{DERIVED}/{name}"), access)?,
+            };
+            let mut tree = Tree::new(folder, &memory.nodes, log.checkpoint.clone(), tree_file);
+            tree.retired = retired;
+            // A writer may have replaced both files between the opening of one and the other.
             if tree.is_lost() && previous.replace(log.sum.clone()).as_ref() != Some(&log.sum) {
                 continue;
             }
@@ -63,6 +96,7 @@ impl<'a> Rows<'a> {
             return Ok(Self {
                 folder,
                 memory,
+                in_older_layout,
                 log_file,
                 log,
                 tree,
@@ -90,6 +124,49 @@ impl<'a> Rows<'a> {
             return Ok(Vec::new());
         }
         self.range(&scan.start, Some(&scan.end), scan.order).take(scan.limit).collect()
+    }
+
+    /// Reads the whole tree, to learn whether it is the one that the log names.
+    pub fn are_whole(&self) -> Result<bool> {
+        let mut checked = locked(&self.memory.checked);
+        if *checked != self.log.checkpoint {
+            match self.tree.check() {
+                Err(StoreError::Damaged { .. }) => return Ok(false),
+                other => other?,
+            }
+            checked.clone_from(&self.log.checkpoint);
+        }
+        Ok(true)
+    }
+
+    /// Goes on as if the files held no rows, and nothing else but `mark`.
+    pub fn discard(&mut self, mark: Option<Anchor>) {
+        self.clear();
+        let status = Status { lost: mark, ..Status::default() };
+        self.log = Arc::new(Log { status, ..Log::default() });
+    }
+
+    /// Durably copies the files of layout 1 to `derived/`, and goes on with the copies.
+    pub fn copy_from_older_layout(&mut self) -> Result<()> {
+        if !self.in_older_layout {
+            return Ok(());
+        }
+        let copy = |name: &str| -> Result<Option<File>> {
+            let Some(file) = self.folder.open(&format!("{STATE}/{name}"), Access::Read)? else {
+                return Ok(None);
+            };
+            let (mut spool, target) =
+                (Spool::new(self.folder, "derived/copy.tmp"), format!("{DERIVED}/{name}"));
+            spool.push_all_of(&file)?;
+            spool.persist(&target)?;
+            self.folder.sync_name(&target)?;
+            self.folder.open(&target, Access::Write)
+        };
+        self.folder.open_or_create(RETIRED)?;
+        self.tree.switch_to(copy(&self.log.checkpoint.file_name())?);
+        self.log_file = copy("log")?;
+        self.in_older_layout = false;
+        Ok(())
     }
 
     pub fn clear(&mut self) {
@@ -122,7 +199,7 @@ impl<'a> Rows<'a> {
         let busy = self.memory.commits.fetch_add(1, Ordering::Relaxed) >= BUSY_COMMITS;
         let log_bytes_max = self.folder.threshold(if busy { BUSY_LOG_BYTES } else { LOG_BYTES });
         let Some(file) = self.log_file.as_ref().filter(|_| self.tree.is_published()) else {
-            return self.checkpoint(status);
+            return self.checkpoint(status).map(drop);
         };
         self.log.append(file, &self.staged, status)?;
         if self.log.size + self.staged_bytes as u64 > log_bytes_max
@@ -134,28 +211,22 @@ impl<'a> Rows<'a> {
         Ok(())
     }
 
-    /// Copies the live rows to new files and removes all others.
-    pub fn rebuild(&self) -> Result<()> {
-        let mut copy = Self::open(self.folder, self.memory, Access::Write)?;
-        copy.clear();
-        for row in self.range("", None, Order::Ascending) {
-            let (key, value) = row?;
-            copy.stage([(key, Some(value))])?;
-        }
-        copy.checkpoint(self.status())?;
-        self.folder.sweep(STATE, |name| name.ends_with(".tmp")).map(drop)
+    /// Replaces the log with one that holds no rows, and gives the name of the tree's file.
+    pub fn fold_log(&mut self) -> Result<String> {
+        self.checkpoint(&self.status().clone())
     }
 
-    fn checkpoint(&mut self, status: &Status) -> Result<()> {
+    fn checkpoint(&mut self, status: &Status) -> Result<String> {
         self.spill()?;
         let checkpoint = self.tree.seal()?;
+        self.folder.open_or_create(RETIRED)?;
         Log::restart(self.folder, &checkpoint, status)?;
         let current = checkpoint.file_name();
         if self.log.checkpoint.file_name() != current {
-            self.folder.sync_dir(STATE)?;
-            self.folder.sweep(STATE, |name| name.starts_with("tree-") && name != current)?;
+            self.folder.sync_dir(DERIVED)?;
+            self.folder.sweep(DERIVED, |name| name.starts_with("tree-") && name != current)?;
         }
-        Ok(())
+        Ok(current)
     }
 
     fn spill(&mut self) -> Result<()> {

@@ -5,11 +5,13 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use tallybook_domain::state::{Changes, Order, Row};
+use tallybook_ports::StoreError;
 
+use super::log::{LOG, LogCache};
 use super::node::{BRANCH, LEAF, Node, NodeCache, PAGE_BYTES, Pointer, damaged};
 use super::space::{Runs, Space};
 use crate::disk::Access;
-use crate::folder::{File, Folder, STATE};
+use crate::folder::{DERIVED, File, Folder};
 use crate::{Result, checksum, json, locks};
 
 /// The most that one run takes in the list of free pages.
@@ -36,6 +38,10 @@ pub struct Tree<'a> {
     cache: &'a NodeCache,
     at: Checkpoint,
     file: Option<File>,
+    /// Where a reader finds the pages that a scrub has wiped.
+    pub retired: Option<File>,
+    /// A new file gets a higher number than this, the one that the log names.
+    logged_file: u64,
     /// Present while there are unpublished nodes.
     space: Option<Space>,
     /// Whether no checkpoint names the file yet.
@@ -46,19 +52,50 @@ type Change<'c> = (&'c str, Option<&'c str>);
 
 impl<'a> Tree<'a> {
     /// A missing file is reported by the first read, so that the rows can still be cleared.
-    pub fn open(
+    pub fn new(
         folder: &'a Folder,
         cache: &'a NodeCache,
         at: Checkpoint,
-        access: Access,
-    ) -> Result<Self> {
-        let file = folder.open(&format!("{STATE}/{}", at.file_name()), access)?;
-        Ok(Self { folder, cache, at, file, space: None, is_new: false })
+        file: Option<File>,
+    ) -> Self {
+        let logged_file = at.file;
+        Self { folder, cache, at, file, retired: None, logged_file, space: None, is_new: false }
     }
 
     /// An empty tree that will get a file of its own.
     pub fn fresh(&self) -> Self {
-        Self { at: Checkpoint::default(), file: None, space: None, is_new: false, ..*self }
+        let at = Checkpoint::default();
+        Self { at, file: None, retired: None, space: None, is_new: false, ..*self }
+    }
+
+    /// Goes on in the copy that was made of the logged file, unless this tree has left that file.
+    pub fn switch_to(&mut self, copy: Option<File>) {
+        if self.at.file == self.logged_file {
+            self.file = copy;
+        }
+    }
+
+    /// Reads every page that is in use, and fails if one is damaged.
+    pub fn check(&self) -> Result<()> {
+        let mut unread = Vec::from_iter(self.at.root.clone());
+        while let Some(pointer) = unread.pop() {
+            let node = self.load(&pointer, true)?;
+            for index in (0..node.len()).filter(|_| !node.is_leaf) {
+                unread.push(Pointer::parse(node.line(index).1)?);
+            }
+        }
+        self.free_runs().map(drop)
+    }
+
+    /// The file, its length in pages, and the pages that this published version does not use.
+    pub fn free_space(&self) -> Result<(&File, u64, Runs)> {
+        Ok((self.file()?, self.at.pages, self.free_runs()?))
+    }
+
+    fn free_runs(&self) -> Result<Runs> {
+        let Some(list) = &self.at.free else { return Ok(Runs::new()) };
+        serde_json::from_str(&list.read(self.file()?)?)
+            .map_err(|_| damaged("the list of free pages is malformed"))
     }
 
     pub fn is_lost(&self) -> bool {
@@ -151,22 +188,19 @@ impl<'a> Tree<'a> {
         }
         if self.at.file == 0 || (self.file.is_none() && self.at.root.is_none()) {
             let number = |name: &String| name.strip_prefix("tree-")?.parse::<u32>().ok();
-            let last = self.folder.list(STATE)?.iter().filter_map(number).max().unwrap_or(0);
-            self.at = Checkpoint { file: u64::from(last) + 1, ..Checkpoint::default() };
-            let name = format!("{STATE}/{}", self.at.file_name());
+            let last = self.folder.list(DERIVED)?.iter().filter_map(number).max().unwrap_or(0);
+            self.at =
+                Checkpoint { file: self.logged_file.max(last.into()) + 1, ..Checkpoint::default() };
+            let name = format!("{DERIVED}/{}", self.at.file_name());
             self.file = Some(self.folder.create(&name)?);
             self.is_new = true;
             self.folder.sync_name(&name)?;
             return Ok(Space::new(0, Runs::new(), true));
         }
-        let free = match &self.at.free {
-            Some(list) => serde_json::from_str(&list.read(self.file()?)?)
-                .map_err(|_| damaged("the list of free pages is malformed"))?,
-            None => Runs::new(),
-        };
+        let free = self.free_runs()?;
         // Free pages belong to older versions. A reader may hold one, and a power cut may bring
         // one back for as long as the log's name is not synced.
-        self.folder.sync_dir(STATE)?;
+        self.folder.sync_dir(DERIVED)?;
         Ok(Space::new(self.at.pages, free, locks::no_readers(self.folder)?))
     }
 
@@ -244,7 +278,20 @@ impl<'a> Tree<'a> {
     }
 
     fn load(&self, pointer: &Pointer, passing: bool) -> Result<Arc<Node>> {
-        self.cache.load(self.file()?, pointer, passing)
+        let loaded = self.cache.load(self.file()?, pointer, passing);
+        let (Err(StoreError::Damaged { .. }), Some(retired)) = (&loaded, &self.retired) else {
+            return loaded;
+        };
+        if let Ok(node) = self.cache.load(retired, pointer, passing) {
+            return Ok(node);
+        }
+        // Only the first scrub after a snapshot was opened can leave it the pages that it wipes.
+        let log = LogCache::default().read(self.folder.open(LOG, Access::Read)?.as_ref())?;
+        if log.checkpoint == self.at {
+            return loaded;
+        }
+        let cause = "the rows that it began with were erased meanwhile; run it again";
+        Err(StoreError::unavailable("finish the read", cause))
     }
 
     fn file(&self) -> Result<&File> {
@@ -256,7 +303,7 @@ impl Drop for Tree<'_> {
     fn drop(&mut self) {
         if self.is_new {
             // One that stays goes when another is published.
-            let _ = self.folder.remove(&format!("{STATE}/{}", self.at.file_name()));
+            let _ = self.folder.remove(&format!("{DERIVED}/{}", self.at.file_name()));
         }
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use tallybook_adapters_fs::{Access, Disk, DiskFile, FsStore, Lock, OsDisk};
+use tallybook_adapters_fs::{Access, Disk, DiskFile, FsStore, Lock, OsDisk, PinnedFolder};
 use tallybook_domain::journal::Part;
 use tallybook_ports::{Batch, Store, StoreError};
 
@@ -18,6 +18,8 @@ struct Watched {
     syncs: Arc<AtomicUsize>,
     allowance: Arc<AtomicUsize>,
 }
+
+const NO_BOOT_ID: &str = "";
 
 struct WatchedFile(Box<dyn DiskFile>, Watched);
 
@@ -64,6 +66,12 @@ impl Disk for Watched {
     fn remove(&self, path: &Path) -> io::Result<()> {
         self.change().and_then(|()| OsDisk.remove(path))
     }
+    fn remove_dir(&self, path: &Path) -> io::Result<()> {
+        self.change().and_then(|()| OsDisk.remove_dir(path))
+    }
+    fn pin(&self, path: &Path) -> io::Result<Box<dyn PinnedFolder>> {
+        OsDisk.pin(path)
+    }
     fn sync_dir(&self, _: &Path) -> io::Result<()> {
         self.sync()
     }
@@ -71,7 +79,7 @@ impl Disk for Watched {
         self.sync()
     }
     fn boot_id(&self) -> Option<String> {
-        Some(self.boot.into())
+        (self.boot != NO_BOOT_ID).then(|| self.boot.into())
     }
 }
 
@@ -128,6 +136,32 @@ async fn after_a_reboot_views_are_trusted_only_as_far_as_they_were_synced() {
 }
 
 #[tokio::test]
+async fn with_no_boot_id_views_that_a_power_cut_spoiled_are_not_trusted() {
+    let ledger = Ledger::with(0).await;
+    let process = || Watched::store(&ledger, NO_BOOT_ID, usize::MAX);
+    let trusted = async || process().1.read().await.unwrap().progress().views;
+    append(&process().1, view("first")).await;
+    let stale = ledger.text(TASK);
+    let (disk, store) = process();
+    append(&store, view("second")).await;
+    assert_eq!((disk.take_syncs(), trusted().await), (1, Some(2)));
+
+    ledger.edit(TASK, |_| stale);
+    assert_eq!(trusted().await, Some(0));
+    commit(&process().1, Batch { views_through: Some(2), ..view("second") }).await;
+    assert_eq!(trusted().await, Some(2));
+
+    // The seventeenth unsynced view has them all synced, so only later ones can be lost.
+    for number in 1..=17 {
+        let mut batch = view("other");
+        batch.views[0].path = format!("tasks/{number}.md");
+        append(&store, batch).await;
+    }
+    std::fs::remove_file(ledger.path("tasks/17.md")).unwrap();
+    assert_eq!(trusted().await, Some(18));
+}
+
+#[tokio::test]
 async fn a_read_only_folder_can_be_read_even_with_a_torn_tail_and_rows_behind() {
     let ledger = Ledger::with(3).await;
     ledger.unlog(1);
@@ -137,6 +171,31 @@ async fn a_read_only_folder_can_be_read_even_with_a_torn_tail_and_rows_behind() 
     assert_eq!(snapshot.journal(1, 9, &[]).unwrap().len(), 3);
     assert!(snapshot.get("row/1").unwrap().is_some());
     assert!(matches!(store.write().await, Err(StoreError::Unavailable { .. })));
+}
+
+#[tokio::test]
+async fn a_commit_of_several_segments_that_fails_at_any_step_is_whole_or_absent() {
+    for (allowance, before) in (0..).flat_map(|allowance| [(allowance, 0), (allowance, 2)]) {
+        let ledger = Ledger::with(before).await;
+        let (disk, store) = Watched::store(&ledger, "first", allowance);
+        let store = store.with_thresholds_divided_by(32_768.try_into().unwrap());
+        let attempt = async {
+            let mut transaction = store.write().await?;
+            let records = records(transaction.progress().head, 12);
+            transaction.stage(Batch { records, ..Batch::default() })?;
+            assert_eq!(transaction.journal(1, 99, &[])?.len() as u64, before + 12);
+            transaction.commit().await
+        };
+        let head = before + if attempt.await.is_ok() { 12 } else { 0 };
+        assert_eq!(ledger.reach().await.0, head, "{allowance}");
+        append(&ledger, Batch::default()).await;
+        assert_eq!(ledger.walk(9).await, ((1..=head + 1).collect(), vec![]));
+        ledger.scrub().await.unwrap();
+        assert_eq!(holds(ledger.dir.path(), "text-9-"), head > 9);
+        if disk.allowance.load(Relaxed) > 0 {
+            return assert!(files(&ledger.path("journal")).len() >= 3);
+        }
+    }
 }
 
 #[tokio::test]

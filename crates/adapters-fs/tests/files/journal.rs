@@ -67,7 +67,7 @@ async fn an_edit_of_the_last_commit_is_not_taken_for_a_tear() {
 #[tokio::test]
 async fn with_the_log_gone_a_run_of_edited_commits_is_not_taken_for_a_tear() {
     let ledger = Ledger::with(6).await;
-    fs::remove_dir_all(ledger.path("state")).unwrap();
+    fs::remove_dir_all(ledger.path("derived")).unwrap();
     ledger.edit(SEGMENT, |text| text.replace(r#"{"n":"#, r#"{"edited":"#));
     for _ in 0..3 {
         drop(ledger.write().await.unwrap());
@@ -113,7 +113,7 @@ async fn junk_that_the_next_search_would_skip_is_reported() {
 async fn a_damaged_or_removed_line_leaves_the_rest_readable() {
     let ledger = Ledger::with(120).await;
     let segment = ledger.text(SEGMENT);
-    fs::remove_dir_all(ledger.path("state")).unwrap();
+    fs::remove_dir_all(ledger.path("derived")).unwrap();
     for seq in (1..120).step_by(13) {
         let start = start_of(&segment, seq);
         let (before, line) = segment.split_at(start);
@@ -187,7 +187,7 @@ async fn erased_bytes_are_in_no_file_and_the_journal_stands_alone() {
     assert!(!holds(ledger.dir.path(), "text-3-"));
     assert!(holds(ledger.dir.path(), "text-2-"));
 
-    fs::remove_dir_all(ledger.path("state")).unwrap();
+    fs::remove_dir_all(ledger.path("derived")).unwrap();
     assert_eq!(ledger.read().await.unwrap().journal(1, 9, &[]).unwrap(), entries);
 }
 

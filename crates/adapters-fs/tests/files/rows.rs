@@ -51,7 +51,7 @@ fn compare(snapshot: &dyn Snapshot, model: &Model, rng: &mut fastrand::Rng) {
 }
 
 fn tree_size(ledger: &Ledger) -> u64 {
-    fs::metadata(ledger.path("state/tree-1")).unwrap().len()
+    fs::metadata(ledger.path("derived/tree-1")).unwrap().len()
 }
 
 #[tokio::test]
@@ -136,10 +136,10 @@ async fn a_torn_log_is_trusted_up_to_the_tear() {
 async fn damaged_or_deleted_state_can_be_cleared_and_rebuilt() {
     type Harm = fn(&Ledger);
     let harms: [(Harm, bool); 4] = [
-        (|ledger| ledger.edit("state/tree-1", |tree| tree.replace("value", "VALUE")), true),
-        (|ledger| fs::remove_file(ledger.path("state/tree-1")).unwrap(), true),
+        (|ledger| ledger.edit("derived/tree-1", |tree| tree.replace("value", "VALUE")), true),
+        (|ledger| fs::remove_file(ledger.path("derived/tree-1")).unwrap(), true),
         (|ledger| ledger.edit(LOG, |_| "junk".into()), false),
-        (|ledger| fs::remove_dir_all(ledger.path("state")).unwrap(), false),
+        (|ledger| fs::remove_dir_all(ledger.path("derived")).unwrap(), false),
     ];
     for (harm, is_reported) in harms {
         let ledger = Ledger::with(3).await;
@@ -153,6 +153,6 @@ async fn damaged_or_deleted_state_can_be_cleared_and_rebuilt() {
         commit(&ledger, Batch { clear_rows: true, ..filled(1, "rebuilt".into()) }).await;
         assert_eq!(ledger.reach().await, (3, 3, 3));
         assert_eq!(ledger.read().await.unwrap().get("00000").unwrap().unwrap(), "rebuilt");
-        assert_eq!(files(&ledger.path("state")).len(), 2);
+        assert_eq!(files(&ledger.path("derived")).len(), 3);
     }
 }

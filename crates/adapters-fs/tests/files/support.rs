@@ -1,3 +1,4 @@
+use std::collections::BTreeMap;
 use std::fs;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
@@ -8,7 +9,7 @@ use tallybook_ports::{Batch, Progress, Store, StoreError, View};
 use tempfile::TempDir;
 
 pub const SEGMENT: &str = "journal/000000000001.jsonl";
-pub const LOG: &str = "state/log";
+pub const LOG: &str = "derived/log";
 pub const TASK: &str = "tasks/one.md";
 
 pub struct Ledger {
@@ -33,6 +34,17 @@ impl Ledger {
             append(&store, Batch::default()).await;
         }
         Self { dir, store }
+    }
+
+    /// A ledger in a new folder with these files.
+    pub fn of(contents: BTreeMap<PathBuf, Vec<u8>>) -> Self {
+        let dir = TempDir::new().unwrap();
+        for (name, bytes) in contents {
+            let path = dir.path().join(name);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, bytes).unwrap();
+        }
+        Self { store: FsStore::open(dir.path()).unwrap(), dir }
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -91,6 +103,15 @@ pub fn record(after: Anchor) -> Record {
     Record { seq, hash, entry, parts: Parts { text, ..Parts::default() } }
 }
 
+pub fn records(after: Anchor, count: usize) -> Vec<Record> {
+    let next = |last: &Record| Some(record(last.anchor()));
+    std::iter::successors(Some(record(after)), next).take(count).collect()
+}
+
+pub fn row(key: &str, value: &str) -> Batch {
+    Batch { changes: [(key.into(), Some(value.into()))].into(), ..Batch::default() }
+}
+
 pub fn view(content: &str) -> Batch {
     let view = View { path: TASK.into(), content: content.into(), purge: false };
     Batch { views: vec![view], ..Batch::default() }
@@ -116,6 +137,12 @@ pub async fn append(store: &FsStore, mut batch: Batch) -> Progress {
 pub fn files(dir: &Path) -> Vec<PathBuf> {
     let paths = fs::read_dir(dir).unwrap().map(|entry| entry.unwrap().path());
     paths.flat_map(|path| if path.is_dir() { files(&path) } else { vec![path] }).collect()
+}
+
+/// The bytes of each file, by its path within `dir`.
+pub fn contents(dir: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+    let read = |path: PathBuf| (path.strip_prefix(dir).unwrap().into(), fs::read(path).unwrap());
+    files(dir).into_iter().map(read).collect()
 }
 
 pub fn holds(dir: &Path, needle: &str) -> bool {

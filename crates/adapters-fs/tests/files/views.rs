@@ -74,7 +74,10 @@ async fn every_file_is_text_for_its_owner_alone() {
     append(&ledger, view("content")).await;
     assert!(!holds(ledger.dir.path(), "\0"));
     for file in files(ledger.dir.path()) {
-        for path in [&file, file.parent().unwrap()] {
+        // The ledger's own folder is made by the caller.
+        for path in
+            [&file, file.parent().unwrap()].into_iter().filter(|it| *it != ledger.dir.path())
+        {
             assert_eq!(fs::metadata(path).unwrap().permissions().mode() & 0o077, 0, "{path:?}");
         }
     }

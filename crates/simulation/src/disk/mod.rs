@@ -2,6 +2,8 @@
 
 mod content;
 mod file;
+#[cfg(test)]
+mod layout_change;
 mod names;
 
 use std::io::{self, ErrorKind};
@@ -9,7 +11,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use fastrand::Rng;
-use tallybook_adapters_fs::{Access, Disk, DiskFile};
+use tallybook_adapters_fs::{Access, Disk, DiskFile, PinnedFolder};
 
 use self::file::OpenFile;
 use self::names::{Names, Node, split};
@@ -40,7 +42,8 @@ struct Machine {
     rng: Rng,
     defect: Option<Defect>,
     names: Names,
-    boot: u64,
+    /// Some machines have no boot id.
+    boot: Option<u64>,
     /// A fault, and how many changes succeed before it.
     planned: Option<(Fault, u32)>,
     /// A fault, and the change that it stopped.
@@ -68,9 +71,9 @@ impl Machine {
 }
 
 impl SimulatedDisk {
-    pub fn new(rng: Rng, defect: Option<Defect>) -> Self {
-        let names = Names::default();
-        let machine = Machine { rng, defect, names, boot: 0, planned: None, struck: None };
+    pub fn new(mut rng: Rng, defect: Option<Defect>) -> Self {
+        let (names, boot) = (Names::default(), (rng.u8(..4) > 0).then_some(0));
+        let machine = Machine { rng, defect, names, boot, planned: None, struck: None };
         Self(Arc::new(Mutex::new(machine)))
     }
 
@@ -89,7 +92,7 @@ impl SimulatedDisk {
         let Machine { rng, names, boot, .. } = &mut *locked(&self.0);
         names.cut_power(rng);
         names.files().for_each(|(_, inode)| locked(inode).content.cut_power(rng));
-        *boot += 1;
+        *boot = boot.map(|count| count + 1);
     }
 
     /// A file that holds `text`, or might after a power cut.
@@ -114,7 +117,7 @@ impl Disk for SimulatedDisk {
     fn open(&self, path: &Path, access: Access) -> io::Result<Box<dyn DiskFile>> {
         let (mut machine, path) = (self.running()?, text(path));
         if access == Access::Create {
-            machine.names.get(split(&path).0)?;
+            machine.names.require_folder(split(&path).0)?;
             if machine.names.get(&path).is_ok() {
                 return Err(ErrorKind::AlreadyExists.into());
             }
@@ -135,8 +138,8 @@ impl Disk for SimulatedDisk {
         if self.exists(path)? {
             return Ok(());
         }
-        path.parent().map_or(Ok(()), |parent| self.create_dir(parent))?;
         let (mut machine, path) = (self.running()?, text(path));
+        machine.names.require_folder(split(&path).0)?;
         machine.attempt("create", &path)?;
         machine.names.set(&path, Some(Node::Folder));
         Ok(())
@@ -144,7 +147,7 @@ impl Disk for SimulatedDisk {
 
     fn list(&self, path: &Path) -> io::Result<Vec<String>> {
         let (mut machine, path) = (self.running()?, text(path));
-        machine.names.get(&path)?;
+        machine.names.require_folder(&path)?;
         let mut names = machine.names.list(&path);
         machine.rng.shuffle(&mut names);
         Ok(names)
@@ -153,7 +156,7 @@ impl Disk for SimulatedDisk {
     fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
         let (mut machine, from, to) = (self.running()?, text(from), text(to));
         let node = machine.names.get(&from)?;
-        machine.names.get(split(&to).0)?;
+        machine.names.require_folder(split(&to).0)?;
         machine.attempt("rename", &to)?;
         machine.names.set(&to, Some(node));
         machine.names.set(&from, None);
@@ -166,6 +169,17 @@ impl Disk for SimulatedDisk {
         machine.attempt("remove", &path)?;
         machine.names.set(&path, None);
         Ok(())
+    }
+
+    fn remove_dir(&self, path: &Path) -> io::Result<()> {
+        if !self.list(path)?.is_empty() {
+            return Err(ErrorKind::DirectoryNotEmpty.into());
+        }
+        self.remove(path)
+    }
+
+    fn pin(&self, _path: &Path) -> io::Result<Box<dyn PinnedFolder>> {
+        Ok(Box::new(NeverMoved))
     }
 
     fn sync_dir(&self, path: &Path) -> io::Result<()> {
@@ -188,7 +202,19 @@ impl Disk for SimulatedDisk {
     }
 
     fn boot_id(&self) -> Option<String> {
-        Some(locked(&self.0).boot.to_string())
+        locked(&self.0).boot.map(|count| count.to_string())
+    }
+}
+
+struct NeverMoved;
+
+impl PinnedFolder for NeverMoved {
+    fn is_in_place(&self) -> io::Result<bool> {
+        Ok(true)
+    }
+
+    fn identity(&self) -> &str {
+        "simulated"
     }
 }
 

@@ -35,6 +35,13 @@ impl Names {
         node.ok_or_else(|| ErrorKind::NotFound.into())
     }
 
+    pub fn require_folder(&self, path: &str) -> io::Result<()> {
+        match self.get(path)? {
+            Node::Folder => Ok(()),
+            Node::File(_) => Err(ErrorKind::NotADirectory.into()),
+        }
+    }
+
     pub fn set(&mut self, path: &str, node: Option<Node>) {
         self.0.entry(path.into()).or_insert_with(|| vec![None]).push(node);
     }
@@ -57,7 +64,7 @@ impl Names {
     pub fn cut_power(&mut self, rng: &mut Rng) {
         for (path, mut history) in std::mem::take(&mut self.0) {
             let node = history.swap_remove(rng.usize(..history.len()));
-            if node.is_some() && self.get(split(&path).0).is_ok() {
+            if node.is_some() && self.require_folder(split(&path).0).is_ok() {
                 self.0.insert(path, vec![node]);
             }
         }

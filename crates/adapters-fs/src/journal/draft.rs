@@ -1,0 +1,121 @@
+//! The records of a transaction, on their way into the journal.
+//!
+//! Erasing rewrites a segment, so no segment may grow without bound. A large commit is therefore
+//! cut into several, which do not count while the file `journal/unfinished-FIRST` exists.
+
+use std::ops::Range;
+
+use tallybook_domain::journal::{Anchor, Record};
+
+use super::line::LineWriter;
+use super::{Page, SEGMENT_BYTES, first_of_segment, padding_after, segment_name};
+use crate::Result;
+use crate::disk::Access;
+use crate::folder::{Folder, JOURNAL};
+
+const UNFINISHED: &str = "unfinished-";
+
+pub struct Draft<'a> {
+    folder: &'a Folder,
+    /// The `seq`s of each segment that is full, and waits under a temporary name.
+    full: Vec<Range<u64>>,
+    /// The lines after those, which start with record `first`.
+    lines: LineWriter<'a>,
+    first: u64,
+    /// The last record, which is the journal's own until one is pushed.
+    pub head: Anchor,
+}
+
+impl<'a> Draft<'a> {
+    pub fn after(folder: &'a Folder, head: Anchor) -> Self {
+        Self { folder, full: Vec::new(), lines: LineWriter::new(folder), first: head.seq + 1, head }
+    }
+
+    pub fn push(&mut self, record: &Record) -> Result<()> {
+        if self.lines.spool.size() >= self.folder.threshold(SEGMENT_BYTES) {
+            self.close()?;
+            self.full.push(self.first..record.seq);
+            self.persist(&waiting_name(self.first))?;
+            (self.lines, self.first) = (LineWriter::new(self.folder), record.seq);
+        }
+        self.lines.push_record(record)?;
+        self.head = record.anchor();
+        Ok(())
+    }
+
+    pub fn read_into(&self, page: &mut Page) -> Result<()> {
+        for seqs in &self.full {
+            if page.wants(seqs)
+                && let Some(file) = self.folder.open(&waiting_name(seqs.start), Access::Read)?
+            {
+                page.read(&file, file.size()?, seqs.clone())?;
+            }
+        }
+        page.read(&self.lines.spool, self.lines.spool.size(), self.first..self.head.seq + 1)
+    }
+
+    /// Adds the commit line.
+    pub(super) fn close(&mut self) -> Result<()> {
+        self.lines.push_commit(self.head)
+    }
+
+    /// The whole commit, if it is small enough to be added to the last segment.
+    pub(super) fn in_memory(&self) -> Option<&[u8]> {
+        self.lines.spool.in_memory().filter(|_| self.full.is_empty())
+    }
+
+    /// Durably adds the commit as new segments, all or none. Gives the first `seq` of the last one,
+    /// and the offset at which the commit ends in it.
+    pub(super) fn publish(&mut self) -> Result<(u64, u64)> {
+        let folder = self.folder;
+        remove_unfinished(folder)?;
+        let guard = self.full.first().map(|seqs| format!("{JOURNAL}/{UNFINISHED}{}", seqs.start));
+        if let Some(guard) = &guard {
+            folder.create(guard)?;
+            folder.sync_dir(JOURNAL)?;
+        }
+        for seqs in &self.full {
+            folder.rename(&waiting_name(seqs.start), &segment_name(seqs.start))?;
+        }
+        self.full.clear();
+        let offset = self.lines.spool.size();
+        self.persist(&segment_name(self.first))?;
+        folder.sync_dir(JOURNAL)?;
+        if let Some(guard) = &guard {
+            folder.remove(guard)?;
+            folder.sync_dir(JOURNAL)?;
+        }
+        Ok((self.first, offset))
+    }
+
+    fn persist(&mut self, name: &str) -> Result<()> {
+        let spool = &mut self.lines.spool;
+        spool.push(padding_after(spool.size()))?;
+        spool.persist(name)
+    }
+}
+
+impl Drop for Draft<'_> {
+    fn drop(&mut self) {
+        for seqs in &self.full {
+            // One that stays is replaced by the next of its name, or scrubbed.
+            let _ = self.folder.remove(&waiting_name(seqs.start));
+        }
+    }
+}
+
+/// Among the names in `journal/`, the first `seq` of a commit that is not whole.
+pub fn first_unfinished(names: &[String]) -> Option<u64> {
+    names.iter().filter_map(|name| name.strip_prefix(UNFINISHED)?.parse().ok()).min()
+}
+
+/// Removes the segments of a commit whose writer died. The caller holds the write lock.
+pub fn remove_unfinished(folder: &Folder) -> Result<()> {
+    let Some(start) = first_unfinished(&folder.list(JOURNAL)?) else { return Ok(()) };
+    folder.sweep(JOURNAL, |name| first_of_segment(name).is_some_and(|first| first >= start))?;
+    folder.sweep(JOURNAL, |name| name.starts_with(UNFINISHED)).map(drop)
+}
+
+fn waiting_name(first: u64) -> String {
+    format!("{JOURNAL}/next-{first}.tmp")
+}
