@@ -50,8 +50,6 @@ pub struct Memory {
 pub struct Rows<'a> {
     folder: &'a Folder,
     memory: &'a Memory,
-    /// Whether the files are those of layout 1.
-    in_older_layout: bool,
     log_file: Option<File>,
     log: Arc<Log>,
     tree: Tree<'a>,
@@ -88,6 +86,7 @@ impl<'a> Rows<'a> {
             };
             let mut tree = Tree::new(folder, &memory.nodes, log.checkpoint.clone(), tree_file);
             tree.retired = retired;
+            tree.log_dir = if in_older_layout { STATE } else { DERIVED };
             // A writer may have replaced both files between the opening of one and the other.
             if tree.is_lost() && previous.replace(log.sum.clone()).as_ref() != Some(&log.sum) {
                 continue;
@@ -96,7 +95,6 @@ impl<'a> Rows<'a> {
             return Ok(Self {
                 folder,
                 memory,
-                in_older_layout,
                 log_file,
                 log,
                 tree,
@@ -148,7 +146,7 @@ impl<'a> Rows<'a> {
 
     /// Durably copies the files of layout 1 to `derived/`, and goes on with the copies.
     pub fn copy_from_older_layout(&mut self) -> Result<()> {
-        if !self.in_older_layout {
+        if self.tree.log_dir != STATE {
             return Ok(());
         }
         let copy = |name: &str| -> Result<Option<File>> {
@@ -165,7 +163,6 @@ impl<'a> Rows<'a> {
         self.folder.open_or_create(RETIRED)?;
         self.tree.switch_to(copy(&self.log.checkpoint.file_name())?);
         self.log_file = copy("log")?;
-        self.in_older_layout = false;
         Ok(())
     }
 

@@ -38,6 +38,8 @@ pub struct Tree<'a> {
     cache: &'a NodeCache,
     at: Checkpoint,
     file: Option<File>,
+    /// The folder of the log that names this tree.
+    pub log_dir: &'static str,
     /// Where a reader finds the pages that a scrub has wiped.
     pub retired: Option<File>,
     /// A new file gets a higher number than this, the one that the log names.
@@ -59,7 +61,17 @@ impl<'a> Tree<'a> {
         file: Option<File>,
     ) -> Self {
         let logged_file = at.file;
-        Self { folder, cache, at, file, retired: None, logged_file, space: None, is_new: false }
+        Self {
+            folder,
+            cache,
+            at,
+            file,
+            log_dir: DERIVED,
+            retired: None,
+            logged_file,
+            space: None,
+            is_new: false,
+        }
     }
 
     /// An empty tree that will get a file of its own.
@@ -70,6 +82,7 @@ impl<'a> Tree<'a> {
 
     /// Goes on in the copy that was made of the logged file, unless this tree has left that file.
     pub fn switch_to(&mut self, copy: Option<File>) {
+        self.log_dir = DERIVED;
         if self.at.file == self.logged_file {
             self.file = copy;
         }
@@ -200,7 +213,7 @@ impl<'a> Tree<'a> {
         let free = self.free_runs()?;
         // Free pages belong to older versions. A reader may hold one, and a power cut may bring
         // one back for as long as the log's name is not synced.
-        self.folder.sync_dir(DERIVED)?;
+        self.folder.sync_dir(self.log_dir)?;
         Ok(Space::new(self.at.pages, free, locks::no_readers(self.folder)?))
     }
 
