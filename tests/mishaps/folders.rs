@@ -1,6 +1,6 @@
 //! A ledger's folder that is moved, copied, or used by root.
 
-use std::fs;
+use std::fs::{rename, write};
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::CommandExt;
@@ -56,7 +56,7 @@ fn assert_refused_and_moved_whole(env: &TestEnv, result: &Value) {
 }
 
 fn a_server_refuses_writes_once_its_project_is_moved(env: &TestEnv) {
-    let away = || fs::rename(&env.dir, env.dir.with_file_name("moved")).unwrap();
+    let away = || rename(&env.dir, env.dir.with_file_name("moved")).unwrap();
     let result = create_over_mcp_around(env, away);
     assert!(!env.dir.exists(), "{:?}", files_under(&env.dir).keys());
     assert_refused_and_moved_whole(env, &result);
@@ -65,7 +65,7 @@ fn a_server_refuses_writes_once_its_project_is_moved(env: &TestEnv) {
 fn a_server_leaves_alone_the_ledger_that_took_its_place(env: &TestEnv) {
     let mut newcomer = None;
     let result = create_over_mcp_around(env, || {
-        fs::rename(&env.dir, env.dir.with_file_name("moved")).unwrap();
+        rename(&env.dir, env.dir.with_file_name("moved")).unwrap();
         env.cd("").init(env.store).create("Other");
         newcomer = Some(files_under(&env.dir));
     });
@@ -82,7 +82,7 @@ fn the_owner_carries_on_whatever_root_ran(env: &TestEnv) {
         command.uid(OWNER).gid(OWNER).arg("--json").args(line.split(' '));
         Reply::new(line, command.output().unwrap()).exits(0).json()
     };
-    fs::write(env.dir.join("body"), "x".repeat(1 << 20)).unwrap();
+    write(env.dir.join("body"), "x".repeat(1 << 20)).unwrap();
     let as_root = |line: &str| {
         let reply = env.json(line);
         for file in files_under(&env.ledger).keys() {
