@@ -37,7 +37,8 @@ fn create_over_mcp_around(env: &TestEnv, mishap: impl FnOnce()) -> Value {
     let client = json!({"name": "test", "version": "1"});
     let hello = json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client});
     ask("initialize", hello);
-    let create = |title| json!({"name": "task_create", "arguments": {"title": title}});
+    let create =
+        |title| json!({"name": "task_create", "arguments": {"title": title, "key": title}});
     assert_has!(ask("tools/call", create("Before")), {"isError": false});
     mishap();
     let result = ask("tools/call", create("After"));
