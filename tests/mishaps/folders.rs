@@ -85,7 +85,7 @@ fn the_owner_carries_on_whatever_root_ran(env: &TestEnv) {
     };
     write(env.dir.join("body"), "x".repeat(1 << 20)).unwrap();
     let as_root = |line: &str| {
-        let reply = env.json(line);
+        let reply = env.run(&format!("--json {line}")).exits(0);
         for file in files_under(&env.ledger).keys() {
             for path in [file, file.parent().unwrap()] {
                 assert_eq!(path.metadata().unwrap().uid(), OWNER, "{path:?} after `{line}`");
@@ -95,11 +95,12 @@ fn the_owner_carries_on_whatever_root_ran(env: &TestEnv) {
         as_owner("verify");
         reply
     };
-    let secret = as_root("task create Secret");
+    let secret = as_root("task create Secret").json();
     // On the file store, this makes a new segment and a checkpoint.
     as_root("task create Large --body-file body");
     as_root(&format!("erase {} --reason leak", text(&secret["event_id"])));
-    as_root("run -- true");
+    let session = as_root("session start --agent root").json();
+    as_root(&format!("run --session {} -- true", text(&session["session_id"])));
     if env.store == "fs" {
         env.cd(".tallybook")
             .sh("rm -r derived locks; echo note >tasks/$(ls tasks | head -1)")
