@@ -49,7 +49,8 @@ fn may_depend(package: &str, dependency: &str) -> bool {
         Some("ports" | "wire") => inner == "domain",
         Some("panel") => matches!(inner, "domain" | "app"),
         Some("http") if inner == "panel" => true,
-        Some("mcp" | "hosts" | "http" | "remote") => {
+        Some("hosts") if inner == "spool" => true,
+        Some("mcp" | "hosts" | "http" | "remote" | "spool") => {
             matches!(inner, "domain" | "ports" | "app" | "wire")
         }
         Some(name) if name == "app" || name.starts_with("adapters-") => {

@@ -47,7 +47,11 @@ fn both_entries_of_a_run_are_erased_together(env: &TestEnv) {
     env.ok(&format!("erase {} --reason leaked", text(&event["event_id"])));
     assert!(!is_stored(env, SECRET));
     assert_has!(env.json(&format!("raw {} --reason look", text(&event["event_id"]))), {"raw": null});
-    assert_eq!(env.last_event("command.run"), event);
+    // Of what readers see, only the program's name goes.
+    let mut kept = event;
+    kept["payload"].as_object_mut().unwrap().remove("program").unwrap();
+    kept["projected_summary"] = "command run: ok".into();
+    assert_eq!(env.last_event("command.run"), kept);
     env.ok("verify");
 }
 

@@ -8,7 +8,7 @@ use std::{io, thread};
 
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, geteuid, kill_process, waitid};
 
-use crate::support::{Reply, TestEnv, list, text};
+use crate::support::{Reply, TestEnv, text};
 
 on_both_stores!(
     a_file_that_cannot_grow_loses_nothing,
@@ -18,8 +18,6 @@ on_both_stores!(
     a_killed_writer_frees_the_lock,
     #[ignore = "waits ten seconds for a lock"]
     a_stuck_writer_makes_the_store_busy,
-    #[ignore = "needs faketime"]
-    time_never_steps_back,
 );
 
 /// Whether the write succeeded. If not, the error must hold one of `causes`.
@@ -189,28 +187,5 @@ fn a_stuck_writer_makes_the_store_busy(env: &TestEnv) {
     assert!(text(&error["message"]).contains("another process"), "{error:#}");
     drop(stuck);
     assert_has!(env.json(create), {"disposition": "created"});
-    env.ok("verify");
-}
-
-fn time_never_steps_back(env: &TestEnv) {
-    let at = |offset: &str, shell: &TestEnv, line: &str| {
-        shell.sh(&format!(r#"faketime -f {offset} "$0" --json {line}"#))
-    };
-    let create = |offset| {
-        let reply = at(offset, env, "task create Title").exits(0).json();
-        text(&reply["task_id"]).to_owned()
-    };
-    let (dev, rival) = (env.agent("dev"), env.agent("rival"));
-    let tasks = ["+0d", "+2d", "-400d"].map(create);
-    let [today, ahead, behind] = tasks.each_ref().map(|task| task.rsplit_once('-').unwrap().0);
-    assert!(today < ahead && ahead == behind, "{tasks:?}");
-    assert_eq!(env.listed(""), tasks);
-
-    // A lease that is given while the clock is behind is not born lapsed.
-    at("-400d", &dev, "task claim 1").exits(0);
-    at("+2d", &rival, "task claim 1").fails(4, "lease_held");
-    dev.report_done("1");
-    let activity = env.json("activity");
-    assert!(list(&activity["events"]).iter().map(|it| text(&it["at"])).is_sorted(), "{activity:#}");
     env.ok("verify");
 }

@@ -17,18 +17,27 @@ fn export_lines() -> Vec<Value> {
     export.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
-fn copy_of(store: &str) -> TestEnv {
-    let (env, stored) = (TestEnv::without_ledger(), format_1().join(store));
+pub fn format_1_anchor() -> String {
+    text(&export_lines()[0]["anchor"]).into()
+}
+
+pub fn copy_of(store: &'static str) -> TestEnv {
+    #[cfg(unix)]
+    if store == "postgres" {
+        return crate::postgres::support::format_1();
+    }
+    let (mut env, stored) = (TestEnv::without_ledger(), format_1().join(store));
+    (env.store, env.ledger) = (store, env.dir.join(".tallybook"));
     for (path, bytes) in files_under(&stored) {
-        let copy = env.dir.join(".tallybook").join(path.strip_prefix(&stored).unwrap());
+        let copy = env.ledger.join(path.strip_prefix(&stored).unwrap());
         fs::create_dir_all(copy.parent().unwrap()).unwrap();
         fs::write(copy, bytes).unwrap();
     }
     env
 }
 
-fn assert_whole(env: &TestEnv) {
-    assert_eq!(env.anchor(), text(&export_lines()[0]["anchor"]));
+pub fn assert_whole(env: &TestEnv) {
+    assert_eq!(env.anchor(), format_1_anchor());
     let first = env.show("1");
     assert_has!(first, {"title": "Parse the café menu", "body": "Accents and 漢字 too.", "stage": "archive"});
     assert_eq!((list(&first["attempts"]).len(), list(&first["reports"]).len()), (3, 4));
@@ -55,6 +64,47 @@ fn format_1_opens_on_sqlite() {
 #[test]
 fn format_1_opens_on_files() {
     assert_whole(&copy_of("fs"));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn format_1_opens_on_postgres() {
+    assert_whole(&copy_of("postgres"));
+}
+
+#[test]
+fn the_format_1_fixtures_are_the_bytes_that_were_stored() {
+    let mut hasher = blake3::Hasher::new();
+    for (path, bytes) in files_under(&format_1()) {
+        let name = path.strip_prefix(format_1()).unwrap().to_str().unwrap().replace('\\', "/");
+        hasher.update(format!("{name} {}\n", blake3::hash(&bytes)).as_bytes());
+    }
+    assert_eq!(
+        hasher.finalize().to_string(),
+        "5dc7ec329936db744acf231c52057b7c1b6d0be709a46765a5c789b72edf2ca2"
+    );
+}
+
+#[test]
+fn names_inside_a_format_1_entry_are_no_longer_shown_once_erased() {
+    let env = copy_of("sqlite");
+    let shown =
+        || ["activity", "skills", "task show 1"].map(|it| env.json(it).to_string()).concat();
+    // That claim was not shaped like an id, so it needs no erasing.
+    assert!(!shown().contains("forged"));
+    let names = ["src/menu.rs", "parsing", "/tmp/project"];
+    assert!(names.iter().all(|name| shown().contains(name)));
+    for event in list(&env.json("activity --task 1")["events"]) {
+        let kind = text(&event["event_type"]);
+        if ["file.", "skill.", "report.", "review.", "task.claimed"]
+            .iter()
+            .any(|it| kind.starts_with(it))
+        {
+            env.ok(&format!("erase {} --reason names", text(&event["event_id"])));
+        }
+    }
+    assert_eq!(names.map(|name| shown().contains(name)), [false; 3]);
+    env.ok(&format!("verify --anchor {}", format_1_anchor()));
 }
 
 #[test]

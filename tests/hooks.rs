@@ -81,7 +81,7 @@ fn is_stored(env: &TestEnv, wanted: &str) -> bool {
 }
 
 /// Holds the store's write lock until it is dropped.
-fn lock(env: &TestEnv) -> Box<dyn std::any::Any> {
+pub fn lock(env: &TestEnv) -> Box<dyn std::any::Any> {
     if env.store == "fs" {
         let file = File::create(env.ledger.join("locks/write")).unwrap();
         file.lock().unwrap();

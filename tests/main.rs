@@ -51,3 +51,5 @@ mod tamper;
 mod task_files;
 mod terminal;
 mod transfer;
+#[cfg(unix)]
+mod upgrades;

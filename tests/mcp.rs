@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::support::{TestEnv, list, text};
 
-struct Server {
+pub struct Server {
     child: Child,
     stdout: BufReader<ChildStdout>,
     instructions: String,
@@ -18,7 +18,7 @@ struct Server {
 }
 
 impl Server {
-    fn start(env: &TestEnv, options: &str) -> Self {
+    pub fn start(env: &TestEnv, options: &str) -> Self {
         let mut command = env.command(&format!("mcp {options}"));
         let mut child = command.stdin(Stdio::piped()).stderr(Stdio::inherit()).spawn().unwrap();
         let stdout = BufReader::new(child.stdout.take().unwrap());
@@ -45,7 +45,7 @@ impl Server {
 
     /// The JSON and the text of a result, which must be an error with this code, or none.
     #[track_caller]
-    fn call(&mut self, tool: &str, arguments: Value, code: Option<&str>) -> (Value, String) {
+    pub fn call(&mut self, tool: &str, arguments: Value, code: Option<&str>) -> (Value, String) {
         let params = json!({"name": tool, "arguments": arguments, "_meta": self.meta});
         let result = self.ask("tools/call", params)["result"].take();
         assert_eq!(result["structuredContent"]["error"]["code"].as_str(), code, "{result:#}");
@@ -54,7 +54,7 @@ impl Server {
     }
 
     #[track_caller]
-    fn ok(&mut self, tool: &str, arguments: Value) -> Value {
+    pub fn ok(&mut self, tool: &str, arguments: Value) -> Value {
         self.call(tool, arguments, None).0
     }
 

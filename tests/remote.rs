@@ -11,7 +11,7 @@ use crate::server::Server;
 use crate::support::{TestEnv, files_under, list, text, wait_until};
 
 /// A shell on another machine, with a token of its own.
-fn machine(at_store: &TestEnv, url: &str, name: &str, scope: &str) -> TestEnv {
+pub fn machine(at_store: &TestEnv, url: &str, name: &str, scope: &str) -> TestEnv {
     let token = at_store.json(&format!("token create {name} --scope {scope}"));
     let shell = TestEnv::without_ledger().with_var("TALLYBOOK_URL", url);
     shell.with_var("TALLYBOOK_TOKEN", text(&token["token"]))
@@ -66,7 +66,7 @@ fn a_team_works_through_a_server_that_loses_every_other_reply() {
 
     let events = env.json("activity --task 1");
     let types: Vec<_> = list(&events["events"]).iter().map(|it| text(&it["event_type"])).collect();
-    let once_each = "task.created task.claimed run.started command.run report.submitted review.recorded task.accepted";
+    let once_each = "task.created task.claimed run.started command.run run.files_seen report.submitted review.recorded task.accepted";
     assert_eq!(types.join(" "), once_each);
     for view in
         ["task list", "task show 1", "diagnose", "reconcile", "activity", "skills", "session list"]

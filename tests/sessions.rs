@@ -42,7 +42,7 @@ fn each_invalid_claim_is_refused_and_kept(env: &TestEnv) {
     ended.ok("session end");
     let rows = [
         (None, "", "session_missing"),
-        (Some("made-up"), "", "session_not_registered"),
+        (Some("01ARZ3NDEKTSV4RRFFQ69G5FAV"), "", "session_not_registered"),
         (Some(holder.session()), "--agent other", "session_agent_mismatch"),
         (Some(ended.session()), "", "session_not_active"),
         (Some(holder.session()), "--task 2", "session_task_mismatch"),

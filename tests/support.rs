@@ -27,6 +27,21 @@ macro_rules! on_both_stores {
     };
 }
 
+/// As [`on_both_stores`], and on PostgreSQL too.
+macro_rules! on_all_stores {
+    ($($(#[ignore = $why:literal])? $scenario:ident),+ $(,)?) => {
+        on_both_stores!($($(#[ignore = $why])? $scenario),+);
+        #[cfg(unix)]
+        mod postgres {
+            $(#[test]
+            #[ignore = "needs PostgreSQL"]
+            fn $scenario() {
+                super::$scenario(&$crate::postgres::support::fresh());
+            })+
+        }
+    };
+}
+
 /// Asserts that a JSON object has these fields, whatever others it has.
 macro_rules! assert_has {
     ($value:expr, $($fields:tt)+) => {{
@@ -47,6 +62,7 @@ pub struct TestEnv {
     /// The ledger's folder, once there is one.
     pub ledger: PathBuf,
     vars: BTreeMap<&'static str, String>,
+    binary: String,
 }
 
 impl TestEnv {
@@ -54,7 +70,9 @@ impl TestEnv {
         let home = TempDir::new().unwrap();
         let dir = home.path().canonicalize().unwrap().join("project");
         fs::create_dir(&dir).unwrap();
-        Self { home: Arc::new(home), dir, store: "", ledger: PathBuf::new(), vars: BTreeMap::new() }
+        let (ledger, vars) = Default::default();
+        let binary = env!("CARGO_BIN_EXE_tallybook").into();
+        Self { home: Arc::new(home), dir, store: "", ledger, vars, binary }
     }
 
     pub fn with_ledger(store: &'static str) -> Self {
@@ -85,6 +103,11 @@ impl TestEnv {
         Self { store: self.store, ledger, vars: self.vars.clone(), ..fresh }
     }
 
+    /// The same shell, with another build of Tallybook.
+    pub fn with_binary(&self, binary: &str) -> Self {
+        Self { binary: binary.into(), ..self.clone() }
+    }
+
     pub fn with_var(&self, name: &'static str, value: &str) -> Self {
         let mut shell = self.clone();
         shell.vars.insert(name, value.to_owned());
@@ -110,7 +133,7 @@ impl TestEnv {
     }
 
     pub fn command(&self, line: &str) -> Command {
-        let mut command = self.program(env!("CARGO_BIN_EXE_tallybook"));
+        let mut command = self.program(&self.binary);
         command.args(shlex::split(line).expect("balanced quotes"));
         command
     }
@@ -121,7 +144,7 @@ impl TestEnv {
 
     /// Runs a script in `sh`, where `$0` is the binary.
     pub fn sh(&self, script: &str) -> Reply {
-        let arguments = ["-c", script, env!("CARGO_BIN_EXE_tallybook")];
+        let arguments = ["-c", script, &self.binary];
         Reply::new(script, self.program("sh").args(arguments).output().unwrap())
     }
 

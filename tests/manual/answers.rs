@@ -127,7 +127,7 @@ fn plan(answers: &mut Answers, operator: &TestEnv) {
     answers.ask(operator, "task edit", "2 --revision 1 --priority P1");
     answers.ask(operator, "submission show", "first");
     answers.fail(operator, "task create Other --key first", 3);
-    answers.fail(operator, "task claim 1 --session unknown", 4);
+    answers.fail(operator, "task claim 1 --session 01ARZ3NDEKTSV4RRFFQ69G5FAV", 4);
     answers.fail(operator, "task show 99", 2);
     answers.look(operator);
 }

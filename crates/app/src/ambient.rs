@@ -2,6 +2,7 @@
 
 use std::time::SystemTime;
 
+use tallybook_domain::journal::Hash;
 use tallybook_domain::time::Timestamp;
 use tallybook_ports::{Clock, Entropy};
 
@@ -21,4 +22,9 @@ impl Entropy for OsEntropy {
         getrandom::fill(&mut seed).expect("the operating system supplies random bytes");
         seed
     }
+}
+
+/// 128 random bits, as hex digits.
+pub fn random_name() -> String {
+    format!("{:.32}", Hash(OsEntropy.seed()))
 }

@@ -1,11 +1,11 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use tallybook_domain::Result;
 use tallybook_domain::diagnostic::Evidence;
 use tallybook_domain::journal::Head;
 use tallybook_domain::outcome::Outcome;
 use tallybook_domain::request::Request;
 use tallybook_domain::state::State;
+use tallybook_domain::{Code, Result};
 use tallybook_ports::{Clock, Entropy, Notice, Progress, Store};
 
 use crate::upgrade::UpgradePolicy;
@@ -51,11 +51,24 @@ impl Ledger {
         self.commit(vec![request]).await?.pop().expect("one answer a request")
     }
 
-    /// Decides the requests in order and commits them with one sync. A refusal concerns only its
-    /// own request; a failure of the store is the answer to all.
+    /// Decides the requests in order and commits them with one sync. A refusal, or damage to
+    /// what one request reads, concerns only that request. Any other failure of the store is the
+    /// answer to all.
     pub async fn execute_batch(&self, requests: Vec<Request>) -> Vec<Result<Outcome>> {
         let count = requests.len();
-        self.commit(requests).await.unwrap_or_else(|failure| vec![Err(failure); count])
+        let spare = (count > 1).then(|| requests.clone());
+        match (self.commit(requests).await, spare) {
+            (Ok(answers), _) => answers,
+            // Damage is found while reading, before the commit, so nothing was written.
+            (Err(damage), Some(requests)) if damage.code == Code::StoreDamaged => {
+                let mut answers = Vec::with_capacity(count);
+                for request in requests {
+                    answers.push(self.execute(request).await);
+                }
+                answers
+            }
+            (Err(failure), _) => vec![Err(failure); count],
+        }
     }
 
     /// What the store did by itself, and the user should hear of, since the last call.

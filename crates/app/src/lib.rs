@@ -23,6 +23,7 @@
 //! ```
 
 mod ambient;
+mod erase;
 mod export;
 mod ledger;
 mod pages;
@@ -37,7 +38,7 @@ mod upgrade;
 mod verify;
 mod write;
 
-pub use ambient::{OsEntropy, SystemClock};
+pub use ambient::{OsEntropy, SystemClock, random_name};
 pub use ledger::Ledger;
 pub use pages::Pages;
 pub use reader::{Answers, Reader};

@@ -4,10 +4,10 @@ use tallybook_domain::diagnostic::{Diagnosis, Evidence, diagnose};
 use tallybook_domain::outcome::Outcome;
 use tallybook_domain::projection::Event;
 use tallybook_domain::query::{
-    ActivityFilter, Answer, Briefing, Column, ColumnFilter, ListedTask, Moment, Query, SessionView,
-    Skills, TaskCard, TaskFilter, TaskView,
+    ActivityFilter, Answer, Briefing, Column, ColumnFilter, ErasurePlan, ListedTask, Moment, Query,
+    SessionView, Skills, TaskCard, TaskFilter, TaskView,
 };
-use tallybook_domain::request::{Origin, Request};
+use tallybook_domain::request::{EraseTarget, Origin, Request};
 use tallybook_domain::time::Timestamp;
 use tallybook_domain::{Code, Error, Result};
 
@@ -155,6 +155,11 @@ impl<'a> Reader<'a> {
     /// The working tree whose fingerprint `request` should carry.
     pub fn tree_to_see(&self, request: &Request) -> Result<Option<String>> {
         Ok(ask!(self.source, TreeToSee(request.clone().into())))
+    }
+
+    /// What erasing `target` would take.
+    pub fn erasure_plan(&self, target: &EraseTarget) -> Result<ErasurePlan> {
+        Ok(ask!(self.source, ErasurePlan(target.clone())))
     }
 
     pub fn skills(&self, task: Option<&str>) -> Result<Skills> {

@@ -10,6 +10,12 @@ use crate::stored::store_error;
 use crate::write::Writer;
 
 impl Ledger {
+    /// How many acknowledged entries are missing from the end of the journal.
+    pub async fn lost_entries(&self) -> Result<u64> {
+        let progress = self.store.read().await.map_err(store_error)?.progress();
+        Ok(progress.mark.map_or(0, |mark| mark.seq.saturating_sub(progress.head.seq)))
+    }
+
     /// Replays the journal into fresh rows and task files, or changes nothing if it is damaged.
     /// A journal that has lost its end counts as damaged unless an operator is given to accept
     /// the loss, which is then recorded.

@@ -1,18 +1,17 @@
 //! The one way in for a write. Deciding and committing happen under the store's write lock, so a
 //! decision lands only on the state that it was made from.
 
-use tallybook_domain::decide::{Decision, decide, key_row};
+use tallybook_domain::decide::{Decision, clock_step, decide, key_row};
 use tallybook_domain::id::Chance;
 use tallybook_domain::journal::{Audit, Head, Record};
-use tallybook_domain::outcome::{Detail, Outcome};
-use tallybook_domain::request::Request;
+use tallybook_domain::outcome::Outcome;
+use tallybook_domain::request::{Command, Request};
 use tallybook_domain::state::{Changes, State, evolve, replay};
 use tallybook_domain::task_file::TaskFile;
-use tallybook_domain::{Class, Code, Error, Result};
+use tallybook_domain::{Class, Code, Result};
 use tallybook_ports::{Batch, Progress, Transaction, View};
 
 use crate::Ledger;
-use crate::recover::{files_lag, rows_lag};
 use crate::stored::{Stored, store_error};
 
 /// An open transaction.
@@ -21,26 +20,46 @@ pub struct Writer<'a> {
     pub began: Progress,
 }
 
+/// What one commit did for a request.
+pub struct Step {
+    pub outcome: Outcome,
+    /// The request must be submitted again, to do the rest.
+    pub is_unfinished: bool,
+}
+
 impl Ledger {
+    /// Decides the requests in order, and commits them with one sync. The outer error is the
+    /// store's, and means that nothing was committed or that the commit is in doubt.
     pub(crate) async fn commit(&self, requests: Vec<Request>) -> Result<Vec<Result<Outcome>>> {
+        let is_erasure = |request: &&Request| matches!(request.command, Command::Erase(_));
+        let erasures: Vec<_> =
+            requests.iter().map(|it| Some(it).filter(is_erasure).cloned()).collect();
+        let mut answers = Vec::with_capacity(requests.len());
+        let (steps, progress) = self.commit_once(requests).await?;
+        for (step, erasure) in steps.into_iter().zip(erasures) {
+            answers.push(match (step, erasure) {
+                (Ok(step), Some(request)) => self.finish_erasure(&request, step, progress).await,
+                (step, _) => step.map(|step| step.outcome),
+            });
+        }
+        Ok(answers)
+    }
+
+    pub(crate) async fn commit_once(
+        &self,
+        requests: Vec<Request>,
+    ) -> Result<(Vec<Result<Step>>, Progress)> {
         let mut writer =
             self.begin_expecting(requests.iter().filter_map(key_row).collect()).await?;
         let mut head = self.head(writer.state(), writer.began)?;
         let submit = |request| self.submit(&mut writer, &mut head, request);
-        let mut answers = requests.into_iter().map(submit).collect::<Result<Vec<_>>>()?;
+        let mut steps = requests.into_iter().map(submit).collect::<Result<Vec<_>>>()?;
         let progress = writer.commit().await?;
         *self.last_seen() = head;
-        for answer in &mut answers {
-            let Ok(outcome) = answer else { continue };
-            outcome.settle(progress.rows, progress.views);
-            if matches!(outcome.detail, Detail::Erasure { .. })
-                && let Err(failure) = self.scrub(progress).await
-            {
-                *answer =
-                    Err(failure.hint("The erasure is on record, but not complete. Run it again."));
-            }
+        for step in steps.iter_mut().flatten() {
+            step.outcome.settle(progress.rows, progress.views);
         }
-        Ok(answers)
+        Ok((steps, progress))
     }
 
     /// The outer error is the store's, and spoils the transaction. The inner one is a refusal.
@@ -49,12 +68,17 @@ impl Ledger {
         writer: &mut Writer<'_>,
         head: &mut Head,
         request: Request,
-    ) -> Result<Result<Outcome>> {
-        let chance = Chance::from_seed(self.entropy.seed());
-        let answer = match decide(writer.state(), *head, request, self.clock.now(), chance) {
+    ) -> Result<Result<Step>> {
+        let (now, chance) = (self.clock.now(), || Chance::from_seed(self.entropy.seed()));
+        if head.is_ahead_of(now) {
+            writer.apply(&clock_step(writer.state(), *head, now, chance()), head)?;
+        }
+        let answer = match decide(writer.state(), *head, request, now, chance()) {
             Ok(decision) => {
                 writer.apply(&decision, head)?;
+                let is_unfinished = decision.answer.fact.is_unfinished();
                 Outcome::of(writer.state(), &decision)
+                    .map(|outcome| Step { outcome, is_unfinished })
             }
             Err(refusal) => Err(refusal),
         };
@@ -62,15 +86,6 @@ impl Ledger {
             Err(failure) if failure.code.class() == Class::Store => Err(failure),
             answer => Ok(answer),
         }
-    }
-
-    /// An erasure is acknowledged only when no copy is left.
-    async fn scrub(&self, committed: Progress) -> Result<()> {
-        if rows_lag(committed) || files_lag(committed) {
-            let message = "could not rewrite the files that hold the erased text";
-            return Err(Error::new(Code::StoreUnavailable, message));
-        }
-        self.store.scrub().await.map_err(store_error)
     }
 }
 

@@ -62,6 +62,20 @@ impl Context {
         })
     }
 
+    /// As [`Self::site`], but if the project was moved since, the same ledger at its new place.
+    pub fn current_site(&self) -> Result<Site> {
+        let site = self.site()?;
+        let Site::Folder(first) = site else { return Ok(site.clone()) };
+        let is_same =
+            |it: &Folder| it.settings.identity.ledger_id == first.settings.identity.ledger_id;
+        Ok(self.find_folder().ok().filter(is_same).map_or_else(|| site.clone(), Site::Folder))
+    }
+
+    /// `action` completes "only an operator may ...".
+    pub fn require_operator(&self, action: &str) -> Result<()> {
+        self.origin().require_operator(action).map_err(|refusal| self.advise(refusal))
+    }
+
     pub fn service(&self) -> Result<&dyn Service> {
         Ok(match self.site()? {
             Site::Folder(_) => self.ledger()?,
@@ -117,7 +131,7 @@ impl Context {
     }
 
     pub async fn submit(&self, request: Request) -> Result<Outcome> {
-        // The write comes after the events that hooks had to leave.
+        // The write comes after the events that hooks and runs had to leave.
         self.site()?.spool().drain(self.service()?, LOCK_WAIT).await?;
         let trees = LocalTrees { ledger: Some(self.site()?.local_files().into()) };
         self.service()?.execute_seeing(request, &trees).await

@@ -12,9 +12,10 @@ use tallybook_adapters_worktree::Worktree;
 use tallybook_app::{Ledger, store_error};
 use tallybook_domain::journal::export::{FORMAT, Identity};
 use tallybook_domain::{Error, Result};
+use tallybook_files::require_trusted_locks;
 use tallybook_ports::{Store, StoreError};
 
-use self::settings::{Settings, StoreKind, new_identity};
+use self::settings::{SETTINGS_FILE, Settings, StoreKind, new_identity};
 use crate::output::progress_bar;
 
 const IN_GIT: &str = "tallybook";
@@ -80,6 +81,12 @@ impl Folder {
             name => name.map(StoreKind::local).transpose()?,
         };
         let store = asked.unwrap_or(StoreKind::Sqlite);
+        // The store would refuse too, but only after the settings were written.
+        let existing = path.ancestors().find(|folder| folder.exists()).unwrap_or(&path);
+        if !path.join(SETTINGS_FILE).exists() {
+            let refused = |cause| store_error(StoreError::unavailable("create the ledger", cause));
+            require_trusted_locks(existing).map_err(refused)?;
+        }
         let settings = Settings { format: FORMAT, store, url: None, identity: new_identity() };
         let made = if settings.write_first(&path)? { Made::New } else { Made::Already };
         let folder = Self::open(path)?;

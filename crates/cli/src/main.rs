@@ -3,9 +3,10 @@
 mod args;
 mod commands;
 mod context;
-mod effect_lock;
+mod delivery;
 mod folder;
 mod input;
+mod key_lock;
 mod output;
 mod render;
 mod runtime;

@@ -4,17 +4,20 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use tallybook_app::Service;
+use tallybook_app::{Service, store_error};
 use tallybook_domain::Result;
-use tallybook_hosts::Spool;
+use tallybook_files::create_private_folder;
+use tallybook_ports::StoreError;
 use tallybook_remote::{Address, Client, Patience};
+use tallybook_spool::Spool;
 
-use crate::folder::Folder;
+use crate::folder::{Folder, LOCK_WAIT};
 use crate::output;
 
 /// A hook gives a server this long, once, before it keeps its event for later.
 const BRIEF_PATIENCE: Patience = Patience { timeout: Duration::from_millis(500), retries: 0 };
 
+#[derive(Clone)]
 pub enum Site {
     Folder(Folder),
     /// `state` is this machine's folder for what hooks leave for that server.
@@ -39,7 +42,7 @@ impl Site {
         }))
     }
 
-    /// Holds the spool, and the notes that hooks leave for the MCP server.
+    /// Holds the spool, the locks on keys, and the notes that hooks leave for the MCP server.
     pub fn local_files(&self) -> &Path {
         match self {
             Self::Folder(folder) => &folder.path,
@@ -47,8 +50,25 @@ impl Site {
         }
     }
 
+    /// Makes that folder for a server. A ledger's own folder is never made again once it is gone.
+    pub fn prepare_local_files(&self) -> Result<()> {
+        let Self::Server { state, .. } = self else { return Ok(()) };
+        let made = state.parent().map_or(Ok(()), std::fs::create_dir_all);
+        made.and_then(|()| create_private_folder(state)).map_err(|error| {
+            store_error(StoreError::unavailable(format!("create {}", state.display()), error))
+        })
+    }
+
     pub fn spool(&self) -> Spool {
         Spool::of(self.local_files(), Some(output::note))
+    }
+
+    /// A handle with the usual patience.
+    pub fn open(&self) -> Result<Box<dyn Service>> {
+        Ok(match self {
+            Self::Folder(folder) => Box::new(folder.ledger(LOCK_WAIT)?),
+            Self::Server { address, .. } => Box::new(Client::new(address, Patience::USUAL)),
+        })
     }
 
     /// For a caller that waits no longer than `lock_wait` for another writer. It may still have

@@ -164,6 +164,11 @@ impl Error {
         Self::new(Code::StoreDamaged, format!("{}{what}", Self::DAMAGED))
     }
 
+    /// `action` completes "only an operator may ...".
+    pub(crate) fn operator_only(action: &str) -> Self {
+        Self::new(Code::OperatorOnly, format!("only an operator may {action}"))
+    }
+
     pub fn hint(self, hint: impl Into<String>) -> Self {
         Self { hint: hint.into(), ..self }
     }

@@ -68,6 +68,9 @@ pub enum Detail {
     Run {
         /// Renew well within this, if the run belongs to an attempt.
         lease_ttl_seconds: Option<u64>,
+        /// It counts as one of the task's checks, so the files must be seen again after it.
+        #[serde(default)]
+        is_check: bool,
         /// It is one of the task's checks, but does not count since it is not at the root.
         misplaced_check: bool,
         /// The status that it ended with; 0 if it was only said to have happened.
@@ -206,6 +209,7 @@ fn detail(
             raw: state.part(event_id.seq(), Part::Raw)?.unwrap_or_default(),
         },
         Fact::Erased { ref events, .. } => Detail::Erasure { erased: events.len() },
+        Fact::RawErased { payloads: Some(erased), .. } => Detail::Erasure { erased },
         Fact::RawErased { .. } => {
             let raws = entry.removals(state)?.into_iter().filter(|&(_, part)| part == Part::Raw);
             Detail::Erasure { erased: raws.count() }
@@ -246,6 +250,7 @@ fn run(state: State<'_>, entry: &Entry, task: Option<Task>, counts: bool) -> Res
     let status = |end: Entry| end.fact.registered().and_then(|it| it.exit_code).unwrap_or(0);
     Ok(Detail::Run {
         lease_ttl_seconds: task.and_then(|task| task.lease).map(|lease| lease.grant.ttl_seconds),
+        is_check: counts,
         misplaced_check,
         exit_code: state.run_end(entry.id)?.map(status),
     })

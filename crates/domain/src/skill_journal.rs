@@ -6,7 +6,6 @@ use serde::Serialize;
 
 use crate::diagnostic::Problem;
 use crate::query::Skills;
-use crate::request::SkillLevel;
 use crate::state::{PresentFields, SkillCounts};
 
 named_enum! {
@@ -131,7 +130,7 @@ impl Tally {
         if record.proves_invocation() {
             let entry = self.skills.entry(record.skill.to_lowercase());
             let counts = || SkillCounts { skill: record.skill, ..SkillCounts::default() };
-            entry.or_insert_with(counts).add(SkillLevel::Invoked);
+            entry.or_insert_with(counts).invoked += 1;
         }
         true
     }

@@ -88,6 +88,22 @@ pub fn parse_duration(text: &str) -> Result<Duration, BadDuration> {
     Ok(Duration::from_secs(u64::from(number) * unit_seconds))
 }
 
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum BadAge {
+    #[error("`m` could mean minutes or months; write minutes as 6min, and months in days, as 180d")]
+    Ambiguous,
+    #[error("expected a whole number and a unit (s, min, h or d), such as 30d")]
+    Malformed,
+}
+
+/// Reads the age past which data is destroyed: `45s`, `30min`, `2h` or `30d`.
+pub fn parse_age(text: &str) -> Result<Duration, BadAge> {
+    let text = text.trim().to_ascii_lowercase();
+    let spelled_out = text.strip_suffix("in").filter(|short| short.ends_with('m'));
+    let age = parse_duration(spelled_out.unwrap_or(&text)).map_err(|_| BadAge::Malformed)?;
+    if text.ends_with('m') { Err(BadAge::Ambiguous) } else { Ok(age) }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -105,6 +121,16 @@ mod tests {
     #[test]
     fn the_last_moment_still_prints() {
         assert!(Timestamp::default().plus(Duration::MAX).to_string().starts_with("9999-"));
+    }
+
+    #[test]
+    fn an_age_never_takes_months_for_minutes() {
+        assert_eq!(parse_age("6MIN"), Ok(Duration::from_secs(360)));
+        assert_eq!(parse_age("30D"), parse_age("720h"));
+        assert_eq!(["6M", "6m"].map(parse_age), [Err(BadAge::Ambiguous), Err(BadAge::Ambiguous)]);
+        for text in ["6", "6mo", "6ms", "1y", "6din", "min"] {
+            assert_eq!(parse_age(text), Err(BadAge::Malformed), "{text}");
+        }
     }
 
     #[test]

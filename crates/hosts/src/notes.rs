@@ -6,8 +6,7 @@ use std::time::Duration;
 use std::{fs, io};
 
 use tallybook_domain::request::HostSession;
-
-use crate::files;
+use tallybook_files::{create_private_folder, inherit_owner, remove_if_older};
 
 const FOLDER: &str = "calls";
 /// The note of a denied call is never taken; but a permission prompt may stand open for days.
@@ -15,11 +14,13 @@ const LIFETIME: Duration = Duration::from_secs(7 * 86_400);
 
 pub fn leave(ledger_folder: &Path, call_id: &str, session: &HostSession) -> io::Result<()> {
     let folder = ledger_folder.join(FOLDER);
-    files::create_private_folder(&folder)?;
+    create_private_folder(&folder)?;
     for note in fs::read_dir(&folder)?.flatten() {
-        files::remove_if_older(&note, LIFETIME);
+        remove_if_older(&note, LIFETIME);
     }
-    fs::write(path(ledger_folder, call_id), serde_json::to_vec(session)?)
+    let path = path(ledger_folder, call_id);
+    fs::write(&path, serde_json::to_vec(session)?)?;
+    inherit_owner(&path)
 }
 
 pub fn take(ledger_folder: &Path, call_id: &str) -> Option<HostSession> {

@@ -4,7 +4,7 @@ use tallybook_domain::place::Place;
 use tallybook_domain::time::Timestamp;
 
 pub trait Clock: Send + Sync {
-    /// The present moment. It may step back; the ledger's entry times never do.
+    /// The present moment. It may step back, or be wrong for a while.
     fn now(&self) -> Timestamp;
 }
 

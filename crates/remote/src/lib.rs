@@ -5,14 +5,12 @@ mod connection;
 
 use async_trait::async_trait;
 use serde_json::json;
-use tallybook_app::{Answers, OsEntropy, Reader, Service};
+use tallybook_app::{Answers, Reader, Service, random_name};
 use tallybook_domain::id::Id;
-use tallybook_domain::journal::Hash;
 use tallybook_domain::outcome::Outcome;
 use tallybook_domain::query::{Answer, Query};
 use tallybook_domain::request::{Command, Origin, RawTarget, ReadRaw, Request};
 use tallybook_domain::{Code, Error, Result};
-use tallybook_ports::Entropy;
 
 use crate::connection::Connection;
 pub use crate::connection::{Address, GiveUp, Patience};
@@ -33,7 +31,8 @@ impl Client {
     fn write(&self, mut request: Request) -> Result<Outcome> {
         match &mut request.command {
             Command::ReadRaw(read) => return self.raw(read, &request.origin),
-            Command::StartRun(run) => run.owner = Some(random_name()),
+            // The owner lets the server tell a resend from another process's retry.
+            Command::StartRun(run) => _ = run.owner.get_or_insert_with(random_name),
             _ => {}
         }
         if request.key.is_none() && !request.command.is_safe_to_repeat() {
@@ -84,8 +83,4 @@ impl Answers for &Connection {
     fn answer(&self, query: Query) -> Result<Answer> {
         self.post("/v1/rpc/read", &query)
     }
-}
-
-fn random_name() -> String {
-    format!("{:.32}", Hash::of(&OsEntropy.seed()))
 }

@@ -10,34 +10,51 @@ use crate::disk::locked;
 
 const START_MS: i64 = 1_800_000_000_000;
 const MINUTE_MS: i64 = 60_000;
+const YEAR_MS: i64 = 365 * 24 * 60 * MINUTE_MS;
 
 #[derive(Clone)]
-pub struct Ambient(Arc<Mutex<(Rng, i64)>>);
+pub struct Ambient(Arc<Mutex<Shared>>);
+
+struct Shared {
+    rng: Rng,
+    now_ms: i64,
+    /// How wrong the clock is at present.
+    offset_ms: i64,
+}
 
 impl Ambient {
     pub fn new(rng: Rng) -> Self {
-        Self(Arc::new(Mutex::new((rng, START_MS))))
+        Self(Arc::new(Mutex::new(Shared { rng, now_ms: START_MS, offset_ms: 0 })))
+    }
+
+    /// Sets a right clock a year ahead or behind, or sets a wrong one right. It says if it did that.
+    pub fn jump_or_return(&self) -> bool {
+        let shared = &mut *locked(&self.0);
+        let was_wrong = shared.offset_ms != 0;
+        let jump = if shared.rng.bool() { YEAR_MS } else { -YEAR_MS };
+        shared.offset_ms = if was_wrong { 0 } else { jump };
+        was_wrong
     }
 }
 
 impl Clock for Ambient {
     /// Mostly ticks. Now and then it steps back, or jumps past a lease or into another day.
     fn now(&self) -> Timestamp {
-        let (rng, now) = &mut *locked(&self.0);
-        *now += match rng.u8(..100) {
+        let Shared { rng, now_ms, offset_ms } = &mut *locked(&self.0);
+        *now_ms += match rng.u8(..100) {
             0..3 => -rng.i64(..).rem_euclid(90 * MINUTE_MS),
             3..8 => rng.i64(0..90 * MINUTE_MS),
             8 => 24 * 60 * MINUTE_MS,
             _ => rng.i64(0..2_000),
         };
-        Timestamp::from_unix_ms(*now)
+        Timestamp::from_unix_ms(*now_ms + *offset_ms)
     }
 }
 
 impl Entropy for Ambient {
     fn seed(&self) -> [u8; 32] {
         let mut seed = [0; 32];
-        locked(&self.0).0.fill(&mut seed);
+        locked(&self.0).rng.fill(&mut seed);
         seed
     }
 }

@@ -5,8 +5,12 @@ use tallybook_app::Reader;
 use tallybook_domain::journal::Entry;
 use tallybook_domain::request::{Command, Erase, EraseTarget, Request};
 use tallybook_domain::stage::Stage;
+use tallybook_domain::time::Timestamp;
 
 use crate::Checked;
+
+/// How far clocks may differ before the ledger takes one for wrong.
+const SKEW_MS: i64 = 5 * 60_000;
 
 #[derive(Default)]
 pub struct Board(Vec<Task>);
@@ -40,6 +44,13 @@ impl Task {
 }
 
 impl Board {
+    /// No lease was renewed later than the time to which the clock has returned.
+    pub fn step_clock_back(&mut self, now: i64) {
+        for lease in self.0.iter_mut().filter_map(|task| task.lease.as_mut()) {
+            lease.renewed_ms = lease.renewed_ms.min(now);
+        }
+    }
+
     pub fn apply(&mut self, request: &Request, entry: &Entry) -> Checked {
         let (session, now) = (request.origin.session.as_ref(), entry.at.unix_ms());
         let held = self.0.iter().position(|task| task.is_held_by(session));
@@ -107,7 +118,7 @@ impl Board {
         Ok(())
     }
 
-    pub fn compare(&self, reader: &Reader<'_>) -> Checked {
+    pub fn compare(&self, reader: &Reader<'_>, last_entry: Timestamp) -> Checked {
         for (task, number) in self.0.iter().zip(1..) {
             let shown = reader.task(&number.to_string())?;
             let open = shown.attempts.iter().filter(|attempt| attempt.ended.is_none());
@@ -117,6 +128,11 @@ impl Board {
             let found = (&*shown.card.title, shown.card.stage, shown.card.revision, holders);
             let expected = (title, task.stage, task.revision, holder);
             ensure!(found == expected, "task {number} is {found:?}, not {expected:?}");
+            if let Some((lease, expiry)) = task.lease.as_ref().zip(shown.card.expires_at) {
+                // The reader's clock may be behind the last entry, which it cannot record.
+                let latest = reader.now().max(last_entry).unix_ms() + lease.ttl_ms + SKEW_MS;
+                ensure!(expiry.unix_ms() <= latest, "the lease on task {number} outlasts its term");
+            }
             ensure!(shown.body == task.body, "task {number} has another body");
         }
         ensure!(reader.task(&(self.0.len() + 1).to_string()).is_err(), "a task too many");

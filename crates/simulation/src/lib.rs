@@ -1,4 +1,4 @@
-//! A seeded simulation of clients, retries, a wayward clock and, under the file store, a disk that
+//! A seeded simulation of clients, retries, upgrades, a wayward clock and, under the file store, a disk that
 //! fails. One seed is one ledger's life, and replays it exactly.
 //!
 //! It holds the ledger to this:

@@ -86,10 +86,17 @@ impl Model {
     /// Holds the whole journal against the answers, and gives the tasks that it should make.
     pub fn audit(&mut self, journal: Vec<Entry>) -> Checked<Board> {
         ensure!(journal.starts_with(&self.seen), "lost: entries that a reader had seen");
-        ensure!(journal.is_sorted_by_key(|entry| entry.at), "an entry's time steps back");
+        let is_step = |entry: &Entry| matches!(entry.fact, Fact::ClockSteppedBack { .. });
+        let in_order =
+            journal.is_sorted_by(|before, after| before.at <= after.at || is_step(after));
+        ensure!(in_order, "an entry's time steps back, and no entry says so");
         let (mut board, mut found) = (Board::default(), BTreeSet::new());
         for (index, entry) in journal.iter().enumerate() {
             let seq = entry.seq;
+            if is_step(entry) {
+                board.step_clock_back(entry.at.unix_ms());
+                continue;
+            }
             if entry.by.is_invalid_claim()
                 || matches!(entry.fact, Fact::Reported { late: true, .. })
             {

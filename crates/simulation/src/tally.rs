@@ -15,6 +15,11 @@ pub struct Tally {
     pub lost_replies: u64,
     pub conflicts: u64,
     pub audits: u64,
+    /// How often the clock came back from a year away.
+    pub clock_returns: u64,
+    pub upgrades: u64,
+    /// Crashes in the command that found the rows out of date.
+    pub crashes_in_upgrades: u64,
     pub kills: u64,
     /// Only those within a command.
     pub power_cuts: u64,
@@ -45,11 +50,14 @@ impl fmt::Display for Tally {
         line(self.lost_replies, "replies lost")?;
         line(self.conflicts, "key conflicts")?;
         line(self.audits, "audits")?;
+        line(self.clock_returns, "returns of the clock from a year away")?;
+        line(self.upgrades, "upgrades")?;
         line(self.io_errors, "I/O errors and full disks")?;
         line(self.crashes(), "crashes")?;
         line(self.kills, "  kills")?;
         line(self.power_cuts, "  power cuts")?;
         line(self.crashes_in_a_row, "  in the first command after a crash")?;
+        line(self.crashes_in_upgrades, "  in a command that upgrades")?;
         self.crashes_at.iter().try_for_each(|(place, &count)| line(count, &format!("  at {place}")))
     }
 }

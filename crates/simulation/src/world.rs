@@ -5,7 +5,9 @@ use tallybook_app::Ledger;
 use tallybook_domain::journal::Entry;
 use tallybook_domain::outcome::Outcome;
 use tallybook_domain::request::{Command, Origin, Request, TaskFields};
+use tallybook_domain::state::VERSION_ROW;
 use tallybook_domain::{Class, Code};
+use tallybook_ports::Batch;
 use tallybook_ports::memory::MemoryStore;
 
 use crate::ambient::Ambient;
@@ -33,6 +35,8 @@ pub struct World<'a> {
     calm: u32,
     /// No command has run to its end since the last crash.
     recovering: bool,
+    /// The next command finds rows of an older version.
+    upgrading: bool,
     tally: &'a mut Tally,
 }
 
@@ -48,6 +52,7 @@ impl<'a> World<'a> {
             waiting: Vec::new(),
             calm: [8, 16, 16, 48][rng.usize(..4)],
             recovering: false,
+            upgrading: false,
             tally,
             rng,
         };
@@ -82,6 +87,11 @@ impl<'a> World<'a> {
                 self.look_up(handle, &key).await
             }
             (26..60, _) if let Some(key) = self.waiting.pop() => self.send(handle, vec![key]).await,
+            (60..64, _) => {
+                self.tally.clock_returns += u64::from(self.ambient.jump_or_return());
+                Ok(())
+            }
+            (64..66, _) => self.age_rows(handle).await,
             (roll, _) => {
                 let keys = (0..if roll < 92 { 1 } else { 3 }).map(|_| self.compose()).collect();
                 self.send(handle, keys).await
@@ -179,6 +189,23 @@ impl<'a> World<'a> {
         Ok(())
     }
 
+    /// Leaves the rows as an older program might have: with no version, and with a row that this
+    /// one would not derive. The next command must upgrade them, and faults strike it as usual.
+    async fn age_rows(&mut self, handle: usize) -> Checked {
+        let plan = self.backend.disk().and_then(|disk| disk.plan(None));
+        if self.ledger(handle)?.read().await?.head() > 0 {
+            let store = self.backend.open()?;
+            let mut transaction = store.write().await?;
+            let changes = [(VERSION_ROW.into(), None), ("obsolete".into(), Some(String::new()))];
+            transaction.stage(Batch { changes: changes.into(), ..Batch::default() })?;
+            transaction.commit().await?;
+            self.tally.upgrades += 1;
+            self.upgrading = true;
+        }
+        self.backend.disk().map(|disk| disk.plan(plan));
+        Ok(())
+    }
+
     /// Checks everything, with faults held off and no step of repair.
     async fn audit(&mut self, handle: usize) -> Checked {
         let plan = self.backend.disk().and_then(|disk| disk.plan(None));
@@ -192,11 +219,12 @@ impl<'a> World<'a> {
                 journal.push(Entry::parse(&record)?);
             }
         }
+        let last_entry = journal.last().map(|entry| entry.at).unwrap_or_default();
         let board = self.model.audit(journal)?;
-        board.compare(&self.ledger(handle)?.read().await?)?;
+        board.compare(&self.ledger(handle)?.read().await?, last_entry)?;
         self.backend.disk().map(|disk| disk.plan(plan));
         self.tally.audits += 1;
-        self.recovering = false;
+        (self.recovering, self.upgrading) = (false, false);
         Ok(())
     }
 
@@ -225,6 +253,7 @@ impl<'a> World<'a> {
     /// Carries out the fault, if any, that struck the command that `handle` has just run.
     fn settle_fault(&mut self, handle: usize) -> Option<Fault> {
         let was_recovering = std::mem::take(&mut self.recovering);
+        let was_upgrading = std::mem::take(&mut self.upgrading);
         let (fault, place) = self.backend.disk()?.resume()?;
         self.plan_fault();
         match fault {
@@ -243,6 +272,7 @@ impl<'a> World<'a> {
         }
         *self.tally.crashes_at.entry(place).or_default() += 1;
         self.tally.crashes_in_a_row += u64::from(was_recovering);
+        self.tally.crashes_in_upgrades += u64::from(was_upgrading);
         self.recovering = true;
         Some(fault)
     }

@@ -4,6 +4,7 @@ fn survives(subject: Subject, ledgers: u64) -> Tally {
     let outcome = simulate(subject, 0, |tally| tally.ledgers == ledgers);
     let tally = outcome.unwrap_or_else(|failure| panic!("{failure}"));
     assert!(tally.reused > 0 && tally.conflicts > 0 && tally.lost_replies > 0, "{tally}");
+    assert!(tally.upgrades > 0 && tally.clock_returns > 0, "{tally}");
     tally
 }
 
@@ -31,7 +32,10 @@ fn the_file_store_survives_crashes_in_appends_checkpoints_new_segments_and_recov
         assert!(tally.crashes_at.contains_key(place), "no crash at `{place}` in\n{tally}");
     }
     assert!(tally.kills > 0 && tally.power_cuts > 0 && tally.io_errors > 0, "{tally}");
-    assert!(tally.crashes_in_a_row > 0 && tally.found_written > 0, "{tally}");
+    assert!(
+        tally.crashes_in_a_row > 0 && tally.crashes_in_upgrades > 0 && tally.found_written > 0,
+        "{tally}"
+    );
 }
 
 #[test]

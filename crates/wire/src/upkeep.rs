@@ -5,7 +5,7 @@ use serde::Deserialize;
 use tallybook_domain::request::{
     self as domain, Claims, Command, EraseTarget, OptionalField, Payload, RawTarget,
 };
-use tallybook_domain::time::parse_duration;
+use tallybook_domain::time::parse_age;
 use tallybook_domain::{Error, Result};
 
 use crate::{Object, TaskFields};
@@ -154,7 +154,7 @@ impl TryFrom<EraseOld> for Command {
     type Error = Error;
 
     fn try_from(EraseOld { older_than, reason }: EraseOld) -> Result<Self> {
-        let age = parse_duration(&older_than);
+        let age = parse_age(&older_than);
         let seconds = age.map_err(|it| Error::invalid(format!("`older_than`: {it}")))?.as_secs();
         Ok(Self::Erase(domain::Erase { target: EraseTarget::RawOlderThan { seconds }, reason }))
     }

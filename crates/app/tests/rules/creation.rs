@@ -39,13 +39,13 @@ fn a_refusal_leaves_its_key_free_and_two_sessions_never_share_one() {
 }
 
 #[test]
-fn numbers_count_across_days_and_time_never_steps_back() {
+fn numbers_count_across_days_whatever_the_clock_says() {
     let book = Book::new();
     assert_eq!(book.ok(&operator(), create("a"))["task_id"], "TASK-20270102-001");
     book.pass(24 * 60 * MINUTE_MS);
     assert_eq!(book.ok(&operator(), create("a"))["task_id"], "TASK-20270103-002");
     book.pass(-48 * 60 * MINUTE_MS);
-    assert_eq!(book.ok(&operator(), create("a"))["task_id"], "TASK-20270103-003");
+    assert_eq!(book.ok(&operator(), create("a"))["task_id"], "TASK-20270101-003");
 }
 
 proptest! {

@@ -20,7 +20,11 @@ fn only_an_operator_reads_raw_and_the_read_is_recorded() {
 fn a_run_keeps_its_lease_and_ends_in_the_attempt_where_it_began() {
     let (book, dev) = Book::with_claim();
     let argv = vec!["/bin/make".to_owned()];
-    let start = Command::StartRun(StartRun { argv: argv.clone(), ..StartRun::default() });
+    let start = Command::StartRun(StartRun {
+        argv: argv.clone(),
+        names_a_program: true,
+        ..StartRun::default()
+    });
     let run = text(&book.ok(&dev, start)["event_id"]).parse().unwrap();
     for _ in 0..4 {
         book.pass(25 * MINUTE_MS);

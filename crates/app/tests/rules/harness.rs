@@ -8,6 +8,7 @@ use proptest::test_runner::{Config, RngSeed};
 pub use serde_json::{Value, json};
 use tallybook_app::{Ledger, Reader};
 pub use tallybook_domain::Code::*;
+use tallybook_domain::id::Id;
 use tallybook_domain::journal::{Anchor, Flaw, Part, Record};
 pub use tallybook_domain::query::{ActivityFilter, TaskCard, TaskFilter};
 pub use tallybook_domain::request::*;
@@ -19,6 +20,8 @@ pub use tallybook_ports::memory::MemoryStore;
 use tallybook_ports::{Batch, Clock, Entropy, Store};
 
 pub const MINUTE_MS: i64 = 60_000;
+pub const DAY_MS: i64 = 24 * 60 * MINUTE_MS;
+pub const YEAR_MS: i64 = 365 * DAY_MS;
 
 pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
@@ -272,4 +275,45 @@ pub fn skill(level: SkillLevel, payload: Value) -> Command {
 pub fn raw(event: &Value) -> Command {
     let target = RawTarget::Event(text(&event["event_id"]));
     Command::ReadRaw(ReadRaw { target, reason: "debugging".into() })
+}
+
+/// A run at the root of the working tree.
+pub fn start(line: &str) -> StartRun {
+    let argv = line.split(' ').map(Into::into).collect();
+    StartRun { argv, at_root: true, names_a_program: true, ..StartRun::default() }
+}
+
+/// The id of the event that `answer` tells of.
+pub fn event_id(answer: &Value) -> Id {
+    text(&answer["event_id"]).parse().unwrap()
+}
+
+pub fn finish(started: &Value, exit_code: i32) -> Command {
+    let (argv, signal, error, duration_ms, stdout, stderr, cut) = Default::default();
+    let run = event_id(started);
+    Command::FinishRun(FinishRun {
+        run,
+        argv,
+        exit_code,
+        signal,
+        error,
+        duration_ms,
+        stdout,
+        stderr,
+        cut,
+    })
+}
+
+pub fn files(started: &Value) -> Command {
+    Command::RecordRunFiles { run: event_id(started) }
+}
+
+pub fn erase(event: &Value) -> Command {
+    let target = EraseTarget::Event(text(&event["event_id"]));
+    Command::Erase(Erase { target, reason: "secret".into() })
+}
+
+pub fn erase_older_than(days: u64) -> Command {
+    let target = EraseTarget::RawOlderThan { seconds: days * 86_400 };
+    Command::Erase(Erase { target, reason: "retention".into() })
 }

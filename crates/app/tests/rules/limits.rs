@@ -44,3 +44,20 @@ fn a_payload_past_its_limit_is_refused() {
     let json = format!("\"{}\"", "a".repeat(64 << 20));
     assert_eq!(Payload::parse(&json).unwrap_err().code, LimitExceeded);
 }
+
+#[test]
+fn a_task_is_shown_in_bounded_room_however_much_was_written() {
+    let (book, dev) = Book::with_claim();
+    let body = Some("x".repeat(1 << 20));
+    for _ in 0..6 {
+        book.ok(
+            &dev,
+            Command::Report(Report { task_id: "1".into(), outcome: None, body: body.clone() }),
+        );
+    }
+    let shown = book.task(1);
+    let reports = shown["reports"].as_array().unwrap();
+    let has_body: Vec<_> = reports.iter().map(|report| report["body"].is_string()).collect();
+    assert_eq!(has_body, [false, false, false, false, true, true]);
+    assert_eq!(shown["truncated"], true);
+}

@@ -1,12 +1,15 @@
 //! The ledger's rules, through the service, on a store in memory with a fixed clock and seed.
 
+mod clocks;
 mod creation;
+mod erasure;
 mod evidence;
 mod harness;
 mod hosted;
 mod lifecycle;
 mod limits;
 mod lists;
+mod once;
 mod overviews;
 mod recovery;
 mod reviews;

@@ -1,7 +1,6 @@
 //! Checks, and commands that run only once.
 
 use crate::harness::*;
-use tallybook_domain::id::Id;
 use tallybook_domain::place::Place;
 
 fn with_check() -> (Book, Origin) {
@@ -17,33 +16,12 @@ fn seeing(who: &Origin, tree: &str) -> Origin {
     Origin { tree: Some(tree.into()), ..who.clone() }
 }
 
-fn start(line: &str) -> StartRun {
-    StartRun {
-        argv: line.split(' ').map(Into::into).collect(),
-        at_root: true,
-        ..StartRun::default()
-    }
-}
-
-fn finish(started: &Value, exit_code: i32) -> Command {
-    let run: Id = text(&started["event_id"]).parse().unwrap();
-    let (argv, signal, error, duration_ms, stdout, stderr, cut) = Default::default();
-    Command::FinishRun(FinishRun {
-        run,
-        argv,
-        exit_code,
-        signal,
-        error,
-        duration_ms,
-        stdout,
-        stderr,
-        cut,
-    })
-}
-
 fn run(book: &Book, who: &Origin, run: StartRun, exit_code: i32) -> Value {
     let started = book.ok(who, Command::StartRun(run));
     book.ok(who, finish(&started, exit_code));
+    if started["is_check"] == true {
+        book.ok(who, files(&started));
+    }
     started
 }
 
@@ -106,25 +84,27 @@ fn an_erased_check_still_counts_as_not_run() {
 }
 
 #[test]
-fn a_keyed_run_happens_once() {
-    let (book, dev) = Book::with_claim();
-    let deploy = |who: &Origin, contended| {
-        book.send(who, Some("k"), Command::StartRun(StartRun { contended, ..start("deploy") }))
-    };
-    let resolve = |happened, contended| {
-        Command::ResolveEffect(ResolveEffect { effect: "k".into(), happened, contended })
-    };
-    assert_eq!(deploy(&dev, false).unwrap()["exit_code"], Value::Null);
-    assert_eq!(deploy(&dev, true).unwrap_err().code, EffectInProgress);
-    assert_eq!(book.refused(&operator(), resolve(false, true)), EffectInProgress);
-    assert_eq!(deploy(&dev, false).unwrap_err().code, EffectUnknown);
+fn a_check_counts_only_once_the_files_after_it_are_seen_and_the_first_sight_stands() {
+    let (book, dev) = with_check();
+    let dev = seeing(&dev, "t");
+    let started = book.ok(&dev, Command::StartRun(start("cargo test")));
+    let rehearsed = || book.ok(&dev, progress(1))["checks"][0]["reason_code"].take();
+    book.ok(&dev, finish(&started, 0));
+    assert_eq!(rehearsed(), "check_tree_unseen");
+    book.ok(&seeing(&dev, "edited"), files(&started));
+    assert_eq!(book.ok(&dev, files(&started))["disposition"], "reused");
+    assert_eq!(rehearsed(), "check_stale");
+    let other = book.ok(&dev, Command::StartRun(start("ls")));
+    assert_eq!(book.refused(&dev, files(&other)), InvalidInput);
+}
 
-    book.ok(&operator(), resolve(false, false));
-    let again = deploy(&dev, false).unwrap();
-    assert_eq!(again["disposition"], "created");
-    book.ok(&dev, finish(&again, 7));
-    let retry = deploy(&book.session("restarted"), true).unwrap();
-    assert_eq!((&retry["disposition"], &retry["exit_code"]), (&json!("reused"), &json!(7)));
-    assert_eq!(book.refused(&operator(), resolve(false, false)), InvalidInput);
-    assert_eq!(book.flaws(None), []);
+#[test]
+fn a_first_word_is_shown_only_if_it_names_a_program() {
+    let (book, dev) = Book::with_claim();
+    for (names_a_program, shown) in [(true, json!("word")), (false, Value::Null)] {
+        run(&book, &dev, StartRun { names_a_program, ..start("word") }, 127);
+        for event in book.events(ActivityFilter { limit: 2, ..ActivityFilter::default() }) {
+            assert_eq!(event["payload"]["program"], shown);
+        }
+    }
 }

@@ -12,7 +12,7 @@ fn an_invalid_claim_is_kept_with_its_reason_and_moves_nothing() {
     book.pass(MINUTE_MS);
     for (who, claims, reason) in [
         (operator(), none(), "session_missing"),
-        (operator().in_session("made-up"), none(), "session_not_registered"),
+        (operator().in_session("01ARZ3NDEKTSV4RRFFQ69G5FAV"), none(), "session_not_registered"),
         (Origin { caller: "you".into(), ..dev.clone() }, none(), "session_caller_mismatch"),
         (dev.clone(), Claims { agent: Some("qa".into()), ..none() }, "session_agent_mismatch"),
         (ended, none(), "session_not_active"),

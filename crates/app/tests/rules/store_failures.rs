@@ -41,3 +41,15 @@ fn a_failed_look_up_answers_the_whole_batch_and_commits_nothing() {
     gate.expect_commit().never();
     assert_eq!(batch_through(gate), (vec![Some(StoreUnavailable); 3], 0));
 }
+
+#[test]
+fn a_damaged_task_fails_only_the_requests_that_read_it() {
+    let book = Book::new();
+    ["one", "two"].iter().for_each(|title| drop(book.ok(&operator(), create(title))));
+    let changes = [("task/000000000001".to_owned(), Some("not JSON".to_owned()))].into();
+    plant(&book.store, tallybook_ports::Batch { changes, ..Default::default() });
+    let batch = [create("three"), cancel(1), cancel(2)].map(by_operator);
+    let answers = wait(book.ledger.execute_batch(batch.into()));
+    let codes: Vec<_> = answers.into_iter().map(|it| it.err().map(|error| error.code)).collect();
+    assert_eq!((codes, book.records().len()), (vec![None, Some(StoreDamaged), None], 4));
+}

@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use clap::{ArgGroup, Args};
-use tallybook_domain::time::parse_duration;
+use tallybook_domain::time::parse_age;
 
 #[derive(Args)]
 #[command(group = ArgGroup::new("which").args(["event", "task"]).required(true))]
@@ -23,12 +23,15 @@ pub struct Raw {
 pub struct Erase {
     /// An event, report or review; or a task, for every title and body that it has had
     pub event: Option<String>,
-    /// The raw, and only the raw, of every event at least this old
-    #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
+    /// The raw, and only the raw, of every event at least this old, such as 30d, 12h or 45min
+    #[arg(long, value_name = "DURATION", value_parser = parse_age)]
     pub older_than: Option<Duration>,
     /// Why; kept in the journal
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub reason: String,
+    /// Say what would be erased, and erase nothing
+    #[arg(long)]
+    pub dry_run: bool,
 }
 
 #[derive(Args)]

@@ -105,7 +105,7 @@ pub enum Action {
         #[arg(long, value_name = "SEQ:HASH")]
         anchor: Option<tallybook_domain::journal::Anchor>,
     },
-    /// Rebuild derived state and task files from the journal; no entry is rewritten
+    /// Rebuild derived state and task files from the journal; no entry is rewritten. For operators
     Repair {
         /// Go on from a journal that has lost its last entries, and record that
         #[arg(long)]
@@ -113,7 +113,7 @@ pub enum Action {
     },
     /// Print the whole ledger as JSON Lines, to back it up or to change stores
     Export(Export),
-    /// Fill an empty ledger from an export
+    /// Fill an empty ledger from an export; for operators
     Import {
         /// The export; - is stdin
         file: PathBuf,

@@ -45,7 +45,11 @@ pub async fn verify(context: &Context, anchor: Option<Anchor>, out: &mut Output)
 }
 
 pub async fn repair(context: &Context, accept_loss: bool, out: &mut Output) -> Result<Exit> {
+    context.require_operator("repair a ledger")?;
     let operator = accept_loss.then(|| context.origin());
+    if accept_loss && let lost @ 1.. = context.ledger_as_stored()?.lost_entries().await? {
+        output::note(&format!("giving up for good on the last {lost} of the journal's entries"));
+    }
     context.ledger_as_stored()?.repair(operator, progress_bar("rebuilding")).await?;
     if !out.json {
         out.text("Rebuilt all that is derived from the journal.\n")?;
@@ -55,7 +59,7 @@ pub async fn repair(context: &Context, accept_loss: bool, out: &mut Output) -> R
 
 pub async fn export(context: &Context, args: Export, out: &mut Output) -> Result<()> {
     let identity = context.folder()?.settings.identity.clone();
-    super::hook::catch_up(context).await?;
+    crate::delivery::catch_up(context.site()?).await;
     let with_raw = args.reason.map(|reason| (context.origin(), reason));
     let ledger = context.ledger_as_stored()?;
     let totals =
@@ -65,6 +69,7 @@ pub async fn export(context: &Context, args: Export, out: &mut Output) -> Result
 }
 
 pub async fn import(context: &Context, file: &Path, out: &mut Output) -> Result<()> {
+    context.require_operator("import a ledger")?;
     let (folder, lines) = (context.folder()?, input::lines(file)?);
     let adopt = |identity| folder.adopt(identity);
     let totals = context.ledger()?.import(lines, adopt, progress_bar("importing")).await?;

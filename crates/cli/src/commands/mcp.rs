@@ -49,7 +49,8 @@ impl Surroundings for Context {
     }
 
     async fn catch_up(&self) -> Result<()> {
-        super::hook::catch_up(self).await
+        crate::delivery::catch_up(self.site()?).await;
+        Ok(())
     }
 }
 

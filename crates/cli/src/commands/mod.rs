@@ -3,6 +3,7 @@
 mod admin;
 mod demo;
 mod diagnose;
+mod erase;
 mod explain;
 pub mod hook;
 mod mcp;
@@ -90,7 +91,7 @@ async fn act(action: Action, context: &Context, out: &mut Output) -> Result<Exit
         Action::Review(args) => write::review(args)?,
         Action::Eval(args) => write::eval(args)?,
         Action::Raw(args) => write::raw(args),
-        Action::Erase(args) => write::erase(args),
+        Action::Erase(args) => return fine(erase::erase(context, args, out).await),
     };
     let outcome = context.execute(command, context.key.clone()).await?;
     fine(out.show(&outcome, render::outcome))

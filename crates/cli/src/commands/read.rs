@@ -63,7 +63,7 @@ pub async fn submission(context: &Context, key: &str, out: &mut Output) -> Resul
 
 pub async fn activity(context: &Context, args: Activity, out: &mut Output) -> Result<()> {
     let Activity { task: task_id, view: consumer, after, limit, follow } = args;
-    super::hook::catch_up(context).await?;
+    crate::delivery::catch_up(context.site()?).await;
     let mut filter = ActivityFilter { task_id, consumer, after, limit };
     let mut listing = Listing { endless: follow, ..Listing::new("events", out) };
     if follow && after.is_some() {

@@ -1,39 +1,53 @@
 //! `tallybook run`: record the start, run the command, record the end.
 
+use std::path::Path;
+use std::sync::mpsc;
 use std::time::Duration;
 
-use tallybook_adapters_process::Finished;
+use tallybook_adapters_process::{Finished, names_a_program};
+use tallybook_app::random_name;
+use tallybook_domain::id::Id;
 use tallybook_domain::outcome::Detail;
-use tallybook_domain::request::{Command, FinishRun, ResolveEffect, StartRun};
+use tallybook_domain::request::{Command, FinishRun, Request, ResolveEffect, StartRun};
 use tallybook_domain::{Code, Result};
-use tokio::sync::mpsc;
+use tallybook_ports::Trees;
+use tallybook_spool::{Observation, Observed};
 
 use super::Exit;
 use crate::args::{EffectAction, Run};
 use crate::context::Context;
-use crate::effect_lock::EffectLock;
+use crate::folder::LOCK_WAIT;
+use crate::key_lock::LockedKey;
 use crate::output::{self, Output};
+use crate::site::Site;
+use crate::trees::LocalTrees;
+use crate::{delivery, runtime};
 
 /// A lease survives two renewals in a row that come late or fail.
 const RENEWALS_PER_LEASE: u32 = 4;
 const NO_RENEWAL: Duration = Duration::from_secs(365 * 86_400);
+/// What the store has not taken by then goes to the spool, well before a KILL follows a TERM.
+const END_WAIT: Duration = Duration::from_millis(300);
 
 pub async fn run(context: &Context, args: Run) -> Result<Exit> {
     let argv: Vec<_> = args.argv.iter().map(|arg| arg.to_string_lossy().into_owned()).collect();
-    let owner = context.key.as_ref().map_or(Ok(None), |key| EffectLock::try_take(context, key))?;
+    let site = context.site()?;
+    let lock = context.key.as_ref().map_or(Ok(None), |key| LockedKey::try_take(site, key))?;
     let start = StartRun {
         argv: argv.clone(),
         claims: args.claims.into(),
-        owner: None,
         at_root: context.is_at_root()?,
-        contended: owner.as_ref().is_some_and(EffectLock::is_contended),
+        names_a_program: names_a_program(&args.argv[0], Path::new(".")),
+        key_lock: lock.as_ref().map(|lock| lock.state.clone()),
+        owner: context.key.as_ref().map(|_| random_name()),
     };
     let started = context.execute(Command::StartRun(start), context.key.clone()).await?;
-    let Detail::Run { lease_ttl_seconds, misplaced_check, exit_code } = started.detail else {
+    let Detail::Run { lease_ttl_seconds, is_check, misplaced_check, exit_code } = started.detail
+    else {
         unreachable!("the start of a run is answered as one");
     };
     if let Some(status) = exit_code {
-        owner.iter().for_each(EffectLock::retire);
+        lock.iter().for_each(LockedKey::retire);
         output::note(&format!(
             "this key has run already, and exited {status}; it was not run again"
         ));
@@ -47,23 +61,11 @@ pub async fn run(context: &Context, args: Run) -> Result<Exit> {
     }
     let run = started.event_id;
 
-    let is_watched_by_signs = context.key.is_some() && owner.is_none();
     let lapses = lease_ttl_seconds.map(Duration::from_secs).into_iter();
-    let lapse = lapses.chain(is_watched_by_signs.then_some(StartRun::ALIVE_FOR)).min();
-    let every = lapse.map(|lapse| lapse / RENEWALS_PER_LEASE);
-    let (beat, mut beats) = mpsc::channel(1);
-    let wrapped = std::thread::spawn(move || {
-        let heartbeat = || _ = beat.try_send(());
-        tallybook_adapters_process::run(&args.argv, every.unwrap_or(NO_RENEWAL), heartbeat)
-    });
-    let mut holding = true;
-    while beats.recv().await.is_some() {
-        if holding && let Err(error) = context.execute(Command::KeepAlive { run }, None).await {
-            holding = error.code != Code::LeaseNotHeld;
-            output::note(&format!("the lease was not renewed: {error}"));
-        }
-    }
-    let finished = wrapped.join().expect("the wrapper does not panic");
+    let lapse = lapses.chain(context.key.as_ref().map(|_| StartRun::ALIVE_FOR)).min();
+    let every = lapse.map_or(NO_RENEWAL, |lapse| lapse / RENEWALS_PER_LEASE);
+    let beat = Request { command: Command::KeepAlive { run }, key: None, origin: context.origin() };
+    let finished = tallybook_adapters_process::run(&args.argv, every, heartbeat(site, beat));
 
     if let Some(why) = &finished.spawn_error {
         output::note(&format!("could not run `{}`: {why}", argv[0]));
@@ -71,7 +73,20 @@ pub async fn run(context: &Context, args: Run) -> Result<Exit> {
     if let Some(why) = &finished.output_error {
         output::note(&format!("could not pass the command's output on: {why}"));
     }
-    let finish = FinishRun {
+    // The command has run, so its status stands: a failure here must not invite a second run.
+    let end = Observed::RunEnd(end_of(run, argv, &finished));
+    match record_end(context, end, is_check.then_some(run)).await {
+        Ok(true) => lock.iter().for_each(LockedKey::retire),
+        Ok(false) => {
+            output::note("the ledger is out of reach, so the command's end will be recorded later")
+        }
+        Err(error) => output::note(&format!("the command's end was not recorded: {error}")),
+    }
+    Ok(Exit::Like(Box::new(finished)))
+}
+
+fn end_of(run: Id, argv: Vec<String>, finished: &Finished) -> FinishRun {
+    FinishRun {
         run,
         argv,
         exit_code: finished.exit_code.unwrap_or(128 + finished.signal.unwrap_or(0)),
@@ -81,23 +96,75 @@ pub async fn run(context: &Context, args: Run) -> Result<Exit> {
         stdout: finished.stdout.text(),
         stderr: finished.stderr.text(),
         cut: finished.stdout.cut || finished.stderr.cut,
-    };
-    // The command has run, so its status stands: a failure here must not invite a second run.
-    match context.execute(Command::FinishRun(finish), None).await {
-        Ok(_) => owner.iter().for_each(EffectLock::retire),
-        Err(error) => output::note(&format!("the command's end was not recorded: {error}")),
     }
-    Ok(Exit::Like(Box::new(finished)))
+}
+
+/// Returns a function that sends `beat`. A thread of its own does the sending, so that a store
+/// which keeps it waiting does not delay the end of the run.
+fn heartbeat(site: &Site, beat: Request) -> impl FnMut() {
+    let (wake, woken) = mpsc::sync_channel(1);
+    let site = site.clone();
+    let mut sender = Some(move || {
+        let runtime = runtime::start();
+        for () in woken {
+            let send = async { site.open()?.execute(beat.clone()).await };
+            let Err(error) = runtime.block_on(send) else { continue };
+            output::note(&format!("the lease was not renewed: {error}"));
+            if error.code == Code::LeaseNotHeld {
+                return;
+            }
+        }
+    });
+    move || {
+        sender.take().map(std::thread::spawn);
+        _ = wake.try_send(());
+    }
+}
+
+/// Records the end of a run and then, if the run was a `check`, the files after it. It returns
+/// false if they still wait in the spool.
+async fn record_end(context: &Context, end: Observed, check: Option<Id>) -> Result<bool> {
+    let site = context.current_site()?;
+    let mut is_recorded = record(context, &site, end).await?;
+    // Hashing the files can take long, and a KILL meanwhile must not lose the end.
+    if let Some(run) = check {
+        let trees = LocalTrees { ledger: Some(site.local_files().into()) };
+        if let Some(tree) = trees.look(&context.place()?.worktree).1 {
+            is_recorded &= record(context, &site, Observed::RunFiles { run, tree }).await?;
+        }
+    }
+    // This machine may be gone soon, as in CI, so it is worth the usual wait for the store.
+    let drain = async { site.spool().drain(&*site.open()?, LOCK_WAIT).await };
+    Ok(is_recorded || drain.await.is_ok())
+}
+
+/// Makes `observed` durable at once. It returns true if the ledger has it, and false if the spool does.
+async fn record(context: &Context, site: &Site, observed: Observed) -> Result<bool> {
+    let event = Observation::of_run(context.origin().caller, observed);
+    let at_once = async {
+        match site {
+            Site::Folder(folder) if folder.path == context.folder()?.path => {
+                delivery::try_record(site, context.service()?, &event).await
+            }
+            _ => delivery::try_record(site, &*site.open_briefly(END_WAIT)?, &event).await,
+        }
+    };
+    // Whatever went wrong, the spool keeps the event. It tells of one that is hopeless.
+    if let Ok(Ok(true)) = tokio::time::timeout(END_WAIT, at_once).await {
+        return Ok(true);
+    }
+    match delivery::keep_for_later(site, &event) {
+        Ok(()) => Ok(false),
+        // With no spool, the only way left is to wait for the store.
+        Err(_) => site.open()?.execute(event.request()).await.map(|_| true),
+    }
 }
 
 pub async fn resolve(context: &Context, args: EffectAction, out: &mut Output) -> Result<()> {
     let EffectAction::Resolve { effect, happened, .. } = args;
-    let owner = EffectLock::try_take(context, &effect)?;
-    let resolve = ResolveEffect {
-        effect,
-        happened,
-        contended: owner.as_ref().is_some_and(EffectLock::is_contended),
-    };
+    let lock = LockedKey::try_take(context.site()?, &effect)?;
+    let key_lock = lock.as_ref().map(|lock| lock.state.clone());
+    let resolve = ResolveEffect { effect, happened, key_lock };
     let outcome = context.execute(Command::ResolveEffect(resolve), context.key.clone()).await?;
     let next = if happened { "exit 0 without running" } else { "run the command" };
     out.show(&outcome, |_, _| format!("Resolved. A retry under that key will {next}.\n"))

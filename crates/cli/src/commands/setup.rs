@@ -24,7 +24,7 @@ pub struct Args {
     /// Show what would change, and change nothing
     #[arg(long)]
     dry_run: bool,
-    /// Take Tallybook out of the host's settings; the ledger stays
+    /// Take Tallybook out of the host's settings; the ledger stays. For operators
     #[arg(long)]
     remove: bool,
 }
@@ -48,6 +48,9 @@ struct File {
 
 pub fn setup(context: &Context, args: &Args, out: &mut Output) -> Result<()> {
     let host: Host = args.host.to_lowercase().parse()?;
+    if args.remove && !args.dry_run {
+        context.require_operator("take Tallybook out of a host's settings")?;
+    }
     let direction = if args.remove { Direction::Remove } else { Direction::Add };
     let here = env::current_dir().map_err(unavailable("read the current folder"))?;
     let ledger = Folder::home(&here)?;

@@ -5,7 +5,7 @@ use std::time::Duration;
 use tallybook_domain::Result;
 use tallybook_domain::limits::{self, BODY_BYTES_MAX, PAYLOAD_BYTES_MAX};
 pub use tallybook_domain::request::Command;
-use tallybook_domain::request::{self as domain, EraseTarget, OptionalField, Payload, RawTarget};
+use tallybook_domain::request::{self as domain, OptionalField, Payload, RawTarget};
 
 use crate::args::{self, RecordKind};
 use crate::input;
@@ -66,14 +66,6 @@ pub fn raw(args: args::Raw) -> Command {
         None => RawTarget::Event(args.event.unwrap_or_default()),
     };
     Command::ReadRaw(domain::ReadRaw { target, reason: args.reason })
-}
-
-pub fn erase(args: args::Erase) -> Command {
-    let target = match args.older_than {
-        Some(age) => EraseTarget::RawOlderThan { seconds: age.as_secs() },
-        None => EraseTarget::Event(args.event.unwrap_or_default()),
-    };
-    Command::Erase(domain::Erase { target, reason: args.reason })
 }
 
 impl From<args::Move> for domain::MoveTask {

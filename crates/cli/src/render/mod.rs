@@ -58,11 +58,11 @@ fn stage_style(stage: Stage) -> Style {
 }
 
 /// To the second, in UTC.
-fn moment(at: Timestamp) -> String {
+pub fn moment(at: Timestamp) -> String {
     format!("{}Z", &at.to_string()[..19])
 }
 
-fn counted(count: u64, noun: &str) -> String {
+pub fn counted(count: u64, noun: &str) -> String {
     match (count, noun.strip_suffix('y')) {
         (1, _) => format!("1 {noun}"),
         (_, Some(stem)) => format!("{count} {stem}ies"),

@@ -56,7 +56,7 @@ pub fn task(task: &TaskView, paint: Paint) -> String {
     if task.truncated {
         let _ = writeln!(
             out,
-            "\nOlder items are in `tallybook activity --task {}`.",
+            "\nOlder items or texts are left out. `tallybook activity --task {}` lists every item, and `tallybook export` has every text.",
             card.task_id.number
         );
     }

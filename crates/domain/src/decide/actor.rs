@@ -7,7 +7,7 @@ use crate::journal::{Actor, Fact};
 use crate::request::{Claims, Command, Origin};
 use crate::session::{Binding, BindingReason, EvidenceSource, Identity, Lookup, judge, same_agent};
 use crate::state::{Lease, Session, SessionState, State, Task, keys};
-use crate::{Code, Error, Result};
+use crate::{Error, Result};
 
 pub struct Acting {
     pub by: Actor,
@@ -15,6 +15,8 @@ pub struct Acting {
     pub session: Option<Session>,
     /// The task that the session holds or, for a subagent that holds none, its parent's.
     pub serving: Option<Task>,
+    /// The session as the caller named it. It may be any text, so it is never stored.
+    name: Option<String>,
 }
 
 /// A session as the caller named it, and the ledger's record of it.
@@ -31,7 +33,7 @@ impl Acting {
             agent_id: None,
             claimed_session_id: None,
         };
-        Self { by, session: None, serving: None }
+        Self { by, session: None, serving: None, name: None }
     }
 
     pub fn check(turn: &mut Turn<'_>, command: &Command) -> Result<Self> {
@@ -90,14 +92,14 @@ impl Acting {
             source,
             session_id: session.as_ref().map(|session| session.session_id),
             agent_id: session.as_ref().map(|session| session.agent_id.clone()),
-            claimed_session_id: name.filter(|_| !verified),
+            claimed_session_id: name.clone().filter(|it| !verified && Actor::is_shown_claim(it)),
         };
-        Ok(Self { by, session, serving })
+        Ok(Self { by, session, serving, name })
     }
 
     /// The session as it was named, whether or not that held.
     pub fn named_session(&self) -> Option<String> {
-        let claimed = || self.by.claimed_session_id.as_deref().map(str::to_uppercase);
+        let claimed = || self.name.as_deref().map(str::to_uppercase);
         self.by.session_id.map(|id| id.to_string()).or_else(claimed)
     }
 
@@ -119,10 +121,9 @@ impl Acting {
         self.by.reason == BindingReason::OperatorCommand
     }
 
-    /// `deed` completes "only an operator may ...".
-    pub fn require_operator(&self, deed: &str) -> Result<()> {
-        let refusal = || Error::new(Code::OperatorOnly, format!("only an operator may {deed}"));
-        self.is_operator().then_some(()).ok_or_else(refusal)
+    /// `action` completes "only an operator may ...".
+    pub fn require_operator(&self, action: &str) -> Result<()> {
+        self.is_operator().then_some(()).ok_or_else(|| Error::operator_only(action))
     }
 }
 

@@ -81,7 +81,7 @@ fn require_unheld(turn: &Turn<'_>, task: &Task) -> Result<()> {
     let Some(lease) = task.live_lease(turn.at).filter(|_| !turn.actor.holds(task)) else {
         return Ok(());
     };
-    let (holder, until) = (&lease.agent_id, lease.grant.expires_at);
+    let (holder, until) = (&lease.agent_id, lease.expiry(turn.at));
     Err(Error::new(Code::LeaseHeld, format!("{} is held by {holder} until {until}", task.task_id))
         .detail("holder", holder)
         .detail("holder_session_id", lease.session_id)

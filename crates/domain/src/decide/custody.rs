@@ -1,15 +1,15 @@
 //! What only an operator may do to what is stored: read raw, erase, and accept a loss.
 
-use std::time::Duration;
-
 use super::turn::{Draft, Turn};
-use crate::id::Id;
 use crate::journal::{Anchor, Entry, Fact};
 use crate::projection::Registered;
-use crate::request::{Erase, EraseTarget, RawTarget, ReadRaw};
-use crate::state::{Order, State, Task, keys};
-use crate::time::Timestamp;
+use crate::query::{ErasurePlan, Moment, erasure_plan};
+use crate::request::{Erase, RawTarget, ReadRaw};
+use crate::state::{Order, State, keys};
 use crate::{Error, Result};
+
+/// One commit of an erasure by age covers at most this many entries.
+const RAW_STEP_ENTRIES: u64 = 1_000;
 
 pub fn read_raw(turn: &Turn<'_>, read: ReadRaw) -> Result<Draft> {
     turn.actor.require_operator("read raw")?;
@@ -39,58 +39,34 @@ fn latest_with_raw(state: State<'_>, task: &str, failed: bool) -> Result<Entry> 
 
 pub fn erase(turn: &Turn<'_>, erase: Erase) -> Result<Draft> {
     turn.actor.require_operator("erase")?;
-    let draft = match erase.target {
-        EraseTarget::Event(id) if id.parse::<Id>().is_ok() => {
-            erase_event(turn, turn.state.find_entry("event", &id)?)?
+    let moment = Moment { head: turn.head.seq, now: turn.at };
+    let draft = match erasure_plan(turn.state, moment, &erase.target)? {
+        ErasurePlan::Event { events, .. } => {
+            let event = turn.state.entry(events[0].seq())?;
+            let redefines = matches!(event.fact, Fact::TaskCreated(_) | Fact::TaskEdited { .. });
+            let draft = turn.draft(Fact::Erased { events, redefines });
+            Draft { task_id: event.task_id, thread_key: event.thread_key, ..draft }
         }
-        EraseTarget::Event(task) => erase_definition(turn, &turn.state.find_task(&task)?)?,
-        EraseTarget::RawOlderThan { seconds } => {
-            let from = turn.state.raw_erased_through()?.min(turn.head.seq) + 1;
-            let cutoff = turn.at.minus(Duration::from_secs(seconds));
-            let through = last_by(turn.state, cutoff, from - 1, turn.head.seq)?;
-            turn.draft(Fact::RawErased { from, through })
+        ErasurePlan::Task { task_id, events } => {
+            let task = turn.state.task(task_id.number)?;
+            turn.draft(Fact::Erased { events, redefines: true }).about(&task)
         }
+        ErasurePlan::Raw { from, through, .. } => turn.draft(next_raw_step(turn, from, through)?),
     };
     Ok(draft.saying(Some(erase.reason)))
+}
+
+/// A long erasure goes in steps, so that other writers get their turns in between.
+fn next_raw_step(turn: &Turn<'_>, from: u64, goal: u64) -> Result<Fact> {
+    let through = goal.min(from + RAW_STEP_ENTRIES - 1);
+    let mut payloads = turn.state.get(keys::RAW_ERASED_SO_FAR)?.unwrap_or(0);
+    for entry in turn.state.entries(from..=through) {
+        payloads += usize::from(entry?.beside.raw.is_some());
+    }
+    Ok(Fact::RawErased { from, through, payloads: Some(payloads), unfinished: through < goal })
 }
 
 pub fn accept_loss(turn: &Turn<'_>, mark: Anchor) -> Result<Draft> {
     turn.actor.require_operator("accept a loss")?;
     Ok(turn.draft(Fact::LossAccepted { mark }))
-}
-
-/// Both entries of a run hold its arguments, so they go together.
-fn erase_event(turn: &Turn<'_>, event: Entry) -> Result<Draft> {
-    if event.beside.is_empty() {
-        return Err(Error::invalid(format!("event {} has no text or raw to erase", event.id))
-            .hint("Only titles, bodies, reasons and payloads can be erased."));
-    }
-    let other_end = match event.fact {
-        Fact::RunStarted { .. } => turn.state.run_end(event.id)?.map(|end| end.id),
-        Fact::RunFinished { run, .. } => Some(run),
-        _ => None,
-    };
-    let redefines = matches!(event.fact, Fact::TaskCreated(_) | Fact::TaskEdited { .. });
-    let events = [event.id].into_iter().chain(other_end).collect();
-    let draft = turn.draft(Fact::Erased { events, redefines });
-    Ok(Draft { task_id: event.task_id, thread_key: event.thread_key, ..draft })
-}
-
-/// Every title and body that the task has had.
-fn erase_definition(turn: &Turn<'_>, task: &Task) -> Result<Draft> {
-    let mut events = vec![task.event_id];
-    for seq in turn.state.list(&keys::events_of(task.task_id), Order::Ascending).numbers() {
-        let entry = turn.state.entry(seq?)?;
-        events.extend(matches!(entry.fact, Fact::TaskEdited { .. }).then_some(entry.id));
-    }
-    Ok(turn.draft(Fact::Erased { events, redefines: true }).about(task))
-}
-
-/// The last entry in `low..=high` that is no later than `cutoff`, or else `low`.
-fn last_by(state: State<'_>, cutoff: Timestamp, mut low: u64, mut high: u64) -> Result<u64> {
-    while low < high {
-        let middle = high - (high - low) / 2;
-        if state.entry(middle)?.at <= cutoff { low = middle } else { high = middle - 1 }
-    }
-    Ok(low)
 }

@@ -77,7 +77,7 @@ fn set(spec: &mut Spec, fields: TaskFields) -> Result<Text> {
     if !fields.checks.is_empty() {
         spec.checks = fields.checks.len();
     }
-    Ok(Text { title: fields.title, body: fields.body, checks: fields.checks })
+    Ok(Text { title: fields.title, body: fields.body, checks: fields.checks, ..Text::default() })
 }
 
 fn clear(spec: &mut Spec, field: OptionalField) {

@@ -33,7 +33,12 @@ pub fn review(turn: &Turn<'_>, review: Review) -> Result<Draft> {
     let named = find_report(turn, &review.report_id)?;
     let task = turn.state.task(named.task()?.number)?;
     let report_id = require_judge(turn, &task, Some(named.id), "reviewed")?;
-    let fact = Fact::Reviewed { report_id, verdict: review.verdict, skills: review.skills };
+    let fact = Fact::Reviewed {
+        report_id,
+        verdict: review.verdict,
+        has_no_body: review.body.is_none() && !review.skills.is_empty(),
+        skills: review.skills,
+    };
     Ok(turn.draft(fact).about(&task).saying(review.body))
 }
 
@@ -53,7 +58,7 @@ fn decide(turn: &Turn<'_>, decision: DecideTask, verdict: Verdict) -> Result<Vec
 
     let mut drafts = Vec::new();
     if turn.actor.is_operator() {
-        let review = Fact::Reviewed { report_id, verdict, skills: Vec::new() };
+        let review = Fact::Reviewed { report_id, verdict, skills: Vec::new(), has_no_body: false };
         drafts.push(turn.draft(review).about(&task));
     } else if verdict == Verdict::Approve {
         require_approval(turn, &task, report_id)?;

@@ -8,6 +8,7 @@ mod define;
 mod evidence;
 mod finish;
 mod hosted;
+mod once;
 mod replay;
 mod runs;
 mod sessions;
@@ -19,7 +20,7 @@ use self::turn::{Draft, Turn};
 use crate::access::Permit;
 use crate::id::{Chance, Id};
 use crate::journal::{Entry, Fact, Hash, Head, Record};
-use crate::request::{Command, Request, RequestDigest};
+use crate::request::{Command, Origin, Request, RequestDigest};
 use crate::stage::Stage;
 use crate::state::{State, Task, keys};
 use crate::time::Timestamp;
@@ -35,6 +36,11 @@ pub struct Decision {
 }
 
 impl Decision {
+    fn appending(append: Vec<(Entry, Record)>, digest: Option<&RequestDigest>) -> Self {
+        let answer = append.last().expect("a decision drafts an entry").0.clone();
+        Self { append, answer, request_digest: digest.map(|it| it.digest) }
+    }
+
     fn repeat(answer: Entry, digest: Option<&RequestDigest>) -> Self {
         Self { append: Vec::new(), answer, request_digest: digest.map(|it| it.digest) }
     }
@@ -69,14 +75,12 @@ pub fn decide(
         keyed.map_or(Ok(Prior::None), |(key, it)| replay::find(&turn, key, it, &command))?;
     if let Prior::Answered(decision) = prior {
         if let Command::StartRun(retry) = &command {
-            runs::require_settled(&turn, &decision.answer, retry)?;
+            once::require_settled(&turn, &decision.answer, retry)?;
         }
         return Ok(decision);
     }
-    if let Command::FinishRun(finish) = &command
-        && let Some(end) = runs::finished(&turn, finish.run)?
-    {
-        return Ok(Decision::repeat(end, None));
+    if let Some(first) = runs::recorded_before(&turn, &command)? {
+        return Ok(Decision::repeat(first, None));
     }
 
     let name = command.name();
@@ -93,8 +97,16 @@ pub fn decide(
         return Ok(Decision::repeat(report, digest.as_ref()));
     }
     let append = turn.seal(drafts, keyed.map(|(key, digest)| (key, name, digest)));
-    let answer = append.last().expect("a decision drafts an entry").0.clone();
-    Ok(Decision { append, answer, request_digest: digest.map(|it| it.digest) })
+    Ok(Decision::appending(append, digest.as_ref()))
+}
+
+/// The entry that must precede any other if the clock reads far behind `head`. It is due even if
+/// the request that follows is refused, since a lease from the wrong time may be the cause.
+pub fn clock_step(state: State<'_>, head: Head, now: Timestamp, chance: Chance) -> Decision {
+    let origin = Origin::operator("ledger");
+    let turn = Turn::internal(state, head, now, chance, &origin);
+    let step = turn.draft(Fact::ClockSteppedBack { from: head.at });
+    Decision::appending(turn.seal(vec![step], None), None)
 }
 
 /// The row that [`decide`] will read to tell whether `request` is a retry.
@@ -108,6 +120,7 @@ fn draft(turn: &mut Turn<'_>, command: Command) -> Result<Vec<Draft>> {
         Command::RecordSkill(skill) => evidence::record_skill(turn, skill),
         Command::KeepAlive { run } => runs::keep_alive(turn, run),
         Command::FinishRun(finish) => runs::finish(turn, finish),
+        Command::RecordRunFiles { run } => runs::record_files(turn, run),
         command if turn.actor.by.is_invalid_claim() => actor::refuse(turn, &command),
         Command::CreateTask(fields) => define::create(turn, fields),
         Command::EditTask(edit) => define::edit(turn, edit),
@@ -119,7 +132,7 @@ fn draft(turn: &mut Turn<'_>, command: Command) -> Result<Vec<Draft>> {
         Command::ResumeSession {} => return Ok(Vec::from_iter(sessions::resume(turn))),
         Command::EndSession {} => Ok(sessions::end(turn)),
         Command::StartRun(run) => runs::start(turn, run),
-        Command::ResolveEffect(resolve) => runs::resolve(turn, resolve),
+        Command::ResolveEffect(resolve) => once::resolve(turn, resolve),
         Command::ReadRaw(read) => custody::read_raw(turn, read),
         Command::CreateToken(create) => tokens::create(turn, create),
         Command::RevokeToken { name } => tokens::revoke(turn, name),

@@ -1,5 +1,7 @@
 //! Key, then request digest, then first result.
 
+use serde_json::Value;
+
 use super::Decision;
 use super::turn::Turn;
 use crate::journal::{Entry, Fact, Part};
@@ -7,6 +9,11 @@ use crate::outcome::Disposition;
 use crate::request::{Command, Replay, RequestDigest};
 use crate::state::keys;
 use crate::{Code, Error, Result};
+
+/// What the entry point saw for itself, which is no part of what was asked.
+const OBSERVED_FIELDS: [&str; 4] = ["at_root", "names_a_program", "key_lock", "owner"];
+/// The only flags that format 1 digested even when they were false.
+const ALWAYS_DIGESTED: [&str; 2] = ["happened", "cut"];
 
 pub enum Prior {
     None,
@@ -20,14 +27,27 @@ pub fn digest(turn: &Turn<'_>, command: &Command) -> Result<RequestDigest> {
     let session = turn.actor.named_session().filter(|_| command.is_in_own_name());
     let mut arguments = serde_json::json!(command)["arguments"].take();
     if let Some(fields) = arguments.as_object_mut() {
-        // What the entry point saw is no part of what was asked.
-        fields.retain(|name, _| !["at_root", "contended", "owner"].contains(&name.as_str()));
+        fields.retain(|name, _| !OBSERVED_FIELDS.contains(&name.as_str()));
         if let Some(payload) = fields.get_mut("payload") {
             *payload = payload["digest"].take();
         }
     }
     crate::check::prepare_for_digest(&mut arguments);
+    drop_unused_arguments(&mut arguments);
     RequestDigest::of_value(command.name(), session.as_deref(), arguments)
+}
+
+/// Drops, at any depth, each field that is null, false or an empty list. A caller who does not use
+/// a new argument therefore gets the digest that it got before the argument existed.
+fn drop_unused_arguments(arguments: &mut Value) {
+    let Some(fields) = arguments.as_object_mut() else { return };
+    fields.values_mut().for_each(drop_unused_arguments);
+    fields.retain(|name, value| match value {
+        Value::Null => false,
+        Value::Bool(flag) => *flag || ALWAYS_DIGESTED.contains(&name.as_str()),
+        Value::Array(items) => !items.is_empty(),
+        _ => true,
+    });
 }
 
 pub fn find(turn: &Turn<'_>, key: &str, retry: &RequestDigest, command: &Command) -> Result<Prior> {
@@ -74,4 +94,26 @@ fn conflict(key: &str, first: &Entry, fields: &[String]) -> Error {
         .answering("action_taken", false)
         .answering("event_id", first.id)
         .answering("task_id", first.task_id)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_new_argument_counts_only_when_it_is_used() {
+        let before = json!({"happened": false, "target": {"Age": {"seconds": 0}}});
+        let mut unused = json!({
+            "happened": false, "force": false, "links": [], "despite": null,
+            "target": {"Age": {"seconds": 0, "with_text": false}},
+        });
+        drop_unused_arguments(&mut unused);
+        assert_eq!(unused, before);
+
+        let mut used = json!({"force": true, "links": [false]});
+        drop_unused_arguments(&mut used);
+        assert_eq!(used, json!({"force": true, "links": [false]}));
+    }
 }

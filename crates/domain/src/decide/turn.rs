@@ -54,10 +54,21 @@ impl<'a> Turn<'a> {
         origin: &'a Origin,
         command: &Command,
     ) -> Result<Self> {
-        let (at, actor, opening) = (head.moment(now), Acting::internal(origin), Vec::new());
-        let mut turn = Self { state, at, origin, actor, chance, head: head.anchor, opening };
+        let mut turn = Self::internal(state, head, now, chance, origin);
         turn.actor = Acting::check(&mut turn, command)?;
         Ok(turn)
+    }
+
+    /// A turn in which the ledger itself acts.
+    pub fn internal(
+        state: State<'a>,
+        head: Head,
+        now: Timestamp,
+        chance: Chance,
+        origin: &'a Origin,
+    ) -> Self {
+        let (at, actor, opening) = (head.moment(now), Acting::internal(origin), Vec::new());
+        Self { state, at, origin, actor, chance, head: head.anchor, opening }
     }
 
     /// A draft by this turn's actor, in the attempt that it serves. Until the actor has been
@@ -79,7 +90,8 @@ impl<'a> Turn<'a> {
         Id::of_entry(self.at, self.head.seq + 1 + self.opening.len() as u64, &mut self.chance)
     }
 
-    /// Chains `drafts` onto the journal. The last one takes the key, unless the claim was invalid.
+    /// Chains `drafts` onto the journal. The last one takes the key, unless the claim was invalid
+    /// or the request has more to do.
     pub fn seal(
         mut self,
         drafts: Vec<Draft>,
@@ -87,7 +99,8 @@ impl<'a> Turn<'a> {
     ) -> Vec<(Entry, Record)> {
         let last = drafts.len() - 1;
         let seal = |(index, draft): (usize, Draft)| {
-            let keyed = keyed.filter(|_| index == last && !draft.by.is_invalid_claim());
+            let is_done = !draft.by.is_invalid_claim() && !draft.fact.is_unfinished();
+            let keyed = keyed.filter(|_| index == last && is_done);
             self.seal_one(draft, keyed)
         };
         drafts.into_iter().enumerate().map(seal).collect()
@@ -95,11 +108,12 @@ impl<'a> Turn<'a> {
 
     fn seal_one(
         &mut self,
-        draft: Draft,
+        mut draft: Draft,
         keyed: Option<(&str, &str, &RequestDigest)>,
     ) -> (Entry, Record) {
         let (seq, chance) = (self.head.seq + 1, &mut self.chance);
         let id = Id::of_entry(self.at, seq, chance);
+        draft.text.names = draft.fact.take_names();
         let parts = Parts {
             text: (draft.text != Text::default()).then(|| salted(&draft.text, chance)),
             raw: (!draft.raw.is_null()).then(|| salted(&bounded_raw(draft.raw), chance)),

@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Entry, Hash, Part, Record};
+use super::{Entry, Hash, Names, Part, Record};
 use crate::id::Chance;
 use crate::limits::RAW_BYTES_MAX;
 use crate::{Error, Result};
@@ -19,6 +19,8 @@ pub struct Text {
     pub body: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub checks: Vec<String>,
+    #[serde(default, skip_serializing_if = "Names::is_empty")]
+    pub names: Names,
 }
 
 #[derive(Serialize, Deserialize)]

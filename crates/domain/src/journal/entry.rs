@@ -45,12 +45,17 @@ pub struct Actor {
     pub session_id: Option<Id>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub agent_id: Option<String>,
-    /// What an invalid claim said.
+    /// What an invalid claim said, if that is shaped like an id. Format 1 kept any text here.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub claimed_session_id: Option<String>,
 }
 
 impl Actor {
+    /// Only a claim that is shaped like an id is kept or shown. Any other may be a pasted secret.
+    pub(crate) fn is_shown_claim(claimed: &str) -> bool {
+        claimed.parse::<Id>().is_ok()
+    }
+
     pub fn is_invalid_claim(&self) -> bool {
         self.reason.binding() == Binding::InvalidClaim
     }

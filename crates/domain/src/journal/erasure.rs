@@ -22,7 +22,7 @@ impl Entry {
                     removals.extend(Part::ALL.iter().map(|&part| (event.seq(), part)));
                 }
             }
-            Fact::RawErased { from, through } => {
+            Fact::RawErased { from, through, .. } => {
                 for entry in state.entries(from..=through) {
                     let entry = entry?;
                     let lost = entry.beside.present().filter(|it| entry.loses_with_raw(it.0));

@@ -27,6 +27,7 @@ pub enum Fact {
     TaskClaimed {
         revision: u32,
         lease: Grant,
+        #[serde(skip_serializing_if = "Option::is_none")]
         place: Option<Place>,
     },
     LeaseRenewed(Grant),
@@ -69,6 +70,9 @@ pub enum Fact {
         /// See [`StartRun::owner`](crate::request::StartRun::owner).
         #[serde(skip_serializing_if = "Option::is_none")]
         owner: Option<String>,
+        /// See [`KeyLock::id`](crate::request::KeyLock::id).
+        #[serde(skip_serializing_if = "Option::is_none")]
+        lock: Option<String>,
     },
     RunAlive {
         run: Id,
@@ -76,9 +80,15 @@ pub enum Fact {
     RunFinished {
         run: Id,
         fields: Registered,
-        /// For a check, the fingerprint of the files afterwards.
+        /// Format 1 only: what [`Fact::RunFilesSeen`] now tells.
         #[serde(skip_serializing_if = "Option::is_none")]
         tree: Option<String>,
+    },
+    /// The fingerprint of the files after a check. It follows the end of the run, which must not
+    /// wait for it.
+    RunFilesSeen {
+        run: Id,
+        tree: String,
     },
     EffectResolved {
         run: Id,
@@ -88,6 +98,7 @@ pub enum Fact {
     Reported {
         outcome: Option<WorkOutcome>,
         late: bool,
+        #[serde(skip_serializing_if = "Option::is_none")]
         place: Option<Place>,
         /// The fingerprint of the files on which its attempt ran checks.
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -97,6 +108,9 @@ pub enum Fact {
         report_id: Id,
         verdict: Verdict,
         skills: Vec<String>,
+        /// The text beside the entry holds only the names of the skills.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        has_no_body: bool,
     },
     Evaluated {
         review_id: Option<Id>,
@@ -122,6 +136,17 @@ pub enum Fact {
     RawErased {
         from: u64,
         through: u64,
+        /// How many payloads the erasure has taken, its earlier steps included. Format 1 lacks it.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        payloads: Option<usize>,
+        /// This is one step of a long erasure, and more remain.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        unfinished: bool,
+    },
+    /// The clock was found far behind `from`, the time of the entry before. Only here does the
+    /// journal's time step back.
+    ClockSteppedBack {
+        from: Timestamp,
     },
     /// The journal had reached `mark`, and goes on from here without those entries.
     LossAccepted {
@@ -177,6 +202,7 @@ pub struct CheckStart {
     /// The `seq` of the entry that gave the task its list of checks.
     pub list: u64,
     pub index: usize,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub worktree: String,
     /// The fingerprint of the files; `None` if they could not be read.
     pub tree: Option<String>,
@@ -229,6 +255,8 @@ impl Fact {
             Self::RawRead { .. } => "raw.read",
             Self::RawExported {} => "raw.exported",
             Self::RunAlive { .. } => "run.alive",
+            Self::RunFilesSeen { .. } => "run.files_seen",
+            Self::ClockSteppedBack { .. } => "ledger.clock_stepped_back",
             Self::TokenCreated { .. } => "token.created",
             Self::TokenRevoked { .. } => "token.revoked",
             Self::RawErased { .. } => "raw.erased",
@@ -243,6 +271,24 @@ impl Fact {
             self,
             Self::TaskCreated(_) | Self::TaskEdited { .. } | Self::Erased { redefines: true, .. }
         )
+    }
+
+    /// Whether the request that made it has more to do, and so has not used up its key.
+    pub fn is_unfinished(&self) -> bool {
+        matches!(self, Self::RawErased { unfinished: true, .. })
+    }
+
+    /// The `code` of a run whose program could not be started.
+    pub(crate) const NOT_STARTED: &str = "not_started";
+
+    pub(crate) fn never_started(&self) -> bool {
+        matches!(self, Self::RunFinished { fields, .. } if fields.code.as_deref() == Some(Self::NOT_STARTED))
+    }
+
+    pub(crate) fn forget_program(&mut self) {
+        if let Self::RunStarted { fields, .. } | Self::RunFinished { fields, .. } = self {
+            fields.program = None;
+        }
     }
 
     /// The allowlisted values of an action, skill or run.

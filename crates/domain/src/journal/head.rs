@@ -1,5 +1,7 @@
 //! The end of the journal, onto which the next entry goes.
 
+use std::time::Duration;
+
 use super::{Anchor, Entry, Flaw};
 use crate::state::State;
 use crate::time::Timestamp;
@@ -35,9 +37,19 @@ impl Head {
         Self { anchor, at: entry.at }
     }
 
-    /// The ledger's time, which does not follow a clock that steps back.
+    /// How far a clock may be behind the last entry before the ledger believes it. Machines that
+    /// share a ledger differ by less.
+    pub const CLOCK_SKEW_MAX: Duration = Duration::from_secs(5 * 60);
+
+    /// Whether `clock` is so far behind the last entry that one of the two must be wrong.
+    pub fn is_ahead_of(self, clock: Timestamp) -> bool {
+        clock.plus(Self::CLOCK_SKEW_MAX) < self.at
+    }
+
+    /// The ledger's time. It waits for a clock that is slightly behind. It follows one that is far
+    /// behind, or else one write with a clock far ahead would stop time until that date.
     pub fn moment(self, clock: Timestamp) -> Timestamp {
-        clock.max(self.at)
+        if self.is_ahead_of(clock) { clock } else { clock.max(self.at) }
     }
 }
 

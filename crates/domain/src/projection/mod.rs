@@ -9,7 +9,7 @@ pub use registered::{ACTION_TYPES, Registered, Usage};
 use serde::{Deserialize, Serialize};
 
 use crate::id::{Id, TaskId};
-use crate::journal::{Entry, Fact, Opening};
+use crate::journal::{Actor, Entry, Fact, Opening};
 use crate::request::{Priority, Verdict, WorkOutcome};
 use crate::session::{Binding, BindingReason, EvidenceSource};
 use crate::time::Timestamp;
@@ -90,7 +90,11 @@ impl Consumer {
             task_id: entry.task_id,
             thread_key: entry.thread_key.clone(),
             session_id: entry.by.session_id,
-            claimed_session_id: entry.by.claimed_session_id.clone(),
+            claimed_session_id: entry
+                .by
+                .claimed_session_id
+                .clone()
+                .filter(|it| Actor::is_shown_claim(it)),
             agent_id: entry.by.agent_id.clone(),
             attempt_id: entry.attempt_id,
             session_binding: entry.by.reason.binding(),
@@ -121,6 +125,7 @@ impl Consumer {
             | Fact::SessionStarted(Opening { session_id: id, .. })
             | Fact::SessionNamed { session_id: id, .. }
             | Fact::EffectResolved { run: id, .. }
+            | Fact::RunFilesSeen { run: id, .. }
             | Fact::RawRead { event_id: id } => payload.subject_id = Some(id),
             _ => {}
         }

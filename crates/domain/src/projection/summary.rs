@@ -9,6 +9,8 @@ pub(super) fn compose(entry: &Entry, payload: &Payload) -> String {
         Fact::ClaimRefused { command } => command.clone(),
         Fact::EffectResolved { happened: true, .. } => "effect resolved: it happened".into(),
         Fact::EffectResolved { .. } => "effect resolved: it did not happen".into(),
+        Fact::RunFilesSeen { .. } => "the files after a check were seen".into(),
+        Fact::ClockSteppedBack { from } => format!("the clock stepped back from {from}"),
         Fact::Action { action_type, .. } => action_type.clone(),
         fact => fact.event_type().replace('.', " "),
     };

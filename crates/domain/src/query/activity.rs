@@ -1,7 +1,7 @@
 //! The journal, as consumers see it.
 
 use crate::Result;
-use crate::journal::Entry;
+use crate::journal::{Entry, Part};
 use crate::projection::{Consumer, Event};
 use crate::state::{Order, State, keys};
 
@@ -47,8 +47,8 @@ pub fn activity(state: State<'_>, head: u64, filter: &ActivityFilter) -> Result<
         let later = state.range(keys::item(&list, from), keys::end_of(&list), Order::Ascending);
         let first = Some(task.event_id.seq()).filter(|&seq| seq >= from);
         let seqs = first.map(Ok).into_iter().chain(later.numbers());
-        return seqs.take(filter.limit).map(|seq| project(state.entry(seq?))).collect();
+        return seqs.take(filter.limit).map(|seq| project(state.named_entry(seq?))).collect();
     }
     let last = head.min((from - 1).saturating_add(filter.limit as u64));
-    state.entries(from..=last).map(project).collect()
+    state.records(from..=last, &[Part::Text]).map(|record| project(state.named(&record?))).collect()
 }

@@ -3,15 +3,15 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    ActivityFilter, Briefing, Column, ColumnFilter, ListedTask, SessionView, Skills, TaskCard,
-    TaskFilter, TaskView,
+    ActivityFilter, Briefing, Column, ColumnFilter, ErasurePlan, ListedTask, SessionView, Skills,
+    TaskCard, TaskFilter, TaskView,
 };
 use crate::Result;
 use crate::diagnostic::Evidence;
 use crate::id::Id;
 use crate::outcome::Outcome;
 use crate::projection::Event;
-use crate::request::{Origin, Request};
+use crate::request::{EraseTarget, Origin, Request};
 use crate::state::{State, Task};
 use crate::time::Timestamp;
 
@@ -70,6 +70,7 @@ pub enum Query {
     },
     Briefing(Box<Origin>),
     TreeToSee(Box<Request>),
+    ErasurePlan(EraseTarget),
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -88,6 +89,7 @@ pub enum Answer {
     Submission(Box<Outcome>),
     Briefing(Box<Briefing>),
     TreeToSee(Option<String>),
+    ErasurePlan(ErasurePlan),
 }
 
 pub fn answer(state: State<'_>, moment: Moment, query: Query) -> Result<Answer> {
@@ -111,7 +113,7 @@ pub fn answer(state: State<'_>, moment: Moment, query: Query) -> Result<Answer> 
                 [] => super::tasks(state, now, &filter, PAGE_ITEMS_MAX, |task| task)?,
                 ids => named(state, ids)?,
             };
-            Answer::Evidence(super::evidence(state, &tasks, all_reports)?.into())
+            Answer::Evidence(super::evidence(state, now, &tasks, all_reports)?.into())
         }
         Query::ActivityStart { filter, through } => {
             Answer::ActivityStart(filter.start(state, through.min(head))?)
@@ -132,6 +134,9 @@ pub fn answer(state: State<'_>, moment: Moment, query: Query) -> Result<Answer> 
         Query::Briefing(mut origin) => {
             origin.canonicalize()?;
             Answer::Briefing(super::briefing(state, now, &origin)?.into())
+        }
+        Query::ErasurePlan(target) => {
+            Answer::ErasurePlan(super::erasure_plan(state, moment, &target)?)
         }
         Query::TreeToSee(mut request) => {
             request.origin.canonicalize()?;

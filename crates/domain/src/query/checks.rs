@@ -17,16 +17,18 @@ pub fn tree_to_see(state: State<'_>, request: &Request) -> Result<Option<String>
             let is_check = serving()?.is_some_and(|task| run.check_of(&task).is_some());
             origin.place.as_ref().filter(|_| is_check).map(|place| place.worktree.clone())
         }
-        Command::FinishRun(finish) => {
-            match state.find_entry("run", &finish.run.to_string())?.fact {
-                Fact::RunStarted { check, .. } => check.map(|check| check.worktree),
-                _ => None,
-            }
-        }
         // An MCP server may sit in another tree than its agent, so the attempt says where to look.
         Command::Report(Report { task_id, .. }) => {
             let lease = state.find_task(task_id)?.lease;
-            lease.map(|it| state.attempt(it.attempt_id)).transpose()?.and_then(|it| it.checked_in)
+            let attempt = lease.map(|it| state.attempt(it.attempt_id)).transpose()?;
+            let Some(run) = attempt.and_then(|it| it.latest_check) else { return Ok(None) };
+            match state.named_entry(run.seq())?.fact {
+                Fact::RunStarted { check: Some(it), .. } if !it.worktree.is_empty() => {
+                    Some(it.worktree)
+                }
+                // The run was erased, and its path with it.
+                _ => origin.place.as_ref().map(|place| place.worktree.clone()),
+            }
         }
         _ => None,
     })
@@ -64,6 +66,9 @@ fn run_record(state: State<'_>, attempt: Id, start: Entry) -> Result<record::Che
     {
         (run.exit_code, run.tree_after, run.source) =
             (fields.exit_code, tree, format!("event {id}"));
+    }
+    if let Some(Entry { fact: Fact::RunFilesSeen { tree, .. }, .. }) = state.run_files(start.id)? {
+        run.tree_after = Some(tree);
     }
     if let Fact::RunStarted { check: Some(check), .. } = start.fact {
         run.tree_before = check.tree;

@@ -73,6 +73,6 @@ pub fn column(state: State<'_>, now: Timestamp, filter: &ColumnFilter) -> Result
 }
 
 fn in_conflict(state: State<'_>, now: Timestamp, task: &Task) -> Result<bool> {
-    let evidence = evidence(state, std::slice::from_ref(task), false)?;
+    let evidence = evidence(state, now, std::slice::from_ref(task), false)?;
     Ok(diagnose(&evidence, now).summary.conflict > 0)
 }

@@ -6,10 +6,16 @@ use crate::diagnostic::{self as record, Evidence};
 use crate::id::Id;
 use crate::journal::Fact;
 use crate::state::{Attempt, Order, State, Task, keys};
+use crate::time::Timestamp;
 
 /// What a diagnosis of `tasks` needs: their current attempts, and what hangs on those.
 /// `all_reports` adds the earlier, progress and late reports, which a reconciliation lists.
-pub fn evidence(state: State<'_>, tasks: &[Task], all_reports: bool) -> Result<Evidence> {
+pub fn evidence(
+    state: State<'_>,
+    now: Timestamp,
+    tasks: &[Task],
+    all_reports: bool,
+) -> Result<Evidence> {
     let mut evidence = Evidence::default();
     for task in tasks {
         evidence.tasks.push(record::Task {
@@ -24,7 +30,7 @@ pub fn evidence(state: State<'_>, tasks: &[Task], all_reports: bool) -> Result<E
         });
         if let Some(id) = task.current_attempt() {
             let attempt = state.attempt(id)?;
-            add_work(&mut evidence, task, &attempt);
+            add_work(&mut evidence, now, task, &attempt);
             add_judgement(&mut evidence, &attempt);
             if let Some(id) = attempt.report_id {
                 let mut report = report_record(id, &attempt);
@@ -54,7 +60,7 @@ fn attempt_record(attempt: &Attempt) -> record::Attempt {
     }
 }
 
-fn add_work(evidence: &mut Evidence, task: &Task, attempt: &Attempt) {
+fn add_work(evidence: &mut Evidence, now: Timestamp, task: &Task, attempt: &Attempt) {
     let (task_id, attempt_id) = (task.task_id.to_string(), attempt.attempt_id.to_string());
     let session_id = attempt.session_id.to_string();
     evidence.attempts.push(attempt_record(attempt));
@@ -63,7 +69,7 @@ fn add_work(evidence: &mut Evidence, task: &Task, attempt: &Attempt) {
         attempt_id: attempt_id.clone(),
         task_id: Some(task_id.clone()),
         session_id: Some(session_id.clone()),
-        expires_at: task.lease.as_ref().map(|lease| lease.grant.expires_at),
+        expires_at: task.lease.as_ref().map(|lease| lease.expiry(now)),
         source: source(attempt.attempt_id),
     });
     for (tally, self_reported) in [(attempt.observed, false), (attempt.self_reported, true)] {

@@ -4,9 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{Audience, PAGE_ITEMS_MAX, ready_tasks};
 use crate::id::{Id, TaskId};
+use crate::journal::ERASED;
 use crate::request::Priority;
 use crate::stage::Stage;
-use crate::state::{ERASED, Order, Row, State, Task, card_json, decode, into_card, keys};
+use crate::state::{Order, Row, State, Task, card_json, decode, into_card, keys};
 use crate::time::Timestamp;
 use crate::{Result, limits, text};
 
@@ -61,7 +62,7 @@ impl TaskCard {
             labels: task.spec.labels,
             blocked_by: task.blocked_by,
             session_id: task.lease.as_ref().map(|lease| lease.session_id),
-            expires_at: task.lease.as_ref().map(|lease| lease.grant.expires_at),
+            expires_at: task.lease.as_ref().map(|lease| lease.expiry(now)),
             holder: task.lease.map(|lease| lease.agent_id),
         }
     }

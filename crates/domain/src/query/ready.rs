@@ -41,7 +41,7 @@ pub fn ready_tasks(
             && let Some(number) = numbers.next()
         {
             let task = state.task(number?)?;
-            if task.suits(role) && wanted(&task)? {
+            if task.is_ready(now) && task.suits(role) && wanted(&task)? {
                 ready.push(task);
             }
         }

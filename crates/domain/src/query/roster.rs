@@ -49,11 +49,9 @@ pub struct Skills {
 /// Invalid claims count for nothing here.
 pub fn skills(state: State<'_>, task: Option<&str>) -> Result<Skills> {
     let scope = task.map(|id| state.find_task(id)).transpose()?.map(|task| task.task_id);
-    Ok(Skills {
-        skills: state
-            .list(&keys::skills_of(scope), Order::Ascending)
-            .values()
-            .collect::<Result<_>>()?,
-        field_profile: state.get(&keys::skill_profile_of(scope))?.unwrap_or_default(),
-    })
+    let rows = state.list(&keys::skills_of(scope), Order::Ascending);
+    let mut skills = rows.values().collect::<Result<Vec<SkillCounts>>>()?;
+    skills.sort_by(|a, b| a.skill.cmp(&b.skill));
+    let field_profile = state.get(&keys::skill_profile_of(scope))?.unwrap_or_default();
+    Ok(Skills { skills, field_profile })
 }

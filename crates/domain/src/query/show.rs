@@ -13,6 +13,8 @@ use crate::time::Timestamp;
 
 /// Of attempts, and of writings, the latest so many are shown.
 const SHOWN_MAX: usize = 200;
+/// Bodies are loaded newest first until they add up to this. Reasons have as much again.
+const TEXT_BYTES_MAX: usize = 2 << 20;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TaskView {
@@ -32,7 +34,8 @@ pub struct TaskView {
     pub reports: Vec<Writing>,
     pub reviews: Vec<Writing>,
     pub evals: Vec<Writing>,
-    /// Older items were left out of these lists; `activity` has them all.
+    /// Older items were left out of these lists, or only their text was. `activity` has every item,
+    /// and an export has every text.
     pub truncated: bool,
 }
 
@@ -96,7 +99,8 @@ pub fn task(state: State<'_>, now: Timestamp, id: &str) -> Result<TaskView> {
     let task = state.find_task(id)?;
     let mut writings = state.list(&keys::writings_of(task.task_id), Order::Descending).numbers();
     let seqs = writings.by_ref().take(SHOWN_MAX).collect::<Result<Vec<_>>>()?;
-    let attempts = attempts_from(state, task.last_attempt, SHOWN_MAX)?;
+    let (mut reasons, mut bodies) = (TextBudget::default(), TextBudget::default());
+    let attempts = attempts_within(state, task.last_attempt, SHOWN_MAX, &mut reasons)?;
     let oldest = attempts.first().map(|shown| state.attempt(shown.attempt_id)).transpose()?;
     let more_attempts = oldest.is_some_and(|attempt| attempt.previous.is_some());
     let mut view = TaskView {
@@ -115,14 +119,14 @@ pub fn task(state: State<'_>, now: Timestamp, id: &str) -> Result<TaskView> {
         evals: Vec::new(),
         card: TaskCard::of(task, now),
     };
-    for seq in seqs.into_iter().rev() {
-        let Entry { id, at, fact, attempt_id, by, .. } = state.entry(seq)?;
+    for seq in seqs {
+        let Entry { id, at, fact, attempt_id, by, .. } = state.named_entry(seq)?;
         let (list, kind) = match fact {
             Fact::Reported { outcome, late, place, .. } => {
                 let kind = WritingKind::Report { report_id: id, attempt_id, outcome, late, place };
                 (&mut view.reports, kind)
             }
-            Fact::Reviewed { report_id, verdict, skills } => (
+            Fact::Reviewed { report_id, verdict, skills, .. } => (
                 &mut view.reviews,
                 WritingKind::Review { review_id: id, report_id, verdict, skills },
             ),
@@ -131,10 +135,31 @@ pub fn task(state: State<'_>, now: Timestamp, id: &str) -> Result<TaskView> {
             }
             _ => continue,
         };
-        let body = state.body(seq)?;
+        let body = bodies.load(|| state.body(seq))?;
         list.push(Writing { kind, at, session_id: by.session_id, agent_id: by.agent_id, body });
     }
+    for list in [&mut view.reports, &mut view.reviews, &mut view.evals] {
+        list.reverse();
+    }
+    view.truncated |= reasons.ran_out || bodies.ran_out;
     Ok(view)
+}
+
+/// Keeps an answer small however much was written.
+#[derive(Default)]
+struct TextBudget {
+    spent: usize,
+    /// Some text was not loaded.
+    ran_out: bool,
+}
+
+impl TextBudget {
+    fn load(&mut self, text: impl FnOnce() -> Result<Option<String>>) -> Result<Option<String>> {
+        self.ran_out = self.spent >= TEXT_BYTES_MAX;
+        let text = if self.ran_out { None } else { text()? };
+        self.spent += text.as_ref().map_or(0, String::len);
+        Ok(text)
+    }
 }
 
 /// The attempt `latest` and those before it, at most `limit`, oldest first.
@@ -143,19 +168,28 @@ pub fn attempts_from(
     latest: Option<Id>,
     limit: usize,
 ) -> Result<Vec<AttemptView>> {
+    attempts_within(state, latest, limit, &mut TextBudget::default())
+}
+
+fn attempts_within(
+    state: State<'_>,
+    latest: Option<Id>,
+    limit: usize,
+    reasons: &mut TextBudget,
+) -> Result<Vec<AttemptView>> {
     let (mut views, mut next) = (Vec::new(), latest);
     while let Some(id) = next.filter(|_| views.len() < limit) {
         let attempt = state.attempt(id)?;
         next = attempt.previous;
         views.push(AttemptView {
-            reason: reason(state, &attempt)?,
+            reason: reasons.load(|| reason(state, &attempt))?,
             attempt_id: id,
             session_id: attempt.session_id,
             agent_id: attempt.agent_id,
             lease_id: attempt.lease_id,
             revision: attempt.revision,
             started_at: attempt.started_at,
-            place: attempt.place,
+            place: state.place_of(id)?,
             observed_actions: attempt.observed.count,
             self_reported_actions: attempt.self_reported.count,
             unfinished_runs: attempt.unfinished_runs,

@@ -1,7 +1,8 @@
 //! What each write is given. Ids are as users type them: in any letter case, a task also by its
 //! number.
 //!
-//! Field names enter request digests, so renaming one needs a new digest version.
+//! Field names enter request digests, so renaming one needs a new digest version. A new argument
+//! must be null, false or an empty list when it is not used, so that old keys still match.
 
 use serde::{Deserialize, Serialize};
 
@@ -133,11 +134,25 @@ pub struct StartRun {
     pub claims: Claims,
     /// It runs at the root of the working tree, as a check must.
     pub at_root: bool,
-    /// Another live process is running, or about to run, under the request's key.
-    pub contended: bool,
-    /// A random name for a process on another machine, whose locks the ledger cannot see. It counts
-    /// as alive for [`Self::ALIVE_FOR`] after each sign from it.
+    /// Its first word is a program that can be found. Any other word may be a pasted secret, and
+    /// is kept only in raw.
+    #[serde(default)]
+    pub names_a_program: bool,
+    /// What this machine's lock on the request's key shows.
+    pub key_lock: Option<KeyLock>,
+    /// A random name for the process that runs it, which promises heartbeats. It counts as alive
+    /// for [`Self::ALIVE_FOR`] after each.
     pub owner: Option<String>,
+}
+
+/// A lock that a process holds while it runs a command under a key. The lock dies with the process,
+/// so it answers at once where heartbeats take a minute.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct KeyLock {
+    /// Equal for two processes only if they contend for the very same lock.
+    pub id: String,
+    /// Another process holds it.
+    pub contended: bool,
 }
 
 impl StartRun {
@@ -159,8 +174,8 @@ pub struct ResolveEffect {
     /// The run's key.
     pub effect: String,
     pub happened: bool,
-    /// A live process is still running under that key.
-    pub contended: bool,
+    /// What this machine's lock on that key shows.
+    pub key_lock: Option<KeyLock>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -53,6 +53,9 @@ impl Command {
             Self::StartRun(run) if run.argv.is_empty() => Err(Error::invalid("no command to run")),
             Self::StartRun(run) => {
                 optional(&mut run.owner, |owner| identifier("the run's owner", owner))?;
+                run.key_lock
+                    .iter()
+                    .try_for_each(|lock| identifier("the lock", &lock.id).map(drop))?;
                 run.claims.canonicalize(state)
             }
             Self::Report(report) => {
@@ -90,6 +93,7 @@ impl Command {
             | Self::AcceptLoss { .. }
             | Self::EndSession {}
             | Self::KeepAlive { .. }
+            | Self::RecordRunFiles { .. }
             | Self::FinishRun(_) => Ok(()),
         }
     }

@@ -32,6 +32,10 @@ pub enum Command {
         run: Id,
     },
     FinishRun(FinishRun),
+    /// Records the request's `tree` as the files after the check that started at `run`.
+    RecordRunFiles {
+        run: Id,
+    },
     ResolveEffect(ResolveEffect),
     Report(Report),
     Review(Review),
@@ -69,6 +73,7 @@ impl Command {
             Self::StartRun(_) => "run",
             Self::KeepAlive { .. } => "run keep-alive",
             Self::FinishRun(_) => "run finish",
+            Self::RecordRunFiles { .. } => "run files",
             Self::Report(_) => "report",
             Self::Review(_) => "review",
             Self::Eval(_) => "eval",
@@ -103,7 +108,7 @@ impl Command {
 
     /// Whether [`tree_to_see`](crate::query::tree_to_see) could name one, and so is worth asking.
     pub fn may_need_tree(&self) -> bool {
-        matches!(self, Self::StartRun(_) | Self::FinishRun(_) | Self::Report(_))
+        matches!(self, Self::StartRun(_) | Self::Report(_))
     }
 
     /// Whether sending it twice does no harm even without a key.
@@ -112,6 +117,7 @@ impl Command {
             self,
             Self::KeepAlive { .. }
                 | Self::FinishRun(_)
+                | Self::RecordRunFiles { .. }
                 | Self::SuspendSession {}
                 | Self::ResumeSession {}
         )

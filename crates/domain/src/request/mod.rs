@@ -90,6 +90,11 @@ impl Origin {
         names_none && self.sessionless == Sessionless::OperatorCommand
     }
 
+    /// For work on a whole ledger that adds no entry. `action` completes "only an operator may ...".
+    pub fn require_operator(&self, action: &str) -> crate::Result<()> {
+        self.is_operator().then_some(()).ok_or_else(|| crate::Error::operator_only(action))
+    }
+
     pub fn in_session(self, session: impl ToString) -> Self {
         Self { session: Some(session.to_string()), ..self }
     }

@@ -61,7 +61,7 @@ impl<'a> Draft<'a> {
     }
 
     /// Changes a row of counts, which starts at its default.
-    pub fn count<T>(&mut self, key: String, change: impl FnOnce(&mut T)) -> Result<()>
+    pub fn count<T, R>(&mut self, key: String, change: impl FnOnce(&mut T) -> R) -> Result<R>
     where
         T: Serialize + DeserializeOwned + Default,
     {

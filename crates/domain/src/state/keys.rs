@@ -19,6 +19,12 @@ pub const LEASES: &str = "lease/";
 
 /// The `seq` up to which raw was erased by age.
 pub const RAW_ERASED_THROUGH: &str = "raw-erased-through";
+/// How many payloads an unfinished erasure by age has taken.
+pub const RAW_ERASED_SO_FAR: &str = "raw-erased-so-far";
+/// The entries at which the journal's time steps back, by `seq`.
+pub const CLOCK_STEPS: &str = "clock-step/";
+/// The latest of those steps.
+pub const LAST_CLOCK_STEP: &str = "last-clock-step";
 /// The highest number that a task in a lost end of the journal could have had.
 pub const LOST_TASKS_THROUGH: &str = "lost-tasks-through";
 
@@ -69,7 +75,7 @@ pub fn bearer(hash: Hash) -> String {
     format!("bearer/{hash}")
 }
 
-/// When a run on another machine last gave a sign.
+/// The time of a run's latest heartbeat.
 pub fn run_alive(start: Id) -> String {
     item("alive/", start.seq())
 }
@@ -91,6 +97,11 @@ pub fn erased(seq: u64) -> String {
 /// The id of the entry that ended a run, or resolved it.
 pub fn run_end(start: Id) -> String {
     item("run/", start.seq())
+}
+
+/// The id of the entry that holds the fingerprint of the files after a check.
+pub fn run_files(start: Id) -> String {
+    item("run-files/", start.seq())
 }
 
 /// The attempt that was taken from a session, which makes its next report a late one.
@@ -143,9 +154,24 @@ pub fn writings_of(task: TaskId) -> String {
     format!("writing/{:012}/", task.number)
 }
 
-/// Skill counts by name, of one task or of the whole ledger.
+/// The ids of a task's edits, by `seq`.
+pub fn edits_of(task: TaskId) -> String {
+    format!("edit/{:012}/", task.number)
+}
+
+/// Skill counts, of one task or of the whole ledger.
 pub fn skills_of(task: Option<TaskId>) -> String {
     format!("skill/{:012}/", task.map_or(0, |task| task.number))
+}
+
+/// The key holds a digest, since an index may keep a key long after its row is erased.
+pub fn skill(task: Option<TaskId>, name: &str) -> String {
+    format!("{}{:.24}", skills_of(task), Hash::of(name.as_bytes()))
+}
+
+/// The names of the skills that an entry was counted for.
+pub fn counted_skills(seq: u64) -> String {
+    item("counted-skills/", seq)
 }
 
 pub fn skill_profile_of(task: Option<TaskId>) -> String {

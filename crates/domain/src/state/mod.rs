@@ -5,6 +5,7 @@ mod draft;
 mod evolve;
 pub(crate) mod keys;
 mod model;
+mod names;
 mod read;
 mod rows;
 mod sessions;

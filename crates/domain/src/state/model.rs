@@ -3,8 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::id::{Id, TaskId};
-use crate::journal::{Grant, Opening, Spec};
-use crate::place::Place;
+use crate::journal::{ERASED, Grant, Opening, Spec};
 use crate::request::Verdict;
 use crate::stage::Stage;
 use crate::time::Timestamp;
@@ -39,9 +38,6 @@ pub struct Task {
     pub checks_seq: Option<u64>,
 }
 
-/// Stands for a title or check that was erased. No command line is spelt like this.
-pub const ERASED: &str = "[erased]";
-
 impl Task {
     pub fn created_at(&self) -> Timestamp {
         self.event_id.time()
@@ -58,7 +54,7 @@ impl Task {
 
     /// The lease, unless it has lapsed.
     pub fn live_lease(&self, now: Timestamp) -> Option<&Lease> {
-        self.lease.as_deref().filter(|lease| now < lease.grant.expires_at)
+        self.lease.as_deref().filter(|lease| now < lease.expiry(now))
     }
 
     pub fn is_ready(&self, now: Timestamp) -> bool {
@@ -79,6 +75,30 @@ pub struct Lease {
     pub session_id: Id,
     pub agent_id: String,
     pub grant: Grant,
+    /// After the clock has stepped back, the lease's term by the clock as it was before.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fallback: Option<Term>,
+}
+
+impl Lease {
+    /// When it lapses, or lapsed, by a clock that reads `now`.
+    pub fn expiry(&self, now: Timestamp) -> Timestamp {
+        let fallback = self.fallback.filter(|term| term.from <= now);
+        fallback.map_or(self.grant.expires_at, |term| term.until.max(self.grant.expires_at))
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Term {
+    pub from: Timestamp,
+    pub until: Timestamp,
+}
+
+/// A step back of the journal's time.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ClockStep {
+    pub from: Timestamp,
+    pub to: Timestamp,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -90,14 +110,13 @@ pub struct Attempt {
     pub lease_id: Id,
     pub revision: u32,
     pub started_at: Timestamp,
-    pub place: Option<Place>,
     pub previous: Option<Id>,
     pub observed: Tally,
     pub self_reported: Tally,
     /// Runs whose start was recorded, and whose end was not.
     pub unfinished_runs: u64,
-    /// The working tree in which it last ran a check.
-    pub checked_in: Option<String>,
+    /// The start of its latest run of any check.
+    pub latest_check: Option<Id>,
     pub report_id: Option<Id>,
     pub latest_review: Option<(Id, Verdict)>,
     /// The latest rejecting review that says why.
@@ -198,17 +217,6 @@ pub struct SkillCounts {
     pub bound: u64,
     pub invoked: u64,
     pub result_verified: u64,
-}
-
-impl SkillCounts {
-    pub(crate) fn add(&mut self, level: crate::request::SkillLevel) {
-        use crate::request::SkillLevel::{Bound, Configured, Invoked};
-        match level {
-            Configured => self.configured += 1,
-            Bound => self.bound += 1,
-            Invoked => self.invoked += 1,
-        }
-    }
 }
 
 /// How many skill records carry each key by which they could be joined to other evidence.

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use serde::de::DeserializeOwned;
 
-use super::{Attempt, Order, Row, Scan, Session, Task, keys, task_row};
+use super::{Attempt, ClockStep, Order, Row, Scan, Session, Task, keys, task_row};
 use crate::id::{Id, TaskId};
 use crate::journal::{Entry, Part, Record, Text};
 use crate::text::printable;
@@ -105,8 +105,17 @@ impl<'a> State<'a> {
         self.get(&keys::run_end(start))?.map(|end: Id| self.entry(end.seq())).transpose()
     }
 
+    /// The entry that holds the fingerprint of the files after a check.
+    pub(crate) fn run_files(self, start: Id) -> Result<Option<Entry>> {
+        self.get(&keys::run_files(start))?.map(|id: Id| self.entry(id.seq())).transpose()
+    }
+
     pub(crate) fn raw_erased_through(self) -> Result<u64> {
         Ok(self.get(keys::RAW_ERASED_THROUGH)?.unwrap_or(0))
+    }
+
+    pub(crate) fn last_clock_step(self) -> Result<Option<ClockStep>> {
+        self.get(keys::LAST_CLOCK_STEP)
     }
 
     /// The highest number that a task has, or may have had.
@@ -147,7 +156,7 @@ impl<'a> State<'a> {
         task.body_seq.map_or(Ok(None), |seq| self.body(seq))
     }
 
-    fn record(self, seq: u64, parts: &[Part]) -> Result<Record> {
+    pub(super) fn record(self, seq: u64, parts: &[Part]) -> Result<Record> {
         State(self.0).records(seq..=seq, parts).next().expect("a range of one")
     }
 }

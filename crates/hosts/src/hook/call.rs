@@ -5,10 +5,11 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 use tallybook_domain::limits::IDENTIFIER_CHARS_MAX;
+use tallybook_spool::Observed;
 
 use super::json::{Field, pick};
 use super::payload::Payload;
-use super::{Deed, shell};
+use super::{invoked_skill, shell};
 use crate::{Host, SERVER_NAME};
 
 /// The MCP server's tools, for Cursor, which leaves out the server's name.
@@ -64,7 +65,7 @@ impl Call<'_> {
     }
 
     /// `None` for the ledger's own bookkeeping, which is no evidence of work.
-    pub fn deed(&self, cwd: Option<&Path>) -> Option<Deed> {
+    pub fn observed(&self, cwd: Option<&Path>) -> Option<Observed> {
         let tool = self.payload.tool_name.text().filter(|_| !self.is_ours())?;
         let [command, skill, name] = self.payload.tool_input.pick(["command", "skill", "name"]);
         let mut fields = self.fields();
@@ -91,7 +92,7 @@ impl Call<'_> {
                 }
                 // A skill that did not load was not invoked.
                 let loaded = fields["ok"] != false;
-                if loaded && let Some(skill) = Deed::skill(&name, without_nulls(fields.clone())) {
+                if loaded && let Some(skill) = invoked_skill(&name, without_nulls(fields.clone())) {
                     return Some(skill);
                 }
                 "tool.call"
@@ -102,7 +103,7 @@ impl Call<'_> {
                 action_type
             }),
         };
-        Some(Deed::Action { action_type: action_type.into(), payload: without_nulls(fields) })
+        Some(Observed::Action { action_type: action_type.into(), payload: without_nulls(fields) })
     }
 
     fn fields(&self) -> Value {

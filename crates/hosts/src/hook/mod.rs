@@ -11,16 +11,12 @@ use std::path::{Path, PathBuf};
 
 pub use briefing::greeting;
 pub use call::OWN_TOOLS;
-use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use tallybook_app::OsEntropy;
-use tallybook_domain::place::Place;
-use tallybook_domain::request::{
-    Claims, Command, HostSession, Origin, RecordAction, RecordSkill, Request, SkillLevel,
-};
-use tallybook_domain::session::EvidenceSource;
+use tallybook_domain::request::{HostSession, Origin};
 use tallybook_domain::{Error, Result, limits};
 use tallybook_ports::Entropy;
+use tallybook_spool::{Observation, Observed};
 
 use self::call::Call;
 use self::payload::Payload;
@@ -39,31 +35,11 @@ pub struct Delivery<'a> {
 /// What a delivery calls for.
 pub enum Duty {
     Nothing,
-    Record(Event),
+    Record(Observation),
     /// Record it, and tell the agent where it stands.
-    Greet(Event),
+    Greet(Observation),
     /// Print this.
     Reply(String),
-}
-
-/// All that is kept of a delivery. It can wait in the spool.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Event {
-    caller: String,
-    session: Option<String>,
-    host: Option<HostSession>,
-    place: Option<Place>,
-    key: Option<String>,
-    deed: Deed,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Deed {
-    Resume,
-    Suspend,
-    Action { action_type: String, payload: Value },
-    Skill { name: String, payload: Value },
 }
 
 impl<'a> Delivery<'a> {
@@ -93,14 +69,14 @@ impl<'a> Delivery<'a> {
         // Under an explicit session, a subagent's start and stop are not that session's.
         let is_subagent = key.parent.is_some() && session.is_none();
         let host = session.is_none().then(|| key.clone());
-        let event = |deed, key| Event { caller, session, host, place, key, deed };
+        let event = |observed, key| Observation { caller, session, host, place, key, observed };
         let name = self.payload.hook_event_name.text().unwrap_or_default();
         let call = |failed| Call { host: self.host, payload: &self.payload, failed };
         Ok(match name.as_str() {
-            "SessionStart" | "sessionStart" => Duty::Greet(event(Deed::Resume, None)),
-            "SessionEnd" | "sessionEnd" => Duty::Record(event(Deed::Suspend, None)),
-            "SubagentStart" if is_subagent => Duty::Record(event(Deed::Resume, None)),
-            "SubagentStop" if is_subagent => Duty::Record(event(Deed::Suspend, None)),
+            "SessionStart" | "sessionStart" => Duty::Greet(event(Observed::Resume, None)),
+            "SessionEnd" | "sessionEnd" => Duty::Record(event(Observed::Suspend, None)),
+            "SubagentStart" if is_subagent => Duty::Record(event(Observed::Resume, None)),
+            "SubagentStop" if is_subagent => Duty::Record(event(Observed::Suspend, None)),
             "PreToolUse" | "BeforeTool" if call(false).is_ours() => {
                 self.introduce(&key, ledger_folder).map_err(|error| {
                     Error::invalid(format!("the call's session was not passed on: {error}"))
@@ -109,11 +85,11 @@ impl<'a> Delivery<'a> {
             "PostToolUse" | "postToolUse" | "AfterTool" | "PostToolUseFailure"
             | "postToolUseFailure" => {
                 let call = call(name.ends_with("Failure"));
-                let record = |deed| Duty::Record(event(deed, Some(once(&key, call.id()))));
-                call.deed(self.folders().next().as_deref()).map_or(Duty::Nothing, record)
+                let record = |observed| Duty::Record(event(observed, Some(once(&key, call.id()))));
+                call.observed(self.folders().next().as_deref()).map_or(Duty::Nothing, record)
             }
-            "UserPromptExpansion" => self.typed_skill().map_or(Duty::Nothing, |(deed, id)| {
-                Duty::Record(event(deed, Some(once(&key, id))))
+            "UserPromptExpansion" => self.typed_skill().map_or(Duty::Nothing, |(observed, id)| {
+                Duty::Record(event(observed, Some(once(&key, id))))
             }),
             _ => Duty::Nothing,
         })
@@ -146,11 +122,11 @@ impl<'a> Delivery<'a> {
         Ok(Duty::Nothing)
     }
 
-    fn typed_skill(&self) -> Option<(Deed, Option<String>)> {
+    fn typed_skill(&self) -> Option<(Observed, Option<String>)> {
         let Payload { expansion_type, command_name, prompt_id, .. } = self.payload;
         let name = command_name.text().filter(|_| expansion_type.get() == Some("slash_command"))?;
         let id = prompt_id.text().map(|prompt| format!("{prompt}/{name}"));
-        Some((Deed::skill(&name, Value::Null)?, id))
+        Some((invoked_skill(&name, Value::Null)?, id))
     }
 }
 
@@ -162,32 +138,10 @@ fn once(session: &HostSession, call_id: Option<String>) -> String {
     format!("hook:{}", &blake3::hash(ids.as_bytes()).to_hex()[..32])
 }
 
-impl Deed {
-    fn skill(name: &str, payload: Value) -> Option<Self> {
-        let name = name.trim().trim_start_matches('/');
-        let fits = (1..=limits::IDENTIFIER_CHARS_MAX).contains(&name.chars().count());
-        let is_name = fits && !name.contains(char::is_control);
-        is_name.then(|| Self::Skill { name: name.into(), payload })
-    }
-}
-
-impl Event {
-    pub fn request(&self) -> Request {
-        let Self { caller, session, host, place, key, deed } = self.clone();
-        let claims = Claims::default();
-        let command = match deed {
-            Deed::Resume => Command::ResumeSession {},
-            Deed::Suspend => Command::SuspendSession {},
-            Deed::Action { action_type, payload } => {
-                Command::RecordAction(RecordAction { action_type, claims, payload: payload.into() })
-            }
-            Deed::Skill { name, payload } => {
-                let level = SkillLevel::Invoked;
-                Command::RecordSkill(RecordSkill { name, level, claims, payload: payload.into() })
-            }
-        };
-        let records_as = EvidenceSource::SdkToolCall;
-        let origin = Origin { session, host, place, records_as, ..Origin::operator(caller) };
-        Request { command, key, origin }
-    }
+/// `None` unless `name` could be a skill's.
+fn invoked_skill(name: &str, payload: Value) -> Option<Observed> {
+    let name = name.trim().trim_start_matches('/');
+    let fits = (1..=limits::IDENTIFIER_CHARS_MAX).contains(&name.chars().count());
+    let is_name = fits && !name.contains(char::is_control);
+    is_name.then(|| Observed::Skill { name: name.into(), payload })
 }

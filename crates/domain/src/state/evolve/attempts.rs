@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
+use super::clock;
 use crate::Result;
 use crate::id::Id;
 use crate::journal::{Entry, Fact, Grant};
-use crate::place::Place;
 use crate::request::Verdict;
 use crate::stage::Stage;
 use crate::state::draft::Draft;
@@ -21,19 +21,14 @@ pub fn renew_lease(draft: &mut Draft<'_>, entry: &Entry) -> Result<()> {
     Ok(())
 }
 
-pub fn open(
-    draft: &mut Draft<'_>,
-    entry: &Entry,
-    revision: u32,
-    grant: Grant,
-    place: Option<Place>,
-) -> Result<()> {
+pub fn open(draft: &mut Draft<'_>, entry: &Entry, revision: u32, grant: Grant) -> Result<()> {
     let (task_id, session_id) = (entry.task()?, entry.session()?);
     end_lease(draft, entry, AttemptEnd::Revised, AttemptEnd::Superseded)?;
     let agent_id = draft.session(session_id, |session| {
         session.task_id = Some(task_id);
         session.agent_id.clone()
     })?;
+    let fallback = clock::fallback_term(draft.before, entry.at, grant)?;
     let task = draft.task(task_id)?;
     let previous = task.last_attempt.replace(entry.id);
     task.stage = Stage::Active;
@@ -42,6 +37,7 @@ pub fn open(
         session_id,
         agent_id: agent_id.clone(),
         grant,
+        fallback,
     }));
     if previous.is_some() {
         draft.remove(keys::lost(task_id, session_id));
@@ -54,12 +50,11 @@ pub fn open(
         lease_id: grant.lease_id,
         revision,
         started_at: entry.at,
-        place,
         previous,
         observed: Tally::default(),
         self_reported: Tally::default(),
         unfinished_runs: 0,
-        checked_in: None,
+        latest_check: None,
         report_id: None,
         latest_review: None,
         objection: None,
@@ -96,10 +91,15 @@ pub fn reject(draft: &mut Draft<'_>, entry: &Entry) -> Result<()> {
     conclude(draft, entry, AttemptEnd::Rejected, Stage::Inbox)
 }
 
-pub fn review(draft: &mut Draft<'_>, entry: &Entry, verdict: Verdict) -> Result<()> {
+pub fn review(
+    draft: &mut Draft<'_>,
+    entry: &Entry,
+    verdict: Verdict,
+    has_body: bool,
+) -> Result<()> {
     current(draft, entry, |attempt| {
         attempt.latest_review = Some((entry.id, verdict));
-        if verdict == Verdict::Reject && entry.beside.text.is_some() {
+        if verdict == Verdict::Reject && has_body {
             attempt.objection = Some(entry.id);
         }
     })

@@ -1,14 +1,16 @@
 //! Erasures and losses.
 
+use super::skills;
 use crate::Result;
 use crate::id::Id;
-use crate::journal::{Anchor, Entry};
+use crate::journal::{Anchor, ERASED, Entry};
 use crate::state::draft::Draft;
-use crate::state::{ERASED, keys};
+use crate::state::keys;
 
 pub fn erase(draft: &mut Draft<'_>, entry: &Entry, events: &[Id], redefines: bool) -> Result<()> {
     for seq in events.iter().map(|event| event.seq()) {
         draft.mark(keys::erased(seq));
+        skills::erase(draft, seq)?;
         if redefines {
             let task = draft.task(entry.task()?)?;
             task.title.take_if(|_| task.title_seq == seq);
@@ -21,7 +23,12 @@ pub fn erase(draft: &mut Draft<'_>, entry: &Entry, events: &[Id], redefines: boo
     Ok(())
 }
 
-pub fn erase_raw(draft: &mut Draft<'_>, through: u64) -> Result<()> {
+/// `so_far` is the count of an erasure that has more steps to go.
+pub fn erase_raw(draft: &mut Draft<'_>, through: u64, so_far: Option<usize>) -> Result<()> {
+    match so_far {
+        Some(payloads) => draft.put(keys::RAW_ERASED_SO_FAR.into(), &payloads),
+        None => draft.remove(keys::RAW_ERASED_SO_FAR.into()),
+    }
     draft.count(keys::RAW_ERASED_THROUGH.into(), |seq: &mut u64| *seq = through.max(*seq))
 }
 

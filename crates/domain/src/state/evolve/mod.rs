@@ -2,6 +2,7 @@
 //! replayed one alike, so the rows can always be rebuilt from the journal.
 
 mod attempts;
+mod clock;
 mod custody;
 mod runs;
 mod sessions;
@@ -46,6 +47,9 @@ fn index(draft: &mut Draft<'_>, entry: &Entry) {
     let Some(task) = entry.task_id else { return };
     match entry.fact {
         Fact::TaskCreated(_) => return,
+        Fact::TaskEdited { .. } => {
+            draft.put(keys::item(&keys::edits_of(task), entry.seq), &entry.id)
+        }
         Fact::Reported { .. } | Fact::Reviewed { .. } | Fact::Evaluated { .. } => {
             draft.mark(keys::item(&keys::writings_of(task), entry.seq))
         }
@@ -68,8 +72,8 @@ fn apply(draft: &mut Draft<'_>, entry: &Entry, record: &Record) -> Result<()> {
             );
             Ok(())
         }
-        Fact::TaskClaimed { revision, lease, place } => {
-            attempts::open(draft, entry, *revision, *lease, place.clone())
+        Fact::TaskClaimed { revision, lease, .. } => {
+            attempts::open(draft, entry, *revision, *lease)
         }
         Fact::LeaseRenewed(grant) => {
             draft.task(entry.task()?)?.lease.iter_mut().for_each(|lease| lease.grant = *grant);
@@ -92,14 +96,14 @@ fn apply(draft: &mut Draft<'_>, entry: &Entry, record: &Record) -> Result<()> {
         Fact::SessionSuspended {} => sessions::suspend(draft, entry),
         Fact::SessionEnded {} => sessions::end(draft, entry),
         Fact::Action { .. } => attempts::count_action(draft, entry),
-        Fact::Skill { name, level, .. } => skills::record(draft, entry, name, *level),
+        Fact::Skill { .. } => skills::record(draft, entry, record),
         Fact::RunStarted { check, .. } => runs::start(draft, entry, check.as_ref()),
         Fact::RunFinished { run, .. } => runs::finish(draft, entry, *run),
         Fact::EffectResolved { run, happened } => runs::resolve(draft, entry, *run, *happened),
         Fact::Reported { outcome: Some(_), late: false, .. } => attempts::submit(draft, entry),
-        Fact::Reviewed { verdict, skills, .. } => {
-            attempts::review(draft, entry, *verdict)?;
-            skills::vouch(draft, entry, *verdict, skills)
+        Fact::Reviewed { verdict, has_no_body, .. } => {
+            attempts::review(draft, entry, *verdict, entry.beside.text.is_some() && !has_no_body)?;
+            skills::count(draft, entry, record)
         }
         Fact::Evaluated { review_id } => attempts::evaluate(draft, entry, *review_id),
         Fact::Erased { events, redefines } => custody::erase(draft, entry, events, *redefines),
@@ -112,7 +116,14 @@ fn apply(draft: &mut Draft<'_>, entry: &Entry, record: &Record) -> Result<()> {
             Ok(())
         }
         Fact::TokenRevoked { name } => tokens::revoke(draft, entry, name),
-        Fact::RawErased { through, .. } => custody::erase_raw(draft, *through),
+        Fact::RawErased { through, payloads, unfinished, .. } => {
+            custody::erase_raw(draft, *through, payloads.filter(|_| *unfinished))
+        }
+        Fact::RunFilesSeen { run, .. } => {
+            draft.put(keys::run_files(*run), &entry.id);
+            Ok(())
+        }
+        Fact::ClockSteppedBack { from } => clock::step_back(draft, entry, *from),
         Fact::LossAccepted { mark } => custody::accept_loss(draft, entry, *mark),
         Fact::Reported { .. }
         | Fact::SessionResumed {}

@@ -10,12 +10,19 @@ use crate::state::keys;
 pub fn start(draft: &mut Draft<'_>, entry: &Entry, check: Option<&CheckStart>) -> Result<()> {
     if let Some((attempt_id, check)) = entry.attempt_id.zip(check) {
         draft.put(keys::check_run(attempt_id, check.list, check.index), &entry.id);
-        draft.attempt(attempt_id, |attempt| attempt.checked_in = Some(check.worktree.clone()))?;
+        draft.attempt(attempt_id, |attempt| attempt.latest_check = Some(entry.id))?;
     }
     attempts::count_run(draft, entry, 1)
 }
 
 pub fn finish(draft: &mut Draft<'_>, entry: &Entry, run: Id) -> Result<()> {
+    // Someone may have said that the run did not happen, and so freed its key. It did happen.
+    if draft.before.0.row(&keys::run_end(run))?.is_some()
+        && let Some(used) = draft.before.entry(run.seq())?.submission
+        && draft.before.0.row(&keys::submission(&used.key))?.is_none()
+    {
+        draft.put(keys::submission(&used.key), &run.seq());
+    }
     draft.put(keys::run_end(run), &entry.id);
     attempts::count_run(draft, entry, -1)?;
     attempts::count_action(draft, entry)

@@ -1,14 +1,17 @@
 //! Skill counts, for the whole ledger and for each task.
+//!
+//! A skill whose name is erased is counted under [`ERASED`]. A replay that finds the name gone
+//! counts it there from the start, and so arrives at the same rows.
 
 use crate::Result;
 use crate::id::TaskId;
-use crate::journal::Entry;
+use crate::journal::{ERASED, Entry, Fact, Record};
 use crate::request::{SkillLevel, Verdict};
 use crate::state::draft::Draft;
 use crate::state::{FieldProfile, PresentFields, SkillCounts, keys};
 
-pub fn record(draft: &mut Draft<'_>, entry: &Entry, name: &str, level: SkillLevel) -> Result<()> {
-    count(draft, entry, name, |counts| counts.add(level))?;
+pub fn record(draft: &mut Draft<'_>, entry: &Entry, record: &Record) -> Result<()> {
+    count(draft, entry, record)?;
     let present = PresentFields {
         task_id: entry.task_id.is_some().into(),
         session_id: entry.by.session_id.is_some().into(),
@@ -22,28 +25,50 @@ pub fn record(draft: &mut Draft<'_>, entry: &Entry, name: &str, level: SkillLeve
     })
 }
 
-pub fn vouch(
-    draft: &mut Draft<'_>,
-    entry: &Entry,
-    verdict: Verdict,
-    names: &[String],
-) -> Result<()> {
-    let mut vouched = names.iter().filter(|_| verdict == Verdict::Approve);
-    vouched.try_for_each(|name| count(draft, entry, name, |counts| counts.result_verified += 1))
+/// Counts the skill that an entry records, or the skills that an approving review vouches for.
+pub fn count(draft: &mut Draft<'_>, entry: &Entry, record: &Record) -> Result<()> {
+    let mut named = entry.clone();
+    named.restore_names(record)?;
+    let names = match named.fact {
+        Fact::Skill { name, .. } => vec![name],
+        Fact::Reviewed { verdict: Verdict::Approve, skills, .. } if !skills.is_empty() => skills,
+        _ => return Ok(()),
+    };
+    draft.put(keys::counted_skills(entry.seq), &names);
+    names.iter().try_for_each(|name| adjust(draft, entry, name, 1))
 }
 
-fn count(
-    draft: &mut Draft<'_>,
-    entry: &Entry,
-    name: &str,
-    add: impl Fn(&mut SkillCounts),
-) -> Result<()> {
-    scopes(entry).try_for_each(|scope| {
-        draft.count(keys::skills_of(scope) + name, |counts: &mut SkillCounts| {
-            name.clone_into(&mut counts.skill);
-            add(counts);
-        })
+/// Moves what the entry at `seq` was counted for, if anything, to [`ERASED`].
+pub fn erase(draft: &mut Draft<'_>, seq: u64) -> Result<()> {
+    let key = keys::counted_skills(seq);
+    let Some(names) = draft.before.get::<Vec<String>>(&key)? else { return Ok(()) };
+    draft.remove(key);
+    let entry = draft.before.entry(seq)?;
+    names.iter().filter(|name| *name != ERASED).try_for_each(|name| {
+        adjust(draft, &entry, name, -1)?;
+        adjust(draft, &entry, ERASED, 1)
     })
+}
+
+fn adjust(draft: &mut Draft<'_>, entry: &Entry, name: &str, by: i64) -> Result<()> {
+    for scope in scopes(entry) {
+        let key = keys::skill(scope, name);
+        let is_unused = draft.count(key.clone(), |counts: &mut SkillCounts| {
+            let count = match entry.fact {
+                Fact::Skill { level: SkillLevel::Configured, .. } => &mut counts.configured,
+                Fact::Skill { level: SkillLevel::Bound, .. } => &mut counts.bound,
+                Fact::Skill { level: SkillLevel::Invoked, .. } => &mut counts.invoked,
+                _ => &mut counts.result_verified,
+            };
+            *count = count.saturating_add_signed(by);
+            name.clone_into(&mut counts.skill);
+            *counts == SkillCounts { skill: name.into(), ..SkillCounts::default() }
+        })?;
+        if is_unused {
+            draft.remove(key);
+        }
+    }
+    Ok(())
 }
 
 fn scopes(entry: &Entry) -> impl Iterator<Item = Option<TaskId>> {

@@ -1,11 +1,11 @@
 //! Definitions and dependencies.
 
 use crate::id::TaskId;
-use crate::journal::{Entry, Spec, Text};
+use crate::journal::{ERASED, Entry, Spec, Text};
 use crate::limits::LIST_ITEMS_MAX;
 use crate::stage::Stage;
 use crate::state::draft::Draft;
-use crate::state::{ERASED, Order, State, Task, keys};
+use crate::state::{Order, State, Task, keys};
 use crate::{Error, Result};
 
 pub fn require_in_turn(state: State<'_>, entry: &Entry) -> Result<()> {

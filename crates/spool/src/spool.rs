@@ -9,16 +9,22 @@ use std::time::{Duration, Instant, SystemTime};
 
 use tallybook_app::{Service, store_error};
 use tallybook_domain::{Class, Code, Error, Result};
+use tallybook_files::{
+    create_private_folder, inherit_owner_of_open, open_lock_file, remove_if_older, sync_folder,
+};
 use tallybook_ports::StoreError;
+use tempfile::NamedTempFile;
 
-use crate::files;
-use crate::hook::Event;
+use crate::Observation;
 
 const EVENTS_PER_COMMIT: usize = 64;
 const LOCK_POLL: Duration = Duration::from_millis(2);
-/// A draft as old as this is that of a hook that was killed.
+/// A draft as old as this is that of a process that was killed.
 const DRAFT_LIFETIME: Duration = Duration::from_secs(60);
 const EXTENSION: &str = "json";
+/// The subfolder for what is known of runs. A format 1 program that is still running would delete
+/// such a file from the spool itself, because it cannot read it.
+const RUNS: &str = "runs";
 
 #[derive(Debug, Clone)]
 pub struct Spool {
@@ -38,7 +44,7 @@ impl Spool {
     }
 
     /// Returns once the event is durable.
-    pub fn put(&self, event: &Event) -> Result<()> {
+    pub fn put(&self, event: &Observation) -> Result<()> {
         self.write(event).map_err(|error| unavailable("keep the event for later", error))
     }
 
@@ -73,7 +79,7 @@ impl Spool {
             self.record(ledger, paths).await?;
         }
         // This fails, as it should, when another event has come meanwhile.
-        _ = fs::remove_dir(&self.folder);
+        self.folders().iter().for_each(|folder| _ = fs::remove_dir(folder));
         Ok(waiting.len().div_ceil(EVENTS_PER_COMMIT) <= max)
     }
 
@@ -81,7 +87,7 @@ impl Spool {
     async fn record(&self, ledger: &dyn Service, paths: &[PathBuf]) -> Result<()> {
         let (mut sent, mut requests, mut hopeless) = (Vec::new(), Vec::new(), Vec::new());
         for path in paths {
-            match serde_json::from_slice::<Event>(&fs::read(path).map_err(unread)?) {
+            match serde_json::from_slice::<Observation>(&fs::read(path).map_err(unread)?) {
                 Ok(event) => {
                     sent.push(path);
                     requests.push(event.request());
@@ -89,9 +95,12 @@ impl Spool {
                 Err(_) => hopeless.push((path, "its file is damaged".to_owned())),
             }
         }
+        let mut awaiting_repair = Vec::new();
         for (path, answer) in sent.into_iter().zip(ledger.execute_batch(requests).await) {
             let Err(refusal) = answer else { continue };
             match refusal.code {
+                // One damaged task must neither lose its events nor block every other write.
+                Code::StoreDamaged => awaiting_repair.push((path, refusal.message)),
                 code if code.class() == Class::Store => return Err(refusal),
                 Code::Unauthorized | Code::InsufficientScope => return Err(self.held_up(refusal)),
                 // The ledger has this call already, or has kept it as a bad claim.
@@ -99,58 +108,75 @@ impl Spool {
                 _ => hopeless.push((path, refusal.message)),
             }
         }
-        // They go once told of, since they must not block every later write.
         if let Some(tell) = self.tell {
+            // These go once told of, since they must not block every later write.
             for (_, why) in hopeless.drain(..) {
-                tell(&format!("an event that a hook left waiting was not recorded: {why}"));
+                tell(&format!("an event that was left waiting was not recorded: {why}"));
+            }
+            if let Some((_, why)) = awaiting_repair.first() {
+                tell(&format!(
+                    "events wait in {} until this is mended: {why}",
+                    self.folder.display()
+                ));
             }
         }
-        let is_done = |path: &&PathBuf| hopeless.iter().all(|(kept, _)| kept != path);
+        let mut kept = hopeless.iter().chain(&awaiting_repair);
+        let is_done = |path: &&PathBuf| kept.clone().all(|(kept, _)| kept != path);
         paths.iter().filter(is_done).try_for_each(fs::remove_file).map_err(unread)?;
         // Or a power cut could bring back a copy of what has since been erased.
-        sync_unless_gone(&self.folder).map_err(unread)?;
-        hopeless.pop().map_or(Ok(()), |(_, why)| Err(Error::invalid(why)))
+        self.folders().iter().try_for_each(|folder| sync_unless_gone(folder)).map_err(unread)?;
+        kept.find(|_| self.tell.is_none()).map_or(Ok(()), |(_, why)| Err(Error::invalid(why)))
+    }
+
+    /// The inner one first.
+    fn folders(&self) -> [PathBuf; 2] {
+        [self.folder.join(RUNS), self.folder.clone()]
     }
 
     /// The fault is the token's, and not the events'.
     fn held_up(&self, refusal: Error) -> Error {
         let message =
-            format!("{}; events of hooks still wait in {}", refusal.message, self.folder.display());
+            format!("{}; events still wait in {}", refusal.message, self.folder.display());
         Error { message, ..refusal }
     }
 
-    fn write(&self, event: &Event) -> io::Result<()> {
+    fn write(&self, event: &Observation) -> io::Result<()> {
+        let folder = if event.is_of_run() { self.folder.join(RUNS) } else { self.folder.clone() };
         let mut draft = loop {
-            files::create_private_folder(&self.folder)?;
-            match tempfile::NamedTempFile::new_in(&self.folder) {
+            create_private_folder(&self.folder)?;
+            match create_private_folder(&folder).and_then(|()| NamedTempFile::new_in(&folder)) {
                 // A drainer has just removed the empty folder.
-                Err(error) if error.kind() == ErrorKind::NotFound && !self.folder.is_symlink() => {}
+                Err(error) if error.kind() == ErrorKind::NotFound && !folder.is_symlink() => {}
                 draft => break draft?,
             }
         };
+        inherit_owner_of_open(draft.as_file(), draft.path())?;
         draft.write_all(&serde_json::to_vec(event)?)?;
         draft.as_file().sync_all()?;
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
-        draft.persist(self.folder.join(format!("{now:024}-{}.{EXTENSION}", std::process::id())))?;
-        self.folder.ancestors().take(2).try_for_each(sync_unless_gone)
+        draft.persist(folder.join(format!("{now:024}-{}.{EXTENSION}", std::process::id())))?;
+        let made = folder.ancestors().take_while(|it| it.starts_with(&self.folder));
+        made.chain(self.folder.parent()).try_for_each(sync_unless_gone)
     }
 
     /// Oldest first.
     fn waiting(&self) -> io::Result<Vec<PathBuf>> {
-        let listing = match fs::read_dir(&self.folder) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-            listing => listing?,
-        };
         let mut paths = Vec::new();
-        for file in listing {
-            let file = file?;
-            if file.path().extension().is_some_and(|it| it == EXTENSION) {
-                paths.push(file.path());
-            } else {
-                files::remove_if_older(&file, DRAFT_LIFETIME);
+        for folder in self.folders() {
+            let listing = match fs::read_dir(folder) {
+                Err(error) if error.kind() == ErrorKind::NotFound => continue,
+                listing => listing?,
+            };
+            for file in listing {
+                let file = file?;
+                if file.path().extension().is_some_and(|it| it == EXTENSION) {
+                    paths.push(file.path());
+                } else {
+                    remove_if_older(&file, DRAFT_LIFETIME);
+                }
             }
         }
-        paths.sort();
+        paths.sort_by(|a, b| a.file_name().cmp(&b.file_name()));
         Ok(paths)
     }
 
@@ -169,7 +195,7 @@ impl Spool {
 
     fn try_lock(&self, extension: &str) -> Result<Option<File>> {
         let failed = |error| unavailable("lock the events that wait", error);
-        let file = File::create(self.folder.with_extension(extension)).map_err(failed)?;
+        let file = open_lock_file(&self.folder.with_extension(extension)).map_err(failed)?;
         match file.try_lock() {
             Ok(()) => Ok(Some(file)),
             Err(TryLockError::WouldBlock) => Ok(None),
@@ -180,7 +206,7 @@ impl Spool {
 
 /// One that is gone was drained.
 fn sync_unless_gone(folder: &Path) -> io::Result<()> {
-    match files::sync_folder(folder) {
+    match sync_folder(folder) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
         synced => synced,
     }

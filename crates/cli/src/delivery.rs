@@ -1,0 +1,97 @@
+//! Getting observations into the ledger: at once if the store is free, or else through the spool.
+
+use std::env;
+use std::process::{self, Stdio};
+use std::time::{Duration, Instant};
+
+use tallybook_app::Service;
+use tallybook_domain::{Class, Code, Error, Result};
+use tallybook_spool::{Observation, Spool};
+
+use crate::output;
+use crate::site::Site;
+
+/// How long an agent, or a reader, waits for each lock.
+pub const BRIEF_WAIT: Duration = Duration::from_millis(30);
+/// After this, what still waits is left to the next hook or write.
+const WATCH_TIME: Duration = Duration::from_secs(600);
+const BUSY_PAUSE: Duration = Duration::from_millis(100);
+const OUTAGE_PAUSE: Duration = Duration::from_secs(2);
+
+/// Records `event`, after a bounded share of what waits before it. It returns false if the store
+/// did not take it, and fails if the ledger refused it.
+pub async fn try_record(site: &Site, ledger: &dyn Service, event: &Observation) -> Result<bool> {
+    let unless_passing =
+        |it: Error| if it.code.class() == Class::Store { Ok(false) } else { Err(it) };
+    if !site.spool().drain_some(ledger, BRIEF_WAIT).await.or_else(unless_passing)? {
+        return Ok(false);
+    }
+    match ledger.execute(event.request()).await {
+        // A conflict is a second delivery that tells of the same call in other words.
+        Err(refusal) if refusal.code != Code::SubmissionConflict => unless_passing(refusal),
+        _ => Ok(true),
+    }
+}
+
+/// Puts `event` in the spool, durably, and leaves a process to record it.
+pub fn keep_for_later(site: &Site, event: &Observation) -> Result<()> {
+    site.prepare_local_files()?;
+    site.spool().put(event)?;
+    if let Err(error) = start_watcher(site) {
+        output::note(&format!("the event waits for the next write: {error}"));
+    }
+    Ok(())
+}
+
+/// The watcher shares no pipe or process group with this process, so nobody awaits or ends it.
+fn start_watcher(site: &Site) -> std::io::Result<()> {
+    let mut watcher = process::Command::new(env::current_exe()?);
+    watcher.args(["hook", "--drain"]);
+    if let Site::Folder(folder) = site {
+        watcher.arg("--ledger").arg(&folder.path);
+    }
+    watcher.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut watcher, 0);
+    watcher.spawn().map(drop)
+}
+
+/// Waits for the store, and empties the spool into it.
+///
+/// One watcher is enough. It looks at the spool again after it lets go of that role, so an event
+/// whose own watcher gave way to it is not missed.
+pub async fn watch(site: &Site) -> Result<()> {
+    // Nobody reads its standard error.
+    let (spool, started) = (Spool::of(site.local_files(), None), Instant::now());
+    let is_needed = || !spool.is_empty() && started.elapsed() < WATCH_TIME;
+    while is_needed() {
+        let Some(_role) = spool.watch()? else { break };
+        while is_needed() {
+            let pause = match drain_briefly(site, &spool).await {
+                Ok(()) if spool.is_empty() => break,
+                Ok(()) => BUSY_PAUSE,
+                Err(failure) if failure.code == Code::StoreBusy => BUSY_PAUSE,
+                // A server or a database that is down may well come back.
+                Err(failure) if failure.code == Code::StoreUnavailable => OUTAGE_PAUSE,
+                Err(failure) => return Err(failure),
+            };
+            tokio::time::sleep(pause).await;
+        }
+    }
+    Ok(())
+}
+
+/// Records what waits, for a reader, which must neither wait for a writer nor fail with it.
+pub async fn catch_up(site: &Site) {
+    if let Err(failure) = drain_briefly(site, &site.spool()).await {
+        output::note(&format!("some events are not recorded yet: {}", failure.message));
+    }
+}
+
+async fn drain_briefly(site: &Site, spool: &Spool) -> Result<()> {
+    if spool.is_empty() {
+        Ok(())
+    } else {
+        spool.drain(&*site.open_briefly(BRIEF_WAIT)?, BRIEF_WAIT).await
+    }
+}
