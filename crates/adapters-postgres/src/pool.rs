@@ -124,8 +124,12 @@ impl Pool {
                 lock_wait: self.lock_wait,
             }))
         };
+        within(self.connect_wait(), connect).await
+    }
+
+    fn connect_wait(&self) -> Duration {
         let usual = self.lock_wait.clamp(CONNECT_WAIT_MIN, CONNECT_WAIT_MAX);
-        within(self.config.get_connect_timeout().copied().unwrap_or(usual), connect).await
+        self.config.get_connect_timeout().copied().unwrap_or(usual)
     }
 
     /// A connection outside any transaction, which the caller may give back with [`Self::keep`].
@@ -181,7 +185,9 @@ impl Pool {
             client.query_typed_one(select, &[]),
             client.batch_execute("ROLLBACK"),
         );
-        let (begun, ledger, ended) = within(self.patience(), all.map(Ok)).await?;
+        // A pooler accepts a client at once, and makes its first statement wait for the server.
+        let wait = self.connect_wait().saturating_add(self.lock_wait);
+        let (begun, ledger, ended) = within(wait, all.map(Ok)).await?;
         let ledger = begun.and(ended).and(ledger);
         if ledger.as_ref().is_err_and(|error| error.code() == Some(&SqlState::UNDEFINED_TABLE)) {
             let cause = "the database holds no such ledger, or none that this user may use";
