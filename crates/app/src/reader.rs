@@ -1,6 +1,7 @@
 //! Reads, the same for a ledger here and for one on a server.
 
 use tallybook_domain::diagnostic::{Diagnosis, Evidence, diagnose};
+use tallybook_domain::id::Id;
 use tallybook_domain::outcome::Outcome;
 use tallybook_domain::projection::Event;
 use tallybook_domain::query::{
@@ -59,7 +60,12 @@ impl<'a> Reader<'a> {
     }
 
     pub fn task(&self, id: &str) -> Result<TaskView> {
-        Ok(*ask!(self.source, Task { id: id.into() }))
+        self.task_with_text_of(id, None)
+    }
+
+    /// As [`Self::task`], with the text of one attempt, report, review or EVAL however old it is.
+    pub fn task_with_text_of(&self, id: &str, text_of: Option<Id>) -> Result<TaskView> {
+        Ok(*ask!(self.source, Task { id: id.into(), text_of }))
     }
 
     /// Hands `each` the first `limit` tasks that pass `filter`, a page at a time.

@@ -66,8 +66,8 @@ impl<'a, S: Surroundings> Service<'a, S> {
         self.surroundings.execute(request).await.map(drop)
     }
 
-    pub async fn task(&self, id: &str) -> Result<TaskView> {
-        self.read().await?.task(id)
+    pub async fn task(&self, id: &str, text_of: Option<&str>) -> Result<TaskView> {
+        self.read().await?.task_with_text_of(id, text_of.and_then(|it| it.parse().ok()))
     }
 
     pub async fn tasks(&self, filter: &TaskFilter, size: usize) -> Result<Page<TaskCard>> {

@@ -152,7 +152,7 @@ impl Tool {
                 Ok(reply::tasks(&service.tasks(&filter, size).await?))
             }
             Asked::Show(wire::TaskShow { task_id, text_of, offset }) => {
-                let task = service.task(&task_id).await?;
+                let task = service.task(&task_id, text_of.as_deref()).await?;
                 match (text_of, offset.unwrap_or(0)) {
                     (None, 0) => Ok(reply::task(task)),
                     (text_of, offset) => reply::text_of(task, text_of.as_deref(), offset),

@@ -60,4 +60,6 @@ fn a_task_is_shown_in_bounded_room_however_much_was_written() {
     let has_body: Vec<_> = reports.iter().map(|report| report["body"].is_string()).collect();
     assert_eq!(has_body, [false, false, false, false, true, true]);
     assert_eq!(shown["truncated"], true);
+    let oldest = text(&reports[0]["report_id"]).parse().ok();
+    assert_eq!(book.read().task_with_text_of("1", oldest).unwrap().reports[0].body, body);
 }

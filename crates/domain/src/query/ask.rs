@@ -33,6 +33,8 @@ pub enum Query {
     Moment {},
     Task {
         id: String,
+        /// An attempt, report, review or EVAL whose text is wanted even if older texts are left out.
+        text_of: Option<Id>,
     },
     Tasks {
         filter: TaskFilter,
@@ -96,7 +98,7 @@ pub fn answer(state: State<'_>, moment: Moment, query: Query) -> Result<Answer> 
     let Moment { head, now } = moment;
     Ok(match query {
         Query::Moment {} => Answer::Moment(moment),
-        Query::Task { id } => Answer::Task(super::task(state, now, &id)?.into()),
+        Query::Task { id, text_of } => Answer::Task(super::task(state, now, &id, text_of)?.into()),
         Query::Tasks { filter, limit } => {
             let card = |task| TaskCard::of(task, now);
             Answer::Tasks(super::tasks(state, now, &filter, limit.min(PAGE_ITEMS_MAX), card)?)

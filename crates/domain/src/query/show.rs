@@ -95,11 +95,12 @@ pub enum WritingKind {
     },
 }
 
-pub fn task(state: State<'_>, now: Timestamp, id: &str) -> Result<TaskView> {
+/// The text of the attempt, report, review or EVAL `text_of` is loaded however old it is.
+pub fn task(state: State<'_>, now: Timestamp, id: &str, text_of: Option<Id>) -> Result<TaskView> {
     let task = state.find_task(id)?;
     let mut writings = state.list(&keys::writings_of(task.task_id), Order::Descending).numbers();
     let seqs = writings.by_ref().take(SHOWN_MAX).collect::<Result<Vec<_>>>()?;
-    let (mut reasons, mut bodies) = (TextBudget::default(), TextBudget::default());
+    let (mut reasons, mut bodies) = (TextBudget::sparing(text_of), TextBudget::sparing(text_of));
     let attempts = attempts_within(state, task.last_attempt, SHOWN_MAX, &mut reasons)?;
     let oldest = attempts.first().map(|shown| state.attempt(shown.attempt_id)).transpose()?;
     let more_attempts = oldest.is_some_and(|attempt| attempt.previous.is_some());
@@ -135,7 +136,7 @@ pub fn task(state: State<'_>, now: Timestamp, id: &str) -> Result<TaskView> {
             }
             _ => continue,
         };
-        let body = bodies.load(|| state.body(seq))?;
+        let body = bodies.load(id, || state.body(seq))?;
         list.push(Writing { kind, at, session_id: by.session_id, agent_id: by.agent_id, body });
     }
     for list in [&mut view.reports, &mut view.reviews, &mut view.evals] {
@@ -151,12 +152,22 @@ struct TextBudget {
     spent: usize,
     /// Some text was not loaded.
     ran_out: bool,
+    always_loaded: Option<Id>,
 }
 
 impl TextBudget {
-    fn load(&mut self, text: impl FnOnce() -> Result<Option<String>>) -> Result<Option<String>> {
-        self.ran_out = self.spent >= TEXT_BYTES_MAX;
-        let text = if self.ran_out { None } else { text()? };
+    fn sparing(always_loaded: Option<Id>) -> Self {
+        Self { always_loaded, ..Self::default() }
+    }
+
+    fn load(
+        &mut self,
+        of: Id,
+        text: impl FnOnce() -> Result<Option<String>>,
+    ) -> Result<Option<String>> {
+        let is_left_out = self.spent >= TEXT_BYTES_MAX && self.always_loaded != Some(of);
+        self.ran_out |= is_left_out;
+        let text = if is_left_out { None } else { text()? };
         self.spent += text.as_ref().map_or(0, String::len);
         Ok(text)
     }
@@ -182,7 +193,7 @@ fn attempts_within(
         let attempt = state.attempt(id)?;
         next = attempt.previous;
         views.push(AttemptView {
-            reason: reasons.load(|| reason(state, &attempt))?,
+            reason: reasons.load(id, || reason(state, &attempt))?,
             attempt_id: id,
             session_id: attempt.session_id,
             agent_id: attempt.agent_id,
