@@ -38,7 +38,8 @@
 //!
 //! A new segment is written under a temporary name, synced and renamed. That happens after 16 MiB,
 //! for a commit of over 1 MiB, and to replace a segment from which parts are erased. A commit of
-//! over 16 MiB fills several segments, which count only once all are in place.
+//! over 16 MiB fills several segments, which count only once all are in place. Layout 1 put such a
+//! commit in one segment, which the next commit that clears the rows splits.
 //!
 //! # Rows
 //!

@@ -19,6 +19,7 @@ pub struct FsTransaction<'a> {
     views: StagedViews<'a>,
     views_through: Option<u64>,
     has_work: bool,
+    clears_rows: bool,
     /// A batch was staged in part, so nothing may be committed.
     spoiled: bool,
     /// Last, so that it is still held while the fields above remove their temporary files.
@@ -33,6 +34,7 @@ impl<'a> FsTransaction<'a> {
             views: StagedViews::new(base.folder),
             views_through: None,
             has_work: false,
+            clears_rows: false,
             spoiled: false,
             base,
             _lock: lock,
@@ -42,6 +44,7 @@ impl<'a> FsTransaction<'a> {
     fn take(&mut self, batch: Batch) -> Result<()> {
         if batch.clear_rows {
             self.base.rows.clear();
+            self.clears_rows = true;
         }
         for record in &batch.records {
             if record.seq != self.draft.head.seq + 1 {
@@ -63,6 +66,10 @@ impl<'a> FsTransaction<'a> {
     /// Brings all that is derived up to the journal. The rows come last, as they vouch for the rest.
     fn derive(&mut self, lost: Option<Anchor>) -> Result<Status> {
         let FsSnapshot { folder, rows, journal, .. } = &mut self.base;
+        // A rebuild reads the whole journal anyway, and every upgrade makes one.
+        if self.clears_rows {
+            journal.split_large_segments()?;
+        }
         if !self.erasures.is_empty() {
             journal.erase(&self.erasures)?;
         }

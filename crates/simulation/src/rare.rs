@@ -4,9 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use fastrand::Rng;
-use tallybook_adapters_fs::FsStore;
+use tallybook_adapters_fs::{Disk, FsStore};
 use tallybook_app::Ledger;
-use tallybook_domain::journal::{Anchor, Parts, Record};
+use tallybook_domain::journal::{Anchor, Part, Parts, Record};
 use tallybook_domain::request::{Command, Erase, EraseTarget, Origin, Request, TaskFields};
 use tallybook_ports::{Batch, Store, StoreError};
 
@@ -66,4 +66,81 @@ async fn an_erasure_that_is_killed_and_then_meets_an_error_is_answered_only_when
         }
     }
     assert!(answered > 0);
+}
+
+/// The disk holds one segment of many times the size that `open_small` allows.
+async fn with_huge_segment(seed: u64) -> (SimulatedDisk, Vec<Record>) {
+    let disk = SimulatedDisk::new(Rng::with_seed(seed), None);
+    let store = FsStore::create_on(Arc::new(disk.clone()), Path::new("")).unwrap();
+    let (mut records, mut head) = (Vec::new(), Anchor::default());
+    for number in 1..=24 {
+        let entry = format!("{{\"number\":{number}}}");
+        head = head.followed_by(&entry);
+        let text = Some(format!("\"secret-{number}-{}\"", "x".repeat(3000)));
+        let parts = Parts { text, ..Parts::default() };
+        records.push(Record { seq: head.seq, hash: head.hash, entry, parts });
+    }
+    commit(&store, Batch { records: records.clone(), ..Batch::default() }).await.unwrap();
+    // With an odd seed, the huge segment is not the last one.
+    if seed % 2 == 1 {
+        records.push(append(&open_small(&disk), "later").await.unwrap());
+    }
+    (disk, records)
+}
+
+fn open_small(disk: &SimulatedDisk) -> FsStore {
+    let store = FsStore::open_on(Arc::new(disk.clone()), Path::new("")).unwrap();
+    store.with_thresholds_divided_by(1024.try_into().unwrap())
+}
+
+async fn commit(store: &FsStore, batch: Batch) -> Result<(), StoreError> {
+    let mut transaction = store.write().await?;
+    transaction.stage(batch)?;
+    transaction.commit().await.map(drop)
+}
+
+async fn holds_exactly(disk: &SimulatedDisk, records: &[Record]) -> bool {
+    let store = open_small(disk);
+    let snapshot = store.read().await.unwrap();
+    let page = |from, limit| snapshot.journal(from, limit, Part::ALL).unwrap();
+    page(1, 99) == records && records.chunks(1).all(|one| page(one[0].seq, 1) == one)
+}
+
+#[tokio::test]
+async fn a_huge_segment_is_split_whole_wherever_a_fault_strikes() {
+    let rebuild = || Batch { clear_rows: true, ..Batch::default() };
+    let mut stopped_midway = 0;
+    for (seed, fault) in (0..12).zip([Fault::Kill, Fault::PowerCut, Fault::IoError].repeat(4)) {
+        for step in 0.. {
+            let (disk, mut records) = with_huge_segment(step * 12 + seed).await;
+            let case = format!("seed {seed}, step {step}");
+            disk.plan(Some((fault, step as u32)));
+            _ = commit(&open_small(&disk), rebuild()).await;
+            let finished = disk.plan(None).is_some();
+            disk.resume();
+            assert!(holds_exactly(&disk, &records).await, "{case}");
+            let names = || disk.list(Path::new("journal")).unwrap();
+            stopped_midway += u32::from(names().contains(&"splitting".into()));
+
+            // The ledger may take a write and an erasure before the rebuild is tried again.
+            if seed >= 6 {
+                let store = open_small(&disk);
+                records.push(append(&store, "next").await.unwrap());
+                let erase = Batch { erase: vec![(23, Part::Text)], ..Batch::default() };
+                commit(&store, erase).await.unwrap();
+                store.scrub().await.unwrap();
+                records[22].parts.text = None;
+                assert_eq!(disk.find("secret-23-"), None, "{case}");
+            }
+            commit(&open_small(&disk), rebuild()).await.unwrap();
+            let segments = names().iter().filter(|name| name.ends_with(".jsonl")).count();
+            assert!(segments >= 4 && !names().contains(&"splitting".into()), "{case}");
+            disk.cut_power();
+            assert!(holds_exactly(&disk, &records).await, "{case}");
+            if finished {
+                break;
+            }
+        }
+    }
+    assert!(stopped_midway > 50, "{stopped_midway}");
 }

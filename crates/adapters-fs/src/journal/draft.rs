@@ -116,6 +116,6 @@ pub fn remove_unfinished(folder: &Folder) -> Result<()> {
     folder.sweep(JOURNAL, |name| name.starts_with(UNFINISHED)).map(drop)
 }
 
-fn waiting_name(first: u64) -> String {
+pub(super) fn waiting_name(first: u64) -> String {
     format!("{JOURNAL}/next-{first}.tmp")
 }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use tallybook_domain::journal::{Anchor, Part};
 
 use super::line::{Kind, Line, LineWriter};
+use super::split::is_splitting;
 use super::{Journal, padding_after, segment_name, segment_of, segments};
 use crate::Result;
 use crate::disk::Access;
@@ -52,6 +53,9 @@ impl Erasures {
 impl Journal<'_> {
     /// Replaces each segment that still holds one of `parts` with a copy that lacks them.
     pub fn erase(&mut self, parts: &Erasures) -> Result<()> {
+        if is_splitting(self.folder)? {
+            self.split_large_segments()?;
+        }
         let segments = segments(self.folder)?;
         let affected: BTreeSet<u64> = parts
             .seqs()

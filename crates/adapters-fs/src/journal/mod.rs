@@ -5,6 +5,7 @@ mod erase;
 mod line;
 mod page;
 mod search;
+mod split;
 mod write;
 
 use serde::{Deserialize, Serialize};

@@ -7,6 +7,7 @@ use tallybook_ports::StoreError;
 
 use super::line::{Kind, Line};
 use super::search::Extent;
+use super::split::is_splitting;
 use super::{Journal, segment_name, segment_of, segments};
 use crate::Result;
 use crate::disk::Access;
@@ -26,13 +27,25 @@ pub struct Page<'a> {
     records: Vec<Record>,
     bytes: usize,
     done: bool,
+    /// A split is under way, so a segment may run on into copies of the next one's records.
+    segments_overlap: bool,
 }
 
 impl<'a> Page<'a> {
     pub fn new(seqs: RangeInclusive<u64>, limit: usize, parts: &'a [Part], last: u64) -> Self {
         let (from, through) = ((*seqs.start()).max(1), *seqs.end());
         let done = limit == 0 || from > through;
-        Self { from, through, limit, parts, last, records: Vec::new(), bytes: 0, done }
+        Self {
+            from,
+            through,
+            limit,
+            parts,
+            last,
+            records: Vec::new(),
+            bytes: 0,
+            done,
+            segments_overlap: false,
+        }
     }
 
     pub fn read_journal(&mut self, journal: &Journal) -> Result<()> {
@@ -48,6 +61,7 @@ impl<'a> Page<'a> {
             }
             let segments = segments(folder)?;
             locked(&folder.segments_seen).clone_from(&segments);
+            self.segments_overlap = is_splitting(folder)?;
             for pair in segments[segment_of(&segments, self.from)..].windows(2) {
                 if self.done || pair[0] >= end.segment {
                     break;
@@ -113,6 +127,9 @@ impl<'a> Page<'a> {
                 {
                     return Err(damaged(next, "unreadable"));
                 }
+            }
+            if self.segments_overlap && line.seq == extent.seqs.end {
+                break;
             }
             previous = line.seq;
             if !self.done {
