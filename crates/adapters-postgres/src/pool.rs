@@ -18,7 +18,7 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 
 use crate::error::{During, Result, after, damaged, within};
 use crate::schema::{self, LOCK_SPACE};
-use crate::tables::{Head, Tables};
+use crate::tables::{Expected, Head, Tables};
 use crate::{Address, locked, tls};
 
 const READERS_MAX: usize = 8;
@@ -210,11 +210,11 @@ impl Pool {
 
     async fn begin_snapshot(self: Arc<Self>, turn: OwnedSemaphorePermit) -> Result<(Loan, Head)> {
         let begin = format!("{}; {READER_SETTINGS}", self.begin_sql("REPEATABLE READ READ ONLY"));
-        self.begin(turn, &begin, &[]).await
+        self.begin(turn, &begin, &Expected::default()).await
     }
 
     /// The head is read by a statement after the lock's, and so shows the last holder's commit.
-    pub async fn begin_writing(self: Arc<Self>, keys: Vec<String>) -> Result<(Loan, Head)> {
+    pub async fn begin_writing(self: Arc<Self>, expected: Expected) -> Result<(Loan, Head)> {
         let asked = Instant::now();
         let turn = take_turn(&self.writer, self.lock_wait).await?;
         let begin = format!(
@@ -226,14 +226,14 @@ impl Pool {
             milliseconds(self.lock_wait.saturating_sub(asked.elapsed())),
             milliseconds(self.lock_wait)
         );
-        self.begin(turn, &begin, &keys).await
+        self.begin(turn, &begin, &expected).await
     }
 
     async fn begin(
         self: Arc<Self>,
         turn: OwnedSemaphorePermit,
         sql: &str,
-        keys: &[String],
+        expected: &Expected,
     ) -> Result<(Loan, Head)> {
         loop {
             let idle = locked(&self.idle).pop();
@@ -246,7 +246,7 @@ impl Pool {
                     session
                 }
             };
-            match session.attempt(self.begin_on(&session.client, sql, keys)).await {
+            match session.attempt(self.begin_on(&session.client, sql, expected)).await {
                 Ok(head) => {
                     return Ok((Loan { pool: self, session, ended: false, _turn: turn }, head));
                 }
@@ -257,16 +257,16 @@ impl Pool {
         }
     }
 
-    async fn begin_on(&self, client: &Client, sql: &str, keys: &[String]) -> Result<Head> {
+    async fn begin_on(&self, client: &Client, sql: &str, expected: &Expected) -> Result<Head> {
         let begin = client.batch_execute(sql).map(|it| it.during("lock the ledger"));
         let version = self.version.load(Ordering::Relaxed);
-        let ((), head) = try_join(begin, Tables { client, version }.head(keys)).await?;
+        let ((), head) = try_join(begin, Tables { client, version }.head(expected)).await?;
         if head.version == version {
             return Ok(head);
         }
         // The tables were upgraded since they were last seen.
         self.version.store(head.version, Ordering::Relaxed);
-        Tables { client, version: head.version }.head(keys).await
+        Tables { client, version: head.version }.head(expected).await
     }
 }
 

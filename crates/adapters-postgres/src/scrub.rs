@@ -14,6 +14,7 @@ use tokio_postgres::types::Type;
 use crate::error::{During, Result, after};
 use crate::pool::Pool;
 use crate::schema::VERSION;
+use crate::tables::Expected;
 
 const SCRUB: &str = "scrub the ledger";
 const POLL: Duration = Duration::from_millis(10);
@@ -60,7 +61,7 @@ pub(crate) async fn drop_unused(pool: &Pool, client: &Client) -> Result<()> {
 
 /// Holds the write lock for one partition only, so that writers take their turns in between.
 async fn replace_partition(pool: &Arc<Pool>) -> Result<bool> {
-    let (mut loan, head) = pool.clone().begin_writing(Vec::new()).await?;
+    let (mut loan, head) = pool.clone().begin_writing(Expected::default()).await?;
     if head.version < VERSION {
         return Err(StoreError::unavailable(SCRUB, "its tables have not been upgraded yet"));
     }

@@ -117,7 +117,8 @@ impl Store for PostgresStore {
     }
 
     async fn write_expecting(&self, keys: Vec<String>) -> Result<Box<dyn Transaction + '_>> {
-        let (loan, head) = self.driver.run(self.pool.clone().begin_writing(keys)).await?;
+        let expected = locked(&self.cache).expecting(keys);
+        let (loan, head) = self.driver.run(self.pool.clone().begin_writing(expected)).await?;
         Ok(Box::new(self.transaction(loan, head, true)))
     }
 

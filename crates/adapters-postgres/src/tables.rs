@@ -6,7 +6,6 @@ use tallybook_ports::StoreError;
 use tokio_postgres::Client;
 use tokio_postgres::types::Type;
 
-use crate::ahead::only;
 use crate::error::{During, Result, damaged};
 use crate::schema;
 
@@ -18,12 +17,14 @@ const PAGE_RECORDS_MAX: usize = 1 << 15;
 /// The rows of `scan` come in no order.
 struct Queries {
     head: &'static str,
+    look_up: &'static str,
     scan: &'static str,
     page: &'static str,
 }
 
 const CURRENT: Queries = Queries {
-    head: "SELECT * FROM head($1)",
+    head: "SELECT * FROM head($1, $2, $3)",
+    look_up: "SELECT * FROM look_up($1)",
     scan: "SELECT * FROM scan($1, $2, $3, $4)",
     page: "SELECT * FROM page($1, $2, $3, $4, $5)",
 };
@@ -34,6 +35,7 @@ const VERSION_1: Queries = Queries {
             FROM unnest($1) WITH ORDINALITY AS asked (wanted, place) ORDER BY place
         ) AS expected FROM ledger
         LEFT JOIN (SELECT seq, hash, entry FROM journal ORDER BY seq DESC LIMIT 1) last ON true",
+    look_up: "SELECT * FROM state WHERE key = $1",
     scan: "(SELECT * FROM state WHERE NOT $4 AND key >= $1 AND key < $2 ORDER BY key LIMIT $3)
         UNION ALL
         (SELECT * FROM state WHERE $4 AND key >= $1 AND key < $2 ORDER BY key DESC LIMIT $3)",
@@ -65,6 +67,17 @@ pub(crate) struct Stamp {
     pub revision: i64,
 }
 
+/// The keys of the rows to read along with the head.
+#[derive(Default)]
+pub(crate) struct Expected {
+    /// Those that the handle's cache lacks come first, and there are `unknown` of them.
+    pub keys: Vec<String>,
+    pub unknown: usize,
+    /// If the journal still ends here, the other rows are left out. A row that is left out wrongly
+    /// only costs a look-up later.
+    pub known_seq: u64,
+}
+
 pub(crate) struct Head {
     /// If it is not the version that was asked for, the rest means nothing.
     pub version: i32,
@@ -80,10 +93,17 @@ impl Tables<'_> {
         if self.version < 2 { VERSION_1 } else { CURRENT }
     }
 
-    pub async fn head(self, expected: &[String]) -> Result<Head> {
-        let keys: Vec<_> = expected.iter().map(String::as_bytes).collect();
+    pub async fn head(self, expected: &Expected) -> Result<Head> {
+        let keys: Vec<_> = expected.keys.iter().map(String::as_bytes).collect();
         let sql = self.queries().head;
-        let row = self.client.query_typed_one(sql, &[(&keys, Type::BYTEA_ARRAY)]).await;
+        let (known_seq, unknown) = (signed(expected.known_seq), signed(expected.unknown));
+        let row = self
+            .client
+            .query_typed_one(
+                sql,
+                &[(&keys, Type::BYTEA_ARRAY), (&known_seq, Type::INT8), (&unknown, Type::INT8)],
+            )
+            .await;
         let row = row.during(READ_JOURNAL)?;
         let version = schema::require_known(row.try_get("version").during(READ_JOURNAL)?)?;
         let is_empty = row.try_get::<_, Option<i64>>(0).during(READ_JOURNAL)?.is_none();
@@ -94,12 +114,14 @@ impl Tables<'_> {
         let readable = |(key, value): (&String, Option<Vec<u8>>)| {
             Some((key.clone(), value.map(String::from_utf8).transpose().ok()?))
         };
-        let rows = expected.iter().zip(values).filter_map(readable).collect();
+        let rows = expected.keys.iter().zip(values).filter_map(readable).collect();
         Ok(Head { version, stamp, last: record(&row, &[]).ok(), rows })
     }
 
     pub async fn get(self, key: &str) -> Result<Option<String>> {
-        Ok(self.scan(&only(key)).await?.pop().map(|(_, value)| value))
+        let (sql, key) = (self.queries().look_up, key.as_bytes());
+        let found = self.client.query_typed_opt(sql, &[(&key, Type::BYTEA)]).await;
+        found.during(READ_ROWS)?.map(|row| row_text(&row, 1)).transpose()
     }
 
     pub async fn scan(self, scan: &Scan) -> Result<Vec<Row>> {

@@ -41,10 +41,40 @@ BEGIN
     END LOOP;
 END $$;
 
--- The last entry, the ledger's stamp, and the values at the `expected` keys, in their order. It
--- locks no partition for longer than `scan` does.
+-- The row at one key, as `scan` would give it, for much less work.
+CREATE FUNCTION look_up(wanted bytea)
+RETURNS TABLE (row_key bytea, row_value bytea) LANGUAGE plpgsql AS $$
+DECLARE
+    is_in_partition bool;
+    source text;
+BEGIN
+    SELECT in_partition INTO is_in_partition FROM keys WHERE key = wanted;
+    IF NOT FOUND THEN
+        RETURN;
+    END IF;
+    row_value := '';
+    IF is_in_partition THEN
+        SELECT name INTO source FROM partitions WHERE kind = 'values' AND start = bucket_of(wanted);
+        BEGIN
+            EXECUTE format('SELECT value || $2 FROM %I WHERE key = $1', source)
+                INTO row_value USING wanted, ''::bytea;
+            RAISE SQLSTATE 'TB000';
+        EXCEPTION
+            WHEN SQLSTATE 'TB000' THEN NULL;
+            WHEN undefined_table THEN row_value := NULL; RETURN NEXT; RETURN;
+        END;
+    END IF;
+    IF row_value IS NOT NULL THEN
+        row_key := wanted;
+        RETURN NEXT;
+    END IF;
+END $$;
+
+-- The last entry, the ledger's stamp, and the values at the `expected` keys, in their order. If the
+-- last entry is still `known_seq`, the caller wants only the first `unknown` of those values.
 CREATE FUNCTION head(
-    expected_keys bytea[], OUT seq int8, OUT hash bytea, OUT entry bytea,
+    expected_keys bytea[], known_seq int8, unknown int8,
+    OUT seq int8, OUT hash bytea, OUT entry bytea,
     OUT version int4, OUT revision int8, OUT expected bytea[]
 ) LANGUAGE plpgsql AS $$
 DECLARE
@@ -55,13 +85,14 @@ BEGIN
     SELECT e.seq, e.hash, e.entry INTO seq, hash, entry FROM entries e ORDER BY e.seq DESC LIMIT 1;
     expected := '{}';
     FOREACH wanted IN ARRAY expected_keys LOOP
+        EXIT WHEN seq = known_seq AND cardinality(expected) = unknown;
         IF NOT EXISTS (SELECT FROM keys WHERE key = wanted) THEN
             expected := array_append(expected, NULL);
             CONTINUE;
         END IF;
-        SELECT * INTO stored FROM scan(wanted, wanted || decode('00', 'hex'), 1, false);
+        SELECT * INTO stored FROM look_up(wanted);
         -- Whoever asks for an unreadable row later will hear what is wrong.
-        EXIT WHEN stored.row_value IS NULL;
+        EXIT WHEN stored.row_key IS NULL;
         expected := array_append(expected, stored.row_value);
     END LOOP;
 END $$;
