@@ -131,7 +131,11 @@ impl Board {
             if let Some((lease, expiry)) = task.lease.as_ref().zip(shown.card.expires_at) {
                 // The reader's clock may be behind the last entry, which it cannot record.
                 let latest = reader.now().max(last_entry).unix_ms() + lease.ttl_ms + SKEW_MS;
-                ensure!(expiry.unix_ms() <= latest, "the lease on task {number} outlasts its term");
+                ensure!(
+                    expiry.unix_ms() <= latest,
+                    "the lease on task {number} outlasts its term: it ends at {expiry}, now is {}, and the last entry was at {last_entry}",
+                    reader.now()
+                );
             }
             ensure!(shown.body == task.body, "task {number} has another body");
         }

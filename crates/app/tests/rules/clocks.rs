@@ -1,5 +1,7 @@
 //! A clock that is wrong for a while, in either direction.
 
+use tallybook_domain::request::{ClaimTask, Command};
+
 use crate::harness::*;
 
 fn while_off_by<T>(book: &Book, ms: i64, act: impl FnOnce() -> T) -> T {
@@ -53,6 +55,19 @@ fn a_clock_far_behind_costs_nobody_a_lease() {
     book.pass(1);
     assert_eq!(book.ready(), [1, 2]);
     assert_eq!(book.flaws(None), []);
+}
+
+#[test]
+fn a_lease_given_a_new_length_by_a_clock_far_behind_has_that_length_on_its_return() {
+    for minutes in [10, 60] {
+        let (book, dev) = Book::with_claim();
+        let renewal = ClaimTask { task_id: Some("1".into()), ttl_seconds: Some(minutes * 60) };
+        while_off_by(&book, -YEAR_MS, || book.ok(&dev, Command::ClaimTask(renewal)));
+        book.pass(minutes as i64 * MINUTE_MS - 1);
+        assert_eq!(book.ready(), [0; 0], "{minutes}");
+        book.pass(1);
+        assert_eq!(book.ready(), [1], "{minutes}");
+    }
 }
 
 #[test]

@@ -10,7 +10,7 @@ use crate::Result;
 use crate::journal::{Entry, Grant, Head};
 use crate::stage::Stage;
 use crate::state::draft::Draft;
-use crate::state::{ClockStep, Order, State, Term, keys};
+use crate::state::{ClockStep, Lease, Order, State, Term, keys};
 use crate::time::Timestamp;
 
 pub fn step_back(draft: &mut Draft<'_>, entry: &Entry, from: Timestamp) -> Result<()> {
@@ -32,6 +32,13 @@ pub fn step_back(draft: &mut Draft<'_>, entry: &Entry, from: Timestamp) -> Resul
 pub fn fallback_term(state: State<'_>, at: Timestamp, grant: Grant) -> Result<Option<Term>> {
     let step = state.last_clock_step()?;
     Ok(step.map(|step| term_from(step.from, grant)).filter(|term| at < term.from))
+}
+
+/// A renewal can change a lease's length, and the second term must change with it.
+pub fn regrant(lease: &mut Lease, grant: Grant) {
+    let start = |term: Term| term.from.plus(Head::CLOCK_SKEW_MAX);
+    lease.fallback = lease.fallback.map(|term| term_from(start(term), grant));
+    lease.grant = grant;
 }
 
 fn term_from(start: Timestamp, grant: Grant) -> Term {

@@ -76,7 +76,11 @@ fn apply(draft: &mut Draft<'_>, entry: &Entry, record: &Record) -> Result<()> {
             attempts::open(draft, entry, *revision, *lease)
         }
         Fact::LeaseRenewed(grant) => {
-            draft.task(entry.task()?)?.lease.iter_mut().for_each(|lease| lease.grant = *grant);
+            draft
+                .task(entry.task()?)?
+                .lease
+                .iter_mut()
+                .for_each(|lease| clock::regrant(lease, *grant));
             Ok(())
         }
         Fact::TaskReleased {} => attempts::release(draft, entry),
