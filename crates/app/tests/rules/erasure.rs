@@ -75,3 +75,28 @@ fn a_long_erasure_by_age_goes_in_steps_and_is_answered_as_one() {
     assert_eq!(book.ok(&operator(), erase_older_than(1))["erased"], 0);
     assert_eq!(book.flaws(None), []);
 }
+
+#[test]
+fn a_report_is_erased_along_with_its_late_try_but_not_with_another_under_its_key() {
+    let (book, dev) = Book::with_claim();
+    let report = |body: &str| {
+        Command::Report(Report {
+            task_id: "1".into(),
+            body: Some(body.into()),
+            ..Report::default()
+        })
+    };
+    book.pass(30 * MINUTE_MS);
+    book.ok(&book.session("rival"), claim(1));
+    for body in ["harmless", SECRET] {
+        assert_eq!(book.send(&dev, Some("k"), report(body)).unwrap_err().code, LeaseSuperseded);
+    }
+    book.pass(30 * MINUTE_MS);
+    book.ok(&dev, claim(1));
+    let accepted = book.send(&dev, Some("k"), report(SECRET)).unwrap();
+
+    book.ok(&operator(), erase(&accepted));
+    let stored = format!("{:?}", book.records());
+    assert!(!stored.contains(SECRET) && stored.contains("harmless"));
+    assert_eq!(book.flaws(None), []);
+}

@@ -36,8 +36,12 @@ fn described(plan: &ErasurePlan) -> String {
         ErasurePlan::Event { event_type, task_id, events } => {
             let task = task_id.map(|id| format!(" of {id}")).unwrap_or_default();
             let event_type = tallybook_domain::text::printable(event_type);
-            let run = if events.len() > 1 { ", from both ends of its run" } else { "" };
-            format!("the text, names and raw of the {event_type} event {}{task}{run}", events[0])
+            let others = match events.len() {
+                1 => "",
+                _ if event_type.contains("report") => ", from each try under its key",
+                _ => ", from both ends of its run",
+            };
+            format!("the text, names and raw of the {event_type} event {}{task}{others}", events[0])
         }
         ErasurePlan::Task { task_id, .. } => {
             format!("every title, body and check that {task_id} has had")

@@ -6,8 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Moment;
 use crate::id::{Id, TaskId};
-use crate::journal::{Entry, Fact, Head};
+use crate::journal::{Entry, Fact, Head, Part};
 use crate::request::EraseTarget;
+use crate::request::RequestDigest;
 use crate::state::{Order, State, keys};
 use crate::time::Timestamp;
 use crate::{Error, Result};
@@ -15,7 +16,8 @@ use crate::{Error, Result};
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum ErasurePlan {
-    /// The text, names, raw and request digest of one event. A run has two.
+    /// The text, names, raw and request digest of one event. A run has two, and so has a report
+    /// that was late and was then retried with success.
     Event { event_type: String, task_id: Option<TaskId>, events: Vec<Id> },
     /// Every title, body and check that a task has had. `events` gave them to it.
     Task { task_id: TaskId, events: Vec<Id> },
@@ -48,12 +50,37 @@ fn of_event(state: State<'_>, event: &Entry) -> Result<ErasurePlan> {
         Fact::RunFinished { run, .. } => Some(run),
         _ => None,
     };
-    let events = [event.id].into_iter().chain(other_end).collect();
+    let events =
+        [event.id].into_iter().chain(other_end).chain(other_tries(state, event)?).collect();
     Ok(ErasurePlan::Event {
         event_type: event.fact.event_type().into(),
         task_id: event.task_id,
         events,
     })
+}
+
+/// A late report does not use up its key, so a retry can store the same text a second time.
+fn other_tries(state: State<'_>, report: &Entry) -> Result<Vec<Id>> {
+    let (Fact::Reported { .. }, Some(task_id), Some(_)) =
+        (&report.fact, report.task_id, &report.submission)
+    else {
+        return Ok(Vec::new());
+    };
+    let digest_of = |seq| -> Result<_> {
+        Ok(state.part::<RequestDigest>(seq, Part::Request)?.map(|it| it.digest))
+    };
+    let (digest, mut tries) = (digest_of(report.seq)?, Vec::new());
+    for seq in state.list(&keys::writings_of(task_id), Order::Ascending).numbers() {
+        let other = state.entry(seq?)?;
+        if other.seq != report.seq
+            && other.submission == report.submission
+            && other.by.session_id == report.by.session_id
+            && digest_of(other.seq)? == digest
+        {
+            tries.push(other.id);
+        }
+    }
+    Ok(tries)
 }
 
 fn of_task(state: State<'_>, given: &str) -> Result<ErasurePlan> {
