@@ -36,7 +36,7 @@ fn may_depend(package: &str, dependency: &str) -> bool {
     let Some(inner) = dependency.strip_prefix("tallybook-") else {
         let confined = CONFINED.iter().find(|(library, _)| *library == dependency);
         return match package {
-            "tallybook-domain" => PURE.contains(&dependency),
+            "tallybook-domain" | "tallybook-engine" => PURE.contains(&dependency),
             "tallybook-bench" => true,
             _ => confined.is_none_or(|(_, owner)| *owner == package),
         };
@@ -45,15 +45,16 @@ fn may_depend(package: &str, dependency: &str) -> bool {
         // The programs wire everything together.
         None | Some("bench" | "simulation") => true,
         Some("domain" | "files") => false,
-        Some(name) if inner == "files" => !matches!(name, "ports" | "app"),
-        Some("ports" | "wire") => inner == "domain",
-        Some("panel") => matches!(inner, "domain" | "app"),
+        Some(name) if inner == "files" => !matches!(name, "engine" | "ports" | "app"),
+        Some("engine" | "ports" | "wire") => inner == "domain",
+        Some("app") => matches!(inner, "domain" | "engine" | "ports"),
+        Some("panel") => matches!(inner, "domain" | "engine" | "app"),
         Some("http") if inner == "panel" => true,
         Some("hosts") if inner == "spool" => true,
         Some("mcp" | "hosts" | "http" | "remote" | "spool") => {
             matches!(inner, "domain" | "ports" | "app" | "wire")
         }
-        Some(name) if name == "app" || name.starts_with("adapters-") => {
+        Some(name) if name.starts_with("adapters-") => {
             matches!(inner, "domain" | "ports")
         }
         Some(_) => panic!("give {package} its place in this test"),

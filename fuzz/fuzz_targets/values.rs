@@ -8,10 +8,11 @@ use libfuzzer_sys::fuzz_target;
 use serde_json::{Value, json};
 use tallybook_domain::diagnostic::Evidence;
 use tallybook_domain::id::{Id, TaskId};
-use tallybook_domain::journal::{Anchor, Entry, Hash, Record};
+use tallybook_domain::journal::{Anchor, Hash, Record};
 use tallybook_domain::projection::{Consumer, Registered};
 use tallybook_domain::text::{canonical, printable};
 use tallybook_domain::time::{Timestamp, parse_duration};
+use tallybook_engine::journal::Entry;
 use tallybook_fuzz::sample::{RECORDS, moment};
 use tallybook_fuzz::{assert_inert, diagnosis, seed};
 

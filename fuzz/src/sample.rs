@@ -7,10 +7,11 @@ use std::sync::atomic::{AtomicU8, Ordering};
 use serde_json::{Value, json};
 use tallybook_app::Ledger;
 use tallybook_domain::Result;
-use tallybook_domain::journal::{Part, Record, Verification};
+use tallybook_domain::journal::{Part, Record};
 use tallybook_domain::query::{ActivityFilter, TaskFilter};
 use tallybook_domain::request::*;
 use tallybook_domain::time::Timestamp;
+use tallybook_domain::verification::Verification;
 use tallybook_ports::memory::MemoryStore;
 use tallybook_ports::{Clock, Entropy, Store};
 
@@ -85,12 +86,12 @@ pub fn fill(ledger: &Ledger, after_each: impl FnMut()) {
     let (name, level) = ("lint".into(), SkillLevel::Invoked);
     let skill = RecordSkill { name, level, claims: claims(), payload: payload().into() };
     send(&dev, Command::RecordSkill(skill));
-    let report = Report { task_id: "1".into(), outcome: Some(WorkOutcome::Done), body: None };
+    let report = SubmitReport { task_id: "1".into(), outcome: Some(WorkOutcome::Done), body: None };
     let report_id = id(send(&dev, Command::Report(report)), "report_id");
     let skills = vec!["lint".into()];
-    send(&me, Command::Review(Review { report_id, verdict: Verdict::Approve, skills, body: None }));
+    send(&me, Command::Review(SubmitReview { report_id, verdict: Verdict::Approve, skills, body: None }));
     send(&me, Command::AcceptTask(DecideTask { task_id: "1".into(), ..DecideTask::default() }));
-    send(&me, Command::Eval(Eval { subject: "1".into(), body: Some("sound".into()) }));
+    send(&me, Command::Eval(SubmitEval { subject: "1".into(), body: Some("sound".into()) }));
     send(&me, Command::ArchiveTask(moving("1")));
     send(&me, Command::CancelTask(moving("2")));
     send(&dev, Command::EndSession {});

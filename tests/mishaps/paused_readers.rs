@@ -9,7 +9,7 @@ use tallybook_adapters_sqlite::SqliteStore;
 use tallybook_app::Ledger;
 use tallybook_domain::outcome::{Detail, Outcome};
 use tallybook_domain::request::{
-    ClaimTask, Command, Origin, Report, Request, StartSession, TaskFields, WorkOutcome,
+    ClaimTask, Command, Origin, Request, StartSession, SubmitReport, TaskFields, WorkOutcome,
 };
 
 use crate::support::{Reply, TestEnv, files_under, list};
@@ -83,7 +83,7 @@ fn task(title: String, body: Option<String>) -> Command {
 fn claim_and_report(number: usize) -> [Command; 2] {
     let task_id = number.to_string();
     let claim = ClaimTask { task_id: Some(task_id.clone()), ..ClaimTask::default() };
-    let report = Report { task_id, outcome: Some(WorkOutcome::Done), body: None };
+    let report = SubmitReport { task_id, outcome: Some(WorkOutcome::Done), body: None };
     [Command::ClaimTask(claim), Command::Report(report)]
 }
 

@@ -25,6 +25,7 @@ use error::{Flaw, VANISHED};
 use names::{Kind, short_id};
 use runtime::Stores;
 pub use runtime::read_skills;
+pub use runtime::skill_counts::JournalSkills;
 use scan::{Found, Scan};
 use yaml::Node;
 

@@ -2,6 +2,7 @@
 
 use std::time::SystemTime;
 
+use tallybook_domain::id::Id;
 use tallybook_domain::journal::Hash;
 use tallybook_domain::time::Timestamp;
 use tallybook_ports::{Clock, Entropy};
@@ -27,4 +28,10 @@ impl Entropy for OsEntropy {
 /// 128 random bits, as hex digits.
 pub fn random_name() -> String {
     format!("{:.32}", Hash(OsEntropy.seed()))
+}
+
+/// A new id, with the present time in it.
+pub fn random_id() -> Id {
+    let seed = OsEntropy.seed();
+    Id::new(SystemClock.now(), u128::from_le_bytes(std::array::from_fn(|index| seed[index])))
 }

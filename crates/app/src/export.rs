@@ -1,10 +1,12 @@
 //! Export: the way to back a ledger up, or to move it to another store.
 
-use tallybook_domain::journal::export::{FORMAT, Header, Identity, LEFT_OUT, Line, Totals};
-use tallybook_domain::journal::{Audit, Flaw, Part, Record, Verification};
+use tallybook_domain::journal::{Part, Record};
 use tallybook_domain::request::{Command, Origin, RawTarget, ReadRaw, Request};
-use tallybook_domain::state::State;
+use tallybook_domain::verification::{Flaw, Verification};
 use tallybook_domain::{Code, Error, Result};
+use tallybook_engine::journal::Audit;
+use tallybook_engine::journal::export::{FORMAT, Header, Identity, LEFT_OUT, Line, Totals};
+use tallybook_engine::state::State;
 use tallybook_ports::Snapshot;
 
 use crate::Ledger;
@@ -82,7 +84,7 @@ impl Ledger {
                 }
             }
         }
-        Err(damage.hint("Run `tallybook verify`."))
+        Err(damage)
     }
 }
 

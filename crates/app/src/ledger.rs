@@ -1,11 +1,13 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tallybook_domain::diagnostic::Evidence;
-use tallybook_domain::journal::Head;
+use tallybook_domain::id::{Id, TaskId};
 use tallybook_domain::outcome::Outcome;
 use tallybook_domain::request::Request;
-use tallybook_domain::state::State;
+use tallybook_domain::session::OriginOverlap;
 use tallybook_domain::{Code, Result};
+use tallybook_engine::Config;
+use tallybook_engine::state::{Head, State};
 use tallybook_ports::{Clock, Entropy, Notice, Progress, Store};
 
 use crate::upgrade::UpgradePolicy;
@@ -17,6 +19,7 @@ pub struct Ledger {
     pub(crate) clock: Box<dyn Clock>,
     pub(crate) entropy: Box<dyn Entropy>,
     pub(crate) eval_roles: Vec<String>,
+    pub(crate) config: Config,
     pub(crate) upgrades: UpgradePolicy,
     last_seen: Mutex<Head>,
 }
@@ -28,6 +31,7 @@ impl Ledger {
             clock: Box::new(SystemClock),
             entropy: Box::new(OsEntropy),
             eval_roles: Evidence::default().eval_roles,
+            config: Config::default(),
             upgrades: UpgradePolicy::default(),
             last_seen: Mutex::default(),
         }
@@ -44,6 +48,20 @@ impl Ledger {
     /// A finished task addressed to one of these roles needs an EVAL; `PM` unless set.
     pub fn with_eval_roles(self, eval_roles: Vec<String>) -> Self {
         Self { eval_roles, ..self }
+    }
+
+    /// States the ways in which one agent can appear as two sessions, so that neither may judge the
+    /// other's work. There are none unless set.
+    pub fn with_origin_overlaps(mut self, overlaps: Vec<OriginOverlap>) -> Self {
+        self.config.origin_overlaps = overlaps;
+        self
+    }
+
+    /// Sets how the answer to a claim words the line that runs a check. `line` gets the session, the
+    /// task and the check. Unless this is set, the line is the check itself.
+    pub fn with_check_line(mut self, line: fn(Id, TaskId, &str) -> String) -> Self {
+        self.config.check_line = line;
+        self
     }
 
     /// Answers only once what it tells of is durable.

@@ -38,7 +38,7 @@ mod upgrade;
 mod verify;
 mod write;
 
-pub use ambient::{OsEntropy, SystemClock, random_name};
+pub use ambient::{OsEntropy, SystemClock, random_id, random_name};
 pub use ledger::Ledger;
 pub use pages::Pages;
 pub use reader::{Answers, Reader};

@@ -2,9 +2,8 @@
 
 use tallybook_domain::diagnostic::Evidence;
 use tallybook_domain::projection::Event;
-use tallybook_domain::query::{
-    ActivityFilter, Answer, ListedTask, PAGE_ITEMS_MAX, Query, SessionView, TaskCard, TaskFilter,
-};
+use tallybook_domain::query::{ActivityFilter, Answer, PAGE_ITEMS_MAX, Query, TaskFilter};
+use tallybook_domain::view::{ListedTask, SessionView, TaskCard};
 use tallybook_domain::{Code, Error, Result};
 
 use crate::Reader;

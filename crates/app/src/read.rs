@@ -1,10 +1,10 @@
 //! Answering queries from one snapshot of the store.
 
 use tallybook_domain::Result;
-use tallybook_domain::access::{self, Permit, Token};
+use tallybook_domain::access::{Permit, Token};
 use tallybook_domain::journal::Hash;
-use tallybook_domain::query::{self, Answer, Moment, Query};
-use tallybook_domain::state::State;
+use tallybook_domain::query::{Answer, Moment, Query};
+use tallybook_engine::state::State;
 use tallybook_ports::Snapshot;
 
 use crate::reader::Answers;
@@ -15,16 +15,19 @@ use crate::{Ledger, Reader};
 struct Local<'a> {
     stored: Stored<dyn Snapshot + 'a>,
     moment: Moment,
-    eval_roles: &'a [String],
+    ledger: &'a Ledger,
 }
 
 impl Answers for Local<'_> {
     fn answer(&self, query: Query) -> Result<Answer> {
-        let mut answer = query::answer(State(&self.stored), self.moment, query)?;
+        let mut answer =
+            tallybook_engine::answer(State(&self.stored), &self.ledger.config, self.moment, query)?;
         let progress = self.stored.0.progress();
         match &mut answer {
-            Answer::Evidence(evidence) => evidence.eval_roles = self.eval_roles.into(),
-            Answer::Submission(outcome) => outcome.settle(progress.rows, progress.views),
+            Answer::Evidence(evidence) => evidence.eval_roles = self.ledger.eval_roles.clone(),
+            Answer::Submission(outcome) => {
+                tallybook_engine::outcome::settle(outcome, progress.rows, progress.views)
+            }
             _ => {}
         }
         Ok(answer)
@@ -40,23 +43,19 @@ impl Ledger {
     /// A view for the token with this hash, and what that token may do as of the same moment.
     pub async fn read_as(&self, token: Hash) -> Result<(Reader<'_>, Permit)> {
         let local = self.local().await?;
-        let permit = Permit::of_token(State(&local.stored), token)?;
+        let permit = State(&local.stored).permit(token)?;
         Ok((Reader::new(Box::new(local))?, permit))
     }
 
     pub async fn tokens(&self) -> Result<Vec<Token>> {
-        access::tokens(State(&self.local().await?.stored))
+        State(&self.local().await?.stored).tokens()
     }
 
     async fn local(&self) -> Result<Local<'_>> {
         let stored = Stored(self.settled_snapshot().await?);
         let progress = stored.0.progress();
         let now = self.head(State(&stored), progress)?.moment(self.clock.now());
-        Ok(Local {
-            stored,
-            moment: Moment { head: progress.head.seq, now },
-            eval_roles: &self.eval_roles,
-        })
+        Ok(Local { stored, moment: Moment { head: progress.head.seq, now }, ledger: self })
     }
 
     /// A snapshot whose rows are up to date, and reflect its whole journal.

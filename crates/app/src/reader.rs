@@ -4,12 +4,12 @@ use tallybook_domain::diagnostic::{Diagnosis, Evidence, diagnose};
 use tallybook_domain::id::Id;
 use tallybook_domain::outcome::Outcome;
 use tallybook_domain::projection::Event;
-use tallybook_domain::query::{
-    ActivityFilter, Answer, Briefing, Column, ColumnFilter, ErasurePlan, ListedTask, Moment, Query,
-    SessionView, Skills, TaskCard, TaskFilter, TaskView,
-};
+use tallybook_domain::query::{ActivityFilter, Answer, ColumnFilter, Moment, Query, TaskFilter};
 use tallybook_domain::request::{EraseTarget, Origin, Request};
 use tallybook_domain::time::Timestamp;
+use tallybook_domain::view::{
+    Briefing, Column, ErasurePlan, ListedTask, SessionView, Skills, TaskCard, TaskView,
+};
 use tallybook_domain::{Code, Error, Result};
 
 use crate::Pages;
@@ -159,8 +159,8 @@ impl<'a> Reader<'a> {
     }
 
     /// The working tree whose fingerprint `request` should carry.
-    pub fn tree_to_see(&self, request: &Request) -> Result<Option<String>> {
-        Ok(ask!(self.source, TreeToSee(request.clone().into())))
+    pub fn worktree_to_fingerprint(&self, request: &Request) -> Result<Option<String>> {
+        Ok(ask!(self.source, WorktreeToFingerprint(request.clone().into())))
     }
 
     /// What erasing `target` would take.

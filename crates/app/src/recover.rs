@@ -1,9 +1,11 @@
 //! Finishing what a writer left undone: rows and task files that lag behind the journal.
 
-use tallybook_domain::journal::{Audit, Head, Part};
-use tallybook_domain::state::{Source, VERSION_ROW, replay};
-use tallybook_domain::task_file::TaskFile;
+use tallybook_domain::creation::CreationState;
+use tallybook_domain::journal::Part;
 use tallybook_domain::{Code, Error, Result};
+use tallybook_engine::journal::Audit;
+use tallybook_engine::state::{Head, Source, VERSION_ROW, replay};
+use tallybook_engine::task_file::TaskFile;
 use tallybook_ports::{Batch, Progress};
 
 use crate::Ledger;
@@ -46,7 +48,10 @@ impl Ledger {
                 self.rebuild_rows(writer).await?;
                 continue;
             }
-            if !rows_lag(began) && (files_stuck || !files_lag(began)) {
+            // The last entry's creation is the furthest behind, so it stands for all.
+            let creation =
+                CreationState::reached(files_stuck || !files_lag(began), !rows_lag(began));
+            if creation.pending_step().is_none() {
                 return Ok(writer);
             }
             Head::load(writer.state(), began.head, began.mark)?;

@@ -1,8 +1,8 @@
 //! Rebuilding all that is derived. No entry is ever rewritten.
 
-use tallybook_domain::journal::Head;
 use tallybook_domain::request::{Command, Origin, Request};
 use tallybook_domain::{Code, Result};
+use tallybook_engine::state::Head;
 use tallybook_ports::Batch;
 
 use crate::Ledger;

@@ -24,7 +24,7 @@ pub trait Service: Send + Sync {
     /// can take as long as `git status`, so no lock is held meanwhile.
     async fn execute_seeing(&self, mut request: Request, trees: &dyn Trees) -> Result<Outcome> {
         if request.command.may_need_tree() {
-            let root = self.read().await?.tree_to_see(&request)?;
+            let root = self.read().await?.worktree_to_fingerprint(&request)?;
             if let Some((place, tree)) = root.map(|root| trees.look(&root)) {
                 (request.origin.place, request.origin.tree) = (Some(place), tree);
             }

@@ -1,8 +1,9 @@
 //! A store's snapshot, as the domain sees it.
 
 use tallybook_domain::journal::{Part, Record};
-use tallybook_domain::state::{Row, Scan, Source};
+use tallybook_domain::state::{Row, Scan};
 use tallybook_domain::{Code, Error, Result};
+use tallybook_engine::state::Source;
 use tallybook_ports::{Snapshot, StoreError};
 
 pub struct Stored<S: ?Sized>(pub Box<S>);
@@ -30,5 +31,5 @@ pub fn store_error(error: StoreError) -> Error {
         StoreError::Unavailable { .. } => Code::StoreUnavailable,
         StoreError::Damaged { .. } => Code::StoreDamaged,
     };
-    Error::new(code, error.to_string())
+    Error::new(code, error.to_string()).caused_by(error)
 }

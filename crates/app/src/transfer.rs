@@ -2,9 +2,9 @@
 
 use std::io::{BufRead, Read};
 
-use tallybook_domain::journal::Audit;
-use tallybook_domain::journal::export::{Header, Identity, LINE_BYTES_MAX, Line, Totals};
-use tallybook_domain::{Code, Error, Result, limits};
+use tallybook_domain::{Code, Error, NextStep, Result, limits};
+use tallybook_engine::journal::Audit;
+use tallybook_engine::journal::export::{Header, Identity, LINE_BYTES_MAX, Line, Totals};
 
 use crate::Ledger;
 use crate::stored::store_error;
@@ -41,7 +41,7 @@ fn require_empty(writer: &Writer<'_>, header: &Header) -> Result<()> {
         entries => format!("{entries} entries"),
     };
     Err(Error::invalid(format!("import needs an empty ledger, and this one holds {held}"))
-        .hint("Make one with `tallybook init --ledger DIR`, and import with the same `--ledger`."))
+        .next(NextStep::ImportIntoNewLedger))
 }
 
 fn fill(
@@ -102,7 +102,7 @@ impl<R: BufRead> Lines<R> {
         let cause = error.message.trim_start_matches(Error::DAMAGED);
         let message = format!("line {} of the export: {cause}", self.number);
         match error.code {
-            Code::FormatUnsupported => Error { message, ..error },
+            Code::FormatUnsupported => error.with_message(message),
             Code::StoreDamaged => Error::invalid(message),
             code => Error::new(code, message),
         }

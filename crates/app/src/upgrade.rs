@@ -5,8 +5,8 @@
 //! ledger is left as it was. The store raises its own version with that commit, after which older
 //! programs refuse it.
 
-use tallybook_domain::journal::Head;
 use tallybook_domain::{Code, Error, Result};
+use tallybook_engine::state::Head;
 use tallybook_ports::Batch;
 
 use crate::Ledger;
@@ -71,5 +71,5 @@ impl Ledger {
 
 fn not_upgraded(cause: Error) -> Error {
     let message = format!("{}; so it was not upgraded, and is unchanged", cause.message);
-    Error { message, ..cause }
+    cause.with_message(message)
 }

@@ -1,10 +1,13 @@
 //! Checking the journal, and everything that is derived from it.
 
-use tallybook_domain::journal::{Anchor, Audit, Finding, Flaw, Part, Verification};
-use tallybook_domain::query::{self, TaskFilter};
-use tallybook_domain::state::{State, Task, compare};
-use tallybook_domain::task_file::TaskFile;
+use tallybook_domain::journal::{Anchor, Part};
+use tallybook_domain::query::TaskFilter;
+use tallybook_domain::verification::{Finding, Flaw, Verification};
 use tallybook_domain::{Code, Result};
+use tallybook_engine::journal::Audit;
+use tallybook_engine::query;
+use tallybook_engine::state::{State, Task, compare};
+use tallybook_engine::task_file::TaskFile;
 use tallybook_ports::{Snapshot, Store, StoreError, ViewState};
 
 use crate::Ledger;

@@ -1,14 +1,16 @@
 //! The one way in for a write. Deciding and committing happen under the store's write lock, so a
 //! decision lands only on the state that it was made from.
 
-use tallybook_domain::decide::{Decision, clock_step, decide, key_row};
-use tallybook_domain::id::Chance;
-use tallybook_domain::journal::{Audit, Head, Record};
+use tallybook_domain::journal::Record;
 use tallybook_domain::outcome::Outcome;
 use tallybook_domain::request::{Command, Request};
-use tallybook_domain::state::{Changes, State, evolve, replay};
-use tallybook_domain::task_file::TaskFile;
+use tallybook_domain::state::Changes;
 use tallybook_domain::{Class, Code, Result};
+use tallybook_engine::decide::{Decision, clock_step, decide, key_row};
+use tallybook_engine::journal::Audit;
+use tallybook_engine::state::{Head, State, evolve, replay};
+use tallybook_engine::task_file::TaskFile;
+use tallybook_engine::{Rng, outcome};
 use tallybook_ports::{Batch, Progress, Transaction, View};
 
 use crate::Ledger;
@@ -57,7 +59,7 @@ impl Ledger {
         let progress = writer.commit().await?;
         *self.last_seen() = head;
         for step in steps.iter_mut().flatten() {
-            step.outcome.settle(progress.rows, progress.views);
+            outcome::settle(&mut step.outcome, progress.rows, progress.views);
         }
         Ok((steps, progress))
     }
@@ -69,15 +71,15 @@ impl Ledger {
         head: &mut Head,
         request: Request,
     ) -> Result<Result<Step>> {
-        let (now, chance) = (self.clock.now(), || Chance::from_seed(self.entropy.seed()));
+        let (now, rng) = (self.clock.now(), || Rng::from_seed(self.entropy.seed()));
         if head.is_ahead_of(now) {
-            writer.apply(&clock_step(writer.state(), *head, now, chance()), head)?;
+            writer.apply(&clock_step(writer.state(), &self.config, *head, now, rng()), head)?;
         }
-        let answer = match decide(writer.state(), *head, request, now, chance()) {
+        let answer = match decide(writer.state(), &self.config, *head, request, now, rng()) {
             Ok(decision) => {
                 writer.apply(&decision, head)?;
                 let is_unfinished = decision.answer.fact.is_unfinished();
-                Outcome::of(writer.state(), &decision)
+                outcome::of_decision(writer.state(), &self.config, &decision)
                     .map(|outcome| Step { outcome, is_unfinished })
             }
             Err(refusal) => Err(refusal),

@@ -3,7 +3,8 @@
 use tallybook_app::Ledger;
 use tallybook_domain::outcome::Detail;
 use tallybook_domain::request::{
-    ClaimTask, Command, DecideTask, Origin, Report, Request, StartSession, TaskFields, WorkOutcome,
+    ClaimTask, Command, DecideTask, Origin, Request, StartSession, SubmitReport, TaskFields,
+    WorkOutcome,
 };
 
 use crate::Result;
@@ -48,7 +49,8 @@ fn complete(number: usize, agent: &Origin) -> [Request; 3] {
     let by_agent = |command| Request { command, key: None, origin: agent.clone() };
     let task_id = number.to_string();
     let claim = ClaimTask { task_id: Some(task_id.clone()), ..ClaimTask::default() };
-    let report = Report { task_id: task_id.clone(), outcome: Some(WorkOutcome::Done), body: None };
+    let report =
+        SubmitReport { task_id: task_id.clone(), outcome: Some(WorkOutcome::Done), body: None };
     [
         by_agent(Command::ClaimTask(claim)),
         by_agent(Command::Report(report)),

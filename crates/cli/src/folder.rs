@@ -10,8 +10,8 @@ use tallybook_adapters_fs::FsStore;
 use tallybook_adapters_sqlite::SqliteStore;
 use tallybook_adapters_worktree::Worktree;
 use tallybook_app::{Ledger, store_error};
-use tallybook_domain::journal::export::{FORMAT, Identity};
-use tallybook_domain::{Error, Result};
+use tallybook_domain::{Error, NextStep, Result};
+use tallybook_engine::journal::export::{FORMAT, Identity};
 use tallybook_files::require_trusted_locks;
 use tallybook_ports::{Store, StoreError};
 
@@ -130,6 +130,8 @@ impl Folder {
     pub fn ledger_as_stored(&self, wait: Duration) -> Result<Ledger> {
         Ok(Ledger::new(self.store(wait)?)
             .with_eval_roles(self.settings.identity.eval_roles.clone())
+            .with_origin_overlaps(tallybook_hosts::join::origin_overlaps())
+            .with_check_line(crate::wording::check_line)
             .with_upgrade_progress(|| Box::new(progress_bar("upgrading"))))
     }
 
@@ -156,8 +158,7 @@ impl Folder {
 }
 
 pub fn no_ledger(place: &str) -> Error {
-    Error::not_found(format!("there is no ledger {place}"))
-        .hint("Create one with `tallybook init`, or name one with `--ledger DIR`.")
+    Error::not_found(format!("there is no ledger {place}")).next(NextStep::CreateLedger)
 }
 
 pub fn worktree(start: &Path) -> Result<Option<Worktree>> {

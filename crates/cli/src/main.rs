@@ -1,6 +1,7 @@
 //! The `tallybook` command: arguments, rendering, and the one place that wires everything.
 
 mod args;
+mod catalogue;
 mod commands;
 mod context;
 mod delivery;
@@ -12,6 +13,7 @@ mod render;
 mod runtime;
 mod site;
 mod trees;
+mod wording;
 
 use std::process::ExitCode;
 

@@ -81,11 +81,13 @@ impl Output {
 
     pub fn fail(mut self, error: &Error) {
         self.held.clear();
-        if self.json && self.value(&error.document(), "\n").and_then(|()| self.flush()).is_ok() {
+        let hint = crate::wording::hint(&error.next_step);
+        if self.json && self.value(&error.document(&hint), "\n").and_then(|()| self.flush()).is_ok()
+        {
             return;
         }
         let label = Paint(true).bad(&format!("error[{}]:", error.code));
-        tell(&format!("{label} {}\n  hint: {}", printable(&error.message), printable(&error.hint)));
+        tell(&format!("{label} {}\n  hint: {}", printable(&error.message), printable(&hint)));
     }
 }
 

@@ -7,8 +7,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::diagnostic::{Reason, Status};
-use crate::id::Id;
-use crate::state::Task;
 use crate::{Error, Result, limits};
 
 /// How to run a check so that it counts.
@@ -28,18 +26,16 @@ pub struct Standing {
     pub exit_code: Option<i64>,
 }
 
-/// The line names its session, since a subagent's shell looks just like its parent's.
-pub(crate) fn instructions(task: &Task, session: Id) -> Vec<Instruction> {
-    let prefix = format!("tallybook run --session {session} --task {} --", task.task_id.number);
-    let instruct = |check: &String| Instruction {
-        check: check.clone(),
-        run: format!("{prefix} {}", fully_quoted(check)),
-    };
-    task.checks.iter().map(instruct).collect()
+impl Standing {
+    /// Why it stands so, as an answer words it: `check_stale, exit 0`.
+    pub fn grounds(&self) -> String {
+        let exit = self.exit_code.map(|code| format!(", exit {code}")).unwrap_or_default();
+        format!("{}{exit}", self.reason_code)
+    }
 }
 
 /// One spelling for each argument list.
-pub(crate) fn spell(argv: &[String]) -> String {
+pub fn spell(argv: &[String]) -> String {
     join(argv.iter().enumerate().map(|(position, word)| quote(position, word)))
 }
 
@@ -60,7 +56,7 @@ fn join(words: impl Iterator<Item = String>) -> String {
 }
 
 /// The [spelling](spell) of the argument list that a stored check stands for.
-pub(crate) fn fully_quoted(check: &str) -> String {
+pub fn fully_quoted(check: &str) -> String {
     let words = check.contains('\\').then(|| split_keeping_paths(check)).flatten();
     words.map_or_else(|| check.into(), |words| spell(&words))
 }
@@ -90,7 +86,7 @@ fn is_windows_path(word: &str) -> bool {
 
 /// Rewrites the checks among a request's arguments as they enter its digest. Version 1 of the
 /// digest reads every backslash as a POSIX shell does, and stored keys depend on that.
-pub(crate) fn prepare_for_digest(arguments: &mut Value) {
+pub fn prepare_for_digest(arguments: &mut Value) {
     for pointer in ["/checks", "/set/checks"] {
         let Some(Value::Array(checks)) = arguments.pointer_mut(pointer) else { continue };
         let as_posix =
@@ -102,8 +98,8 @@ pub(crate) fn prepare_for_digest(arguments: &mut Value) {
 
 /// Splits `line` as a shell would, and refuses what only a shell could carry out. An unquoted
 /// Windows path stays as it was typed, which [`prepare_for_digest`] relies on.
-pub(crate) fn canonical(line: &str) -> Result<String> {
-    let line = limits::check(line)?;
+pub fn canonical(line: &str) -> Result<String> {
+    let line = limits::line("a check", line, limits::CHECK_CHARS_MAX)?;
     let argv =
         shlex::split(&line).ok_or_else(|| Error::invalid("a check has an unclosed quote"))?;
     let program = argv.first().ok_or_else(|| Error::invalid("a check is empty"))?;

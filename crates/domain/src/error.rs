@@ -1,9 +1,13 @@
 //! One error type for every transport: a stable code, the cause, and what to try next.
 
 use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::Value;
+
+use crate::NextStep;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -90,66 +94,84 @@ impl Code {
         }
     }
 
-    /// What to try, where the error itself knows nothing more specific.
-    pub fn hint(self) -> &'static str {
+    /// What to try, unless the error itself knows something more specific.
+    pub fn next_step(self) -> NextStep {
         use Code::*;
+        let other = NextStep::other;
         match self {
-            InvalidInput => "Correct it and try again; `--help` lists what a command takes.",
-            LimitExceeded => "Shorten it, or keep the content in a file and refer to that.",
-            NotFound => "`tallybook task list` shows the tasks, `tallybook activity` the events.",
-            SubmissionConflict => "Resend the first request unchanged, or use a new key.",
-            InvalidClaim => "Start a session with `tallybook session start --agent NAME`.",
-            LeaseHeld => "Take another with `tallybook task claim --next`, or wait for the expiry.",
-            LeaseNotHeld => "Claim the task first, with `tallybook task claim ID`.",
-            LeaseSuperseded => "Stop work on it, and take another: `tallybook task claim --next`.",
-            SessionBusy => "Report on the task you hold, or `tallybook task release` it.",
-            RoleMismatch => "`tallybook task claim --next` takes a task that fits your role.",
-            TaskBlocked => "Finish those first; `tallybook task list --ready` shows what is free.",
-            NothingReady => "`tallybook task list` shows what is held, blocked or in review.",
-            WrongStage => "`tallybook task show ID` shows where the task stands.",
-            StaleRevision => {
-                "Read it again with `tallybook task show ID`, then edit that revision."
-            }
-            ReportNotCurrent => "`tallybook task show ID` names the current final report.",
-            SelfReview => "Ask another agent, or an operator.",
-            ReviewRequired => "Review it first: `tallybook review REPORT --verdict approve`.",
-            OperatorOnly => "Ask an operator to run it from a shell with no session.",
-            EffectInProgress => "Retry with the same key later, to get its exit status.",
-            EffectUnknown => "Find out whether it happened, then `tallybook effect resolve KEY`.",
-            Unauthorized | InsufficientScope => {
-                "An operator makes one with `tallybook token create NAME --scope SCOPE`."
-            }
-            StoreBusy => "Try again, with the same key if you gave one.",
-            StoreUnavailable => "Fix the cause, then retry with the same key.",
-            StoreDamaged => "`tallybook verify` locates the damage, and says what to do.",
-            FormatUnsupported => "Upgrade Tallybook.",
+            InvalidInput => NextStep::CorrectInput,
+            LimitExceeded => other("Shorten it, or keep the content in a file and refer to that."),
+            NotFound => NextStep::ListEvents { task_id: None },
+            SubmissionConflict => other("Resend the first request unchanged, or use a new key."),
+            InvalidClaim => NextStep::StartSession,
+            LeaseHeld | RoleMismatch => NextStep::ClaimNext,
+            LeaseNotHeld => NextStep::ClaimTask,
+            LeaseSuperseded => NextStep::StopWork,
+            SessionBusy => NextStep::ReportOrRelease,
+            TaskBlocked => NextStep::ListReadyTasks,
+            NothingReady => NextStep::ListTasks,
+            WrongStage | StaleRevision | ReportNotCurrent => NextStep::ShowTask { task_id: None },
+            SelfReview => other("Ask another agent, or an operator."),
+            ReviewRequired => NextStep::Review { report_id: None },
+            OperatorOnly => other("Ask an operator to do it, with no session."),
+            EffectInProgress => other("Retry with the same key later, to get its exit status."),
+            EffectUnknown => NextStep::ResolveEffect { key: None },
+            Unauthorized | InsufficientScope => NextStep::CreateToken,
+            StoreBusy => other("Try again, with the same key if you gave one."),
+            StoreUnavailable => NextStep::FixAndRetry,
+            StoreDamaged => NextStep::Verify,
+            FormatUnsupported => other("Upgrade Tallybook."),
         }
     }
 }
 
 type Extra = BTreeMap<String, Value>;
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
-#[error("{message}")]
+/// A refusal or a failure. Two errors are equal if all but their sources are.
+#[derive(Debug, Clone)]
 pub struct Error {
+    /// What went wrong, for programs.
     pub code: Code,
+    /// What went wrong, for people. It holds no title, body or payload.
     pub message: String,
-    pub hint: String,
+    /// What to try next.
+    pub next_step: NextStep,
     /// Further fields of the error, such as `reason` or `holder`.
-    #[serde(flatten)]
     pub details: Extra,
     /// Fields of the answer that stand beside the error, such as the `event_id` of a kept refusal.
-    #[serde(skip)]
     pub answer: Extra,
+    source: Option<Arc<Box<dyn std::error::Error + Send + Sync>>>,
+}
+
+impl PartialEq for Error {
+    fn eq(&self, other: &Self) -> bool {
+        (self.code, &self.message, &self.next_step, &self.details, &self.answer)
+            == (other.code, &other.message, &other.next_step, &other.details, &other.answer)
+    }
+}
+
+impl Eq for Error {}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(&***self.source.as_ref()?)
+    }
 }
 
 impl Error {
     /// How the message of [`Self::damaged`] begins.
     pub const DAMAGED: &str = "the ledger is damaged: ";
 
+    /// An error with the usual next step for its code.
     pub fn new(code: Code, message: impl Into<String>) -> Self {
-        let (details, answer) = Default::default();
-        Self { code, message: message.into(), hint: code.hint().into(), details, answer }
+        let (details, answer, source) = Default::default();
+        Self { code, message: message.into(), next_step: code.next_step(), details, answer, source }
     }
 
     pub fn invalid(message: impl Into<String>) -> Self {
@@ -165,32 +187,58 @@ impl Error {
     }
 
     /// `action` completes "only an operator may ...".
-    pub(crate) fn operator_only(action: &str) -> Self {
+    pub fn operator_only(action: &str) -> Self {
         Self::new(Code::OperatorOnly, format!("only an operator may {action}"))
     }
 
-    pub fn hint(self, hint: impl Into<String>) -> Self {
-        Self { hint: hint.into(), ..self }
+    /// Replaces the next step.
+    pub fn next(self, next_step: NextStep) -> Self {
+        Self { next_step, ..self }
     }
 
-    pub(crate) fn detail(mut self, name: &'static str, value: impl Serialize) -> Self {
+    /// Replaces the next step with one that is already worded.
+    pub fn hint(self, text: impl Into<String>) -> Self {
+        self.next(NextStep::other(text))
+    }
+
+    /// Replaces the message, and keeps all else.
+    pub fn with_message(self, message: impl Into<String>) -> Self {
+        Self { message: message.into(), ..self }
+    }
+
+    /// Keeps the error that caused this one, as its [`source`](std::error::Error::source).
+    pub fn caused_by(self, source: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        Self { source: Some(Arc::new(source.into())), ..self }
+    }
+
+    pub fn detail(mut self, name: &'static str, value: impl Serialize) -> Self {
         self.details.insert(name.into(), serde_json::json!(value));
         self
     }
 
-    pub(crate) fn answering(mut self, name: &'static str, value: impl Serialize) -> Self {
+    pub fn answering(mut self, name: &'static str, value: impl Serialize) -> Self {
         self.answer.insert(name.into(), serde_json::json!(value));
         self
     }
 
-    /// The whole JSON answer: `{"error": {...}}` and what stands beside it.
-    pub fn document(&self) -> impl Serialize + '_ {
+    /// The whole JSON answer: `{"error": {...}}` and what stands beside it. `hint` is the next step
+    /// as the caller's interface words it.
+    pub fn document<'a>(&'a self, hint: &'a str) -> impl Serialize + 'a {
+        #[derive(Serialize)]
+        struct Fields<'a> {
+            code: Code,
+            message: &'a str,
+            hint: &'a str,
+            #[serde(flatten)]
+            details: &'a Extra,
+        }
         #[derive(Serialize)]
         struct Document<'a> {
-            error: &'a Error,
+            error: Fields<'a>,
             #[serde(flatten)]
             answer: &'a Extra,
         }
-        Document { error: self, answer: &self.answer }
+        let Self { code, message, details, answer, .. } = self;
+        Document { error: Fields { code: *code, message, hint, details }, answer }
     }
 }

@@ -17,13 +17,14 @@ const RANDOM_BITS: u32 = 40;
 const RANDOM_MASK: u128 = (1 << RANDOM_BITS) - 1;
 
 impl Id {
-    pub fn random(at: Timestamp, chance: &mut Chance) -> Self {
-        Self(Ulid::from_parts(at.unix_ms() as u64, chance.next_u128()))
+    /// An id made at `at`. The caller supplies `random`, of which 80 bits are used.
+    pub fn new(at: Timestamp, random: u128) -> Self {
+        Self(Ulid::from_parts(at.unix_ms() as u64, random))
     }
 
-    pub(crate) fn of_entry(at: Timestamp, seq: u64, chance: &mut Chance) -> Self {
-        let tail = u128::from(seq) << RANDOM_BITS | chance.next_u128() & RANDOM_MASK;
-        Self(Ulid::from_parts(at.unix_ms() as u64, tail))
+    /// The id of the journal entry at `seq`. It keeps 40 bits of `random`.
+    pub fn of_entry(at: Timestamp, seq: u64, random: u128) -> Self {
+        Self::new(at, u128::from(seq) << RANDOM_BITS | random & RANDOM_MASK)
     }
 
     /// When it was made, which for an entry's id is the entry's time.
@@ -85,28 +86,13 @@ impl FromStr for TaskId {
 
 serde_as_text!(TaskId);
 
-/// The random bits of one write, drawn from a seed so that the domain stays deterministic.
-pub struct Chance(blake3::OutputReader);
-
-impl Chance {
-    pub fn from_seed(seed: [u8; 32]) -> Self {
-        Self(blake3::Hasher::new_keyed(&seed).finalize_xof())
-    }
-
-    pub(crate) fn next_u128(&mut self) -> u128 {
-        let mut bytes = [0; 16];
-        self.0.fill(&mut bytes);
-        u128::from_le_bytes(bytes)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn an_entry_id_names_its_place_and_time_and_reads_in_any_case() {
-        let id = Id::of_entry(Timestamp::from_unix_ms(5), 77, &mut Chance::from_seed([1; 32]));
+        let id = Id::of_entry(Timestamp::from_unix_ms(5), 77, u128::MAX);
         assert_eq!((id.seq(), id.time().unix_ms()), (77, 5));
         assert_eq!(id.to_string().to_lowercase().parse(), Ok(id));
         assert!(id.to_string().replacen('0', "8", 1).parse::<Id>().is_err());

@@ -15,14 +15,14 @@
 mod names;
 
 pub mod access;
-pub mod catalogue;
 pub mod check;
-pub mod decide;
+pub mod creation;
 pub mod diagnostic;
 mod error;
 pub mod id;
 pub mod journal;
 pub mod limits;
+mod next_step;
 pub mod outcome;
 pub mod place;
 pub mod projection;
@@ -32,9 +32,11 @@ pub mod session;
 pub mod skill_journal;
 pub mod stage;
 pub mod state;
-pub mod task_file;
 pub mod text;
 pub mod time;
+pub mod verification;
+pub mod view;
 
 pub use error::{Class, Code, Error, Result};
 pub use names::UnknownName;
+pub use next_step::NextStep;

@@ -15,7 +15,7 @@ pub struct Place {
 
 impl Place {
     /// Outside git nothing may mark a project's root, and any folder passes for one.
-    pub(crate) fn is_mere_subfolder_of(&self, other: &Self) -> bool {
+    pub fn is_mere_subfolder_of(&self, other: &Self) -> bool {
         let rest = self.worktree.strip_prefix(&other.worktree);
         self.branch.is_none()
             && self.head.is_none()

@@ -1,5 +1,7 @@
 //! A session id from a caller is a claim. [`judge`] holds it against the ledger's own record.
 
+use crate::NextStep;
+
 named_enum! {
     pub enum Binding {
         Verified = "verified",
@@ -51,27 +53,28 @@ impl BindingReason {
         }
     }
 
-    pub fn hint(self) -> &'static str {
+    /// What the caller should do about this verdict.
+    pub fn next_step(self) -> NextStep {
         match self {
             Self::SessionAgentMismatch
             | Self::SessionTaskMismatch
-            | Self::SessionThreadMismatch => {
-                "`tallybook session list` shows each session's agent, task and thread."
-            }
-            _ if self.binding() != Binding::InvalidClaim => "Nothing needs doing.",
-            _ => "Start one: export TALLYBOOK_SESSION=$(tallybook session start --agent NAME)",
+            | Self::SessionThreadMismatch => NextStep::ListSessions,
+            _ if self.binding() != Binding::InvalidClaim => NextStep::other("Nothing needs doing."),
+            _ => NextStep::StartSession,
         }
     }
 }
 
 named_enum! {
     /// Who saw what an entry tells. The entry point sets it, never an argument.
+    #[derive(Default)]
     pub enum EvidenceSource {
         /// Tallybook ran it.
         WrappedRun = "wrapped_run",
         /// The agent's host saw it.
         SdkToolCall = "sdk_tool_call",
         /// The agent's own word.
+        #[default]
         SelfReported = "self_reported",
         /// The ledger's own bookkeeping.
         RuntimeInternal = "runtime_internal",
@@ -85,12 +88,34 @@ impl EvidenceSource {
 }
 
 /// An entry point's own reason for acting with no session.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Sessionless {
     OperatorCommand,
+    #[default]
     ApiClient,
     RuntimeInternal,
+}
+
+/// How a session, or the first of its parents, came to be opened.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum SessionOrigin {
+    /// A person or script opened it.
+    Operator,
+    /// An agent opened it, in a shell to which its host passes no session id.
+    KeylessShell,
+    /// It was opened under a session id that the named host gave.
+    Host(String),
+}
+
+/// States that one agent can have a session of each of two origins, with nothing to connect them.
+/// A session of the first is then not allowed to judge the work of a session of the second.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct OriginOverlap {
+    /// The origin of the session that wants to review, accept or reject.
+    pub judge: SessionOrigin,
+    /// The origin of the session that wrote the report.
+    pub author: SessionOrigin,
 }
 
 /// Who and what a session is about. Each is compared only where both sides have one.
@@ -144,7 +169,7 @@ pub fn judge(claim: Identity<'_>, lookup: Lookup<'_>) -> BindingReason {
 }
 
 /// Letter case does not make another agent, or it would be a way around `self_review`.
-pub(crate) fn same_agent(a: &str, b: &str) -> bool {
+pub fn same_agent(a: &str, b: &str) -> bool {
     a == b || a.to_lowercase() == b.to_lowercase()
 }
 

@@ -24,7 +24,8 @@ pub fn printable_block(text: &str) -> Cow<'_, str> {
     escape(text, |c| steers_terminal(c) && c != '\n' && c != '\t')
 }
 
-pub(crate) fn steers_terminal(c: char) -> bool {
+/// Whether `c` could move a terminal's cursor or change the direction of its text.
+pub fn steers_terminal(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 

@@ -6,6 +6,7 @@ use std::path::Path;
 use serde_json::{Map, Value};
 use tallybook_domain::limits::IDENTIFIER_CHARS_MAX;
 use tallybook_domain::request::HostSession;
+use tallybook_domain::session::{OriginOverlap, SessionOrigin};
 
 use crate::{Host, notes};
 
@@ -35,6 +36,21 @@ fn marks(host: Host) -> &'static [&'static str] {
         Host::Cursor => &["CURSOR_CONVERSATION_ID", "CURSOR_AGENT"],
         Host::Gemini => &["GEMINI_CLI"],
     }
+}
+
+/// The name that stands for a host when an MCP server has to open a session of its own.
+pub const KEYLESS_MCP: &str = "mcp";
+
+/// Where the hosts' session ids cannot tell two sessions apart. Cursor passes its id to the shell
+/// and not to MCP calls, and Gemini CLI does the opposite.
+pub fn origin_overlaps() -> Vec<OriginOverlap> {
+    let host = |name: &str| SessionOrigin::Host(name.into());
+    let (cursor, gemini) = (Host::Cursor.name(), Host::Gemini.name());
+    vec![
+        OriginOverlap { judge: host(gemini), author: SessionOrigin::KeylessShell },
+        OriginOverlap { judge: host(cursor), author: host(KEYLESS_MCP) },
+        OriginOverlap { judge: host(KEYLESS_MCP), author: host(cursor) },
+    ]
 }
 
 pub fn from_shell(env: impl Fn(&str) -> Option<String>) -> Shell {

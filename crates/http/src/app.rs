@@ -6,11 +6,11 @@ use std::sync::Arc;
 use std::thread::JoinHandle;
 
 use tallybook_app::{Ledger, Reader};
-use tallybook_domain::access::{Permit, Scope};
+use tallybook_domain::access::Permit;
 use tallybook_domain::diagnostic::Evidence;
 use tallybook_domain::journal::Hash;
 use tallybook_domain::outcome::Outcome;
-use tallybook_domain::request::{Command, Origin, Request};
+use tallybook_domain::request::{Command, Origin, Request, Scope};
 use tallybook_domain::{Code, Error, Result};
 use tokio::runtime::Handle;
 use tokio::sync::{Semaphore, watch};

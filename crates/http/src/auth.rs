@@ -10,8 +10,9 @@ use axum::http::{HeaderMap, Method, StatusCode};
 use axum::middleware::Next;
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use tallybook_app::OsEntropy;
-use tallybook_domain::access::{Permit, Scope, hash_of};
+use tallybook_domain::access::{Permit, hash_of};
 use tallybook_domain::journal::Hash;
+use tallybook_domain::request::Scope;
 use tallybook_domain::{Code, Error, Result};
 use tallybook_ports::Entropy;
 

@@ -26,7 +26,7 @@ use crate::service::Service;
 
 /// What the server needs of the program around it. Each is asked afresh for every call, since a
 /// ledger can be made, and a branch can move, while the server runs.
-pub trait Surroundings {
+pub trait McpEnvironment {
     fn ledger(&self) -> Result<&dyn tallybook_app::Service>;
 
     /// Runs a write, after what hooks left waiting and with a look at the files if it needs one.
@@ -45,11 +45,11 @@ pub trait Surroundings {
 /// Answers calls, one at a time, until standard input closes or `control` stops it. `origin.host`
 /// is the server's own session, which stands in where the host names none and is suspended at the end.
 pub async fn serve(
-    surroundings: &impl Surroundings,
+    environment: &impl McpEnvironment,
     origin: Origin,
     control: Arc<Control>,
 ) -> Result<()> {
-    let mut service = Service::new(surroundings, origin);
+    let mut service = Service::new(environment, origin);
     let (mut calls, connection) = protocol::connect(control.clone())?;
     tokio::pin!(connection);
     let ended = loop {

@@ -5,15 +5,16 @@ use tallybook_domain::Result;
 use tallybook_domain::diagnostic::Diagnosis;
 use tallybook_domain::outcome::Outcome;
 use tallybook_domain::projection::Event;
-use tallybook_domain::query::{ActivityFilter, TaskCard, TaskFilter, TaskView};
+use tallybook_domain::query::{ActivityFilter, TaskFilter};
 use tallybook_domain::request::{Command, HostSession, Origin, Request};
 use tallybook_domain::session::Sessionless;
+use tallybook_domain::view::{TaskCard, TaskView};
 use tallybook_wire::{Object, Page};
 
-use crate::Surroundings;
+use crate::McpEnvironment;
 
 pub struct Service<'a, S> {
-    surroundings: &'a S,
+    environment: &'a S,
     origin: Origin,
     own_session_used: bool,
 }
@@ -24,10 +25,10 @@ pub struct Caller {
     pub session_id: Option<String>,
 }
 
-impl<'a, S: Surroundings> Service<'a, S> {
-    pub fn new(surroundings: &'a S, origin: Origin) -> Self {
+impl<'a, S: McpEnvironment> Service<'a, S> {
+    pub fn new(environment: &'a S, origin: Origin) -> Self {
         let origin = Origin { sessionless: Sessionless::ApiClient, ..origin };
-        Self { surroundings, origin, own_session_used: false }
+        Self { environment, origin, own_session_used: false }
     }
 
     pub fn host_session(
@@ -35,7 +36,7 @@ impl<'a, S: Surroundings> Service<'a, S> {
         meta: &Object,
         arguments: &mut Object,
     ) -> Result<Option<HostSession>> {
-        self.surroundings.host_session(meta, arguments)
+        self.environment.host_session(meta, arguments)
     }
 
     pub async fn execute(
@@ -44,16 +45,16 @@ impl<'a, S: Surroundings> Service<'a, S> {
         key: Option<String>,
         caller: Caller,
     ) -> Result<Outcome> {
-        self.surroundings.ledger()?;
+        self.environment.ledger()?;
         self.own_session_used |= caller.host.is_none() && self.origin.session.is_none();
         let own = self.origin.clone();
         let origin = Origin {
             host: caller.host.or(own.host),
             claims_session: caller.session_id,
-            place: command.uses_place().then(|| self.surroundings.place()).transpose()?,
+            place: command.uses_place().then(|| self.environment.place()).transpose()?,
             ..own
         };
-        self.surroundings.execute(Request { command, key, origin }).await
+        self.environment.execute(Request { command, key, origin }).await
     }
 
     /// A host's session, or one that was named, outlives this server and is left alone.
@@ -63,7 +64,7 @@ impl<'a, S: Surroundings> Service<'a, S> {
         }
         let request =
             Request { command: Command::SuspendSession {}, key: None, origin: self.origin };
-        self.surroundings.execute(request).await.map(drop)
+        self.environment.execute(request).await.map(drop)
     }
 
     pub async fn task(&self, id: &str, text_of: Option<&str>) -> Result<TaskView> {
@@ -76,7 +77,7 @@ impl<'a, S: Surroundings> Service<'a, S> {
     }
 
     pub async fn activity(&self, filter: ActivityFilter) -> Result<Page<Event>> {
-        self.surroundings.catch_up().await?;
+        self.environment.catch_up().await?;
         let reader = self.read().await?;
         Page::of_events(filter, |filter| reader.event_list(filter))
     }
@@ -86,6 +87,6 @@ impl<'a, S: Surroundings> Service<'a, S> {
     }
 
     async fn read(&self) -> Result<Reader<'a>> {
-        self.surroundings.ledger()?.read().await
+        self.environment.ledger()?.read().await
     }
 }

@@ -8,7 +8,7 @@ use tallybook_domain::request::Command;
 use tallybook_domain::{Error, Result};
 use tallybook_wire::{self as wire, Object, Schema, Write};
 
-use crate::Surroundings;
+use crate::McpEnvironment;
 use crate::reply::{self, Reply};
 use crate::service::{Caller, Service};
 
@@ -126,7 +126,7 @@ impl Tool {
 
     pub async fn call(
         &self,
-        service: &mut Service<'_, impl Surroundings>,
+        service: &mut Service<'_, impl McpEnvironment>,
         meta: &Object,
         arguments: Object,
     ) -> Reply {
@@ -135,7 +135,7 @@ impl Tool {
 
     async fn answer(
         &self,
-        service: &mut Service<'_, impl Surroundings>,
+        service: &mut Service<'_, impl McpEnvironment>,
         meta: &Object,
         mut arguments: Object,
     ) -> Result<Reply> {

@@ -5,10 +5,11 @@ use std::time::Duration;
 use askama::Template;
 use serde::Deserialize;
 use tallybook_app::Reader;
-use tallybook_domain::query::{Column, ColumnFilter, TaskCard};
+use tallybook_domain::query::ColumnFilter;
 use tallybook_domain::request::Priority;
 use tallybook_domain::stage::Stage;
 use tallybook_domain::time::Timestamp;
+use tallybook_domain::view::{Column, TaskCard};
 use tallybook_domain::{Code, Result};
 
 use crate::{Site, render, show};

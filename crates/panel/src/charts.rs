@@ -7,8 +7,9 @@ use askama::Template;
 use tallybook_app::Reader;
 use tallybook_domain::Result;
 use tallybook_domain::projection::Consumer;
-use tallybook_domain::query::{ActivityFilter, Trends};
+use tallybook_domain::query::ActivityFilter;
 use tallybook_domain::stage::Stage;
+use tallybook_engine::query::Trends;
 
 use crate::{Site, render, show};
 

@@ -7,6 +7,7 @@ use askama::filters::{Escaper, Html};
 use tallybook_domain::diagnostic::Status;
 use tallybook_domain::text::printable_block;
 use tallybook_domain::time::Timestamp;
+use tallybook_domain::{Error, NextStep};
 
 /// The escaper of every template. Besides markup, it spells out control and direction characters,
 /// which could make one text read as another.
@@ -50,6 +51,16 @@ pub fn number(number: impl ToString) -> String {
         digits.insert(at, ',');
     }
     digits
+}
+
+/// An error's next step, for someone who has only the panel.
+pub fn hint(error: &Error) -> String {
+    match &error.next_step {
+        NextStep::ListTasks | NextStep::ListEvents { .. } => "The board shows every task.".into(),
+        NextStep::ShowTask { .. } => "This page shows the task as it stands now.".into(),
+        NextStep::Review { .. } => "Press \"Review: approve\" first.".into(),
+        other => other.to_string(),
+    }
 }
 
 #[cfg(test)]

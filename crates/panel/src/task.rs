@@ -7,9 +7,9 @@ use tallybook_domain::diagnostic::{Diagnosis, NOTICE, Status};
 use tallybook_domain::id::Id;
 use tallybook_domain::place::Place;
 use tallybook_domain::projection::Event;
-use tallybook_domain::query::{TaskView, Writing, WritingKind};
-use tallybook_domain::request::{Command, DecideTask, Review, Verdict, WorkOutcome};
+use tallybook_domain::request::{Command, DecideTask, SubmitReview, Verdict, WorkOutcome};
 use tallybook_domain::stage::Stage;
+use tallybook_domain::view::{TaskView, Writing, WritingKind};
 use tallybook_domain::{Error, Result, text};
 
 use crate::activity::{self, EVENTS_SHOWN_MAX};
@@ -57,9 +57,12 @@ impl Decision {
         match self.choice {
             Choice::Accept => Command::AcceptTask(decide(Some(report_id), reason)),
             Choice::Reject => Command::RejectTask(decide(Some(report_id), reason)),
-            Choice::ReviewApprove | Choice::ReviewReject => {
-                Command::Review(Review { report_id, verdict, skills: Vec::new(), body: reason })
-            }
+            Choice::ReviewApprove | Choice::ReviewReject => Command::Review(SubmitReview {
+                report_id,
+                verdict,
+                skills: Vec::new(),
+                body: reason,
+            }),
         }
     }
 }

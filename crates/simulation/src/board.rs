@@ -2,10 +2,10 @@
 //! only the order, the time and the task's number.
 
 use tallybook_app::Reader;
-use tallybook_domain::journal::Entry;
 use tallybook_domain::request::{Command, Erase, EraseTarget, Request};
 use tallybook_domain::stage::Stage;
 use tallybook_domain::time::Timestamp;
+use tallybook_engine::journal::Entry;
 
 use crate::Checked;
 

@@ -100,11 +100,11 @@ impl Clients {
             (4..6, _) if let Some(report_id) = self.last_report.clone() => {
                 let verdict = if self.rng.bool() { Verdict::Approve } else { Verdict::Reject };
                 let body = Some(self.body());
-                Command::Review(Review { report_id, verdict, skills: Vec::new(), body })
+                Command::Review(SubmitReview { report_id, verdict, skills: Vec::new(), body })
             }
             (6, _) if let Some(task) = self.task_in(Stage::Review) => self.judge(task),
             (7..9, Some(task)) => self.release(task),
-            (9..18, Some(task)) => Command::Report(Report {
+            (9..18, Some(task)) => Command::Report(SubmitReport {
                 task_id: task.to_string(),
                 outcome: (self.rng.u8(..4) > 0).then_some(WorkOutcome::Done),
                 body: Some(self.body()),

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
-use tallybook_domain::journal::{Entry, Fact};
 use tallybook_domain::outcome::Outcome;
 use tallybook_domain::request::{Command, Erase, EraseTarget, Request};
+use tallybook_engine::journal::{Entry, Fact};
 
 use crate::Checked;
 use crate::board::Board;

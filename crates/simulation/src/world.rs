@@ -2,11 +2,11 @@
 
 use fastrand::Rng;
 use tallybook_app::Ledger;
-use tallybook_domain::journal::Entry;
 use tallybook_domain::outcome::Outcome;
 use tallybook_domain::request::{Command, Origin, Request, TaskFields};
-use tallybook_domain::state::VERSION_ROW;
 use tallybook_domain::{Class, Code};
+use tallybook_engine::journal::Entry;
+use tallybook_engine::state::VERSION_ROW;
 use tallybook_ports::Batch;
 use tallybook_ports::memory::MemoryStore;
 

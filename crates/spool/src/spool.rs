@@ -137,7 +137,7 @@ impl Spool {
     fn held_up(&self, refusal: Error) -> Error {
         let message =
             format!("{}; events still wait in {}", refusal.message, self.folder.display());
-        Error { message, ..refusal }
+        refusal.with_message(message)
     }
 
     fn write(&self, event: &Observation) -> io::Result<()> {

@@ -16,15 +16,15 @@
 //! # Ok::<(), tallybook_domain::Error>(())
 //! ```
 
+mod http_writes;
 mod page;
 pub mod problem;
 mod reads;
 mod schema;
-mod upkeep;
 mod writes;
 
+pub use http_writes::*;
 pub use page::Page;
 pub use reads::*;
 pub use schema::{Object, Schema};
-pub use upkeep::*;
 pub use writes::*;

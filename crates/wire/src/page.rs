@@ -1,7 +1,8 @@
 //! One page of a list.
 
 use tallybook_domain::projection::Event;
-use tallybook_domain::query::{ActivityFilter, TaskCard};
+use tallybook_domain::query::ActivityFilter;
+use tallybook_domain::view::TaskCard;
 use tallybook_domain::{Code, Error, Result};
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -1,7 +1,10 @@
 //! An error as an RFC 9457 problem, and back.
 
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
 use serde_json::{Value, json};
-use tallybook_domain::{Class, Code, Error};
+use tallybook_domain::{Class, Code, Error, NextStep};
 
 use crate::Object;
 
@@ -21,8 +24,9 @@ pub fn status(code: Code) -> u16 {
 }
 
 /// The command line's error document, with the problem's own members and the error's beside it.
+/// `next_step` is the step as data, so that a client can word it for its own reader.
 pub fn of(error: &Error) -> Value {
-    let mut problem = json!(error.document());
+    let mut problem = json!(error.document(&hint(&error.next_step)));
     for (name, value) in standard(error).into_iter().chain(error.details.clone()) {
         problem[name] = value;
     }
@@ -31,12 +35,62 @@ pub fn of(error: &Error) -> Value {
 
 /// `None` if `body` is not one of ours, such as a proxy's own error page.
 pub fn parse(body: &[u8]) -> Option<Error> {
+    #[derive(Deserialize)]
+    struct Sent {
+        code: Code,
+        message: String,
+        hint: String,
+        #[serde(flatten)]
+        details: BTreeMap<String, Value>,
+    }
     let mut problem: Object = serde_json::from_slice(body).ok()?;
-    let mut error: Error = serde_json::from_value(problem.remove("error")?).ok()?;
+    let sent: Sent = serde_json::from_value(problem.remove("error")?).ok()?;
+    let step = problem.remove("next_step").and_then(|step| serde_json::from_value(step).ok());
+    let mut error =
+        Error::new(sent.code, sent.message).next(step.unwrap_or(NextStep::other(sent.hint)));
+    error.details = sent.details;
     let known = standard(&error);
     problem.retain(|name, _| !known.contains_key(name) && !error.details.contains_key(name));
     error.answer = problem.into_iter().collect();
     Some(error)
+}
+
+/// A next step as a request to the API.
+fn hint(step: &NextStep) -> String {
+    let id = |given: &Option<String>| given.clone().unwrap_or("{id}".into());
+    match step {
+        NextStep::CorrectInput => {
+            "Correct it and try again; /openapi.json says what each route takes.".into()
+        }
+        NextStep::ListTasks => "GET /v1/tasks lists the tasks.".into(),
+        NextStep::ListReadyTasks => {
+            "Finish those first; GET /v1/tasks?ready=true lists what is free.".into()
+        }
+        NextStep::ShowTask { task_id } => {
+            format!("GET /v1/tasks/{} shows where it stands.", id(task_id))
+        }
+        NextStep::ListEvents { .. } => {
+            "GET /v1/tasks/{id} and GET /v1/activity give the ids.".into()
+        }
+        NextStep::ListSessions => {
+            "GET /v1/sessions shows each session's agent, task and thread.".into()
+        }
+        NextStep::StartSession => {
+            "POST /v1/sessions starts one; send its `session_id` with the request.".into()
+        }
+        NextStep::ClaimTask => "Claim the task first, with POST /v1/tasks/{id}/claim.".into(),
+        NextStep::ClaimNext => "POST /v1/tasks/next/claim takes another that is free.".into(),
+        NextStep::StopWork => {
+            "Stop work on it, and take another with POST /v1/tasks/next/claim.".into()
+        }
+        NextStep::ReportOrRelease => {
+            "Report on the task you hold, or POST /v1/tasks/{id}/release.".into()
+        }
+        NextStep::Review { report_id } => {
+            format!("Review it first, with POST /v1/reports/{}/reviews.", id(report_id))
+        }
+        other => other.to_string(),
+    }
 }
 
 fn standard(error: &Error) -> Object {
@@ -46,7 +100,8 @@ fn standard(error: &Error) -> Object {
         ("status", json!(status(error.code))),
         ("detail", json!(error.message)),
         ("code", json!(error.code)),
-        ("hint", json!(error.hint)),
+        ("hint", json!(hint(&error.next_step))),
+        ("next_step", json!(error.next_step)),
     ];
     members.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
 }

@@ -163,7 +163,7 @@ impl TryFrom<Report> for Command {
     fn try_from(Report { task_id, outcome, progress, body }: Report) -> Result<Self> {
         let choice = format!("`outcome` ({}) or `progress`: true", WorkOutcome::NAMES.join(", "));
         exactly_one(outcome.is_some(), progress, &choice)?;
-        Ok(Self::Report(domain::Report { task_id, outcome, body }))
+        Ok(Self::Report(domain::SubmitReport { task_id, outcome, body }))
     }
 }
 
@@ -183,7 +183,7 @@ impl TryFrom<Review> for Command {
     type Error = Error;
 
     fn try_from(Review { report_id, verdict, skills, body }: Review) -> Result<Self> {
-        Ok(Self::Review(domain::Review { report_id, verdict, skills, body }))
+        Ok(Self::Review(domain::SubmitReview { report_id, verdict, skills, body }))
     }
 }
 

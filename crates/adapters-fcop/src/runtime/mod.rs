@@ -4,6 +4,7 @@ mod activity;
 mod dispatch;
 mod files;
 mod row;
+pub mod skill_counts;
 mod skill_journal;
 mod statements;
 

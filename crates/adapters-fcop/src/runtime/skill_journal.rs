@@ -5,12 +5,13 @@ use std::path::Path;
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
 use tallybook_domain::diagnostic::bare_id;
-use tallybook_domain::skill_journal::{Integrity, Invocation, JournalSkills, Tally};
+use tallybook_domain::skill_journal::{Integrity, Invocation};
 
 use super::files::Place;
 use super::row::Row;
 use crate::error::{Error, Flaw};
 use crate::names::short_id;
+use crate::runtime::skill_counts::{JournalSkills, SkillCounter};
 
 type Signer = Hmac<Sha256>;
 
@@ -27,7 +28,7 @@ pub fn read_skills(dir: &Path, task: Option<&str>) -> Result<JournalSkills, Erro
     let key = Some(runtime.join("runtime/skill-journal.key")).filter(Place::exists);
     let signer =
         key.and_then(|key| signer(&key).map_err(|flaw| problems.push(flaw.at(&key.path))).ok());
-    let (mut tally, mut legible) = (Tally::new(task.map(task_key)), false);
+    let (mut tally, mut legible) = (SkillCounter::new(task.map(task_key)), false);
     journal.rows(&mut problems, |row, line| {
         let invocation =
             invocation(row, signer.as_ref()).map_err(|cause| Flaw::Syntax { line, cause })?;

@@ -29,7 +29,7 @@ fn paths_and_the_names_of_branches_tools_and_skills_can_be_erased() {
     .map(|command| book.ok(&dev, command))
     .to_vec();
     let (report_id, skills) = (text(&events[4]["report_id"]), vec![SECRET.into(), "lint".into()]);
-    let review = Review { report_id, verdict: Verdict::Approve, skills, body: None };
+    let review = SubmitReview { report_id, verdict: Verdict::Approve, skills, body: None };
     events.push(book.ok(&operator(), Command::Review(review)));
     assert!(book.records().iter().all(|record| !record.entry.contains(SECRET)));
 

@@ -2,22 +2,27 @@
 //! see them.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicI64, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicI64, AtomicU64};
 
 use proptest::test_runner::{Config, RngSeed};
-pub use serde_json::{Value, json};
 use tallybook_app::{Ledger, Reader};
-pub use tallybook_domain::Code::*;
 use tallybook_domain::id::Id;
-use tallybook_domain::journal::{Anchor, Flaw, Part, Record};
-pub use tallybook_domain::query::{ActivityFilter, TaskCard, TaskFilter};
-pub use tallybook_domain::request::*;
-pub use tallybook_domain::state::ROWS_VERSION;
-use tallybook_domain::state::VERSION_ROW;
+use tallybook_domain::journal::{Anchor, Part, Record};
+use tallybook_domain::session::{OriginOverlap, SessionOrigin};
 use tallybook_domain::time::Timestamp;
+use tallybook_domain::verification::Flaw;
 use tallybook_domain::{Code, Result};
-pub use tallybook_ports::memory::MemoryStore;
+use tallybook_engine::state::VERSION_ROW;
 use tallybook_ports::{Batch, Clock, Entropy, Store};
+
+pub use serde_json::{Value, json};
+pub use tallybook_domain::Code::*;
+pub use tallybook_domain::query::{ActivityFilter, TaskFilter};
+pub use tallybook_domain::request::*;
+pub use tallybook_domain::view::TaskCard;
+pub use tallybook_engine::state::ROWS_VERSION;
+pub use tallybook_ports::memory::MemoryStore;
 
 pub const MINUTE_MS: i64 = 60_000;
 pub const DAY_MS: i64 = 24 * 60 * MINUTE_MS;
@@ -48,6 +53,17 @@ impl Entropy for Counter {
     }
 }
 
+/// As a program with these hosts would state them.
+fn origin_overlaps() -> Vec<OriginOverlap> {
+    let host = |name: &str| SessionOrigin::Host(name.into());
+    let pairs = [
+        (host("gemini"), SessionOrigin::KeylessShell),
+        (host("cursor"), host("mcp")),
+        (host("mcp"), host("cursor")),
+    ];
+    pairs.map(|(judge, author)| OriginOverlap { judge, author }).into()
+}
+
 pub struct Book {
     pub ledger: Ledger,
     pub store: MemoryStore,
@@ -62,6 +78,7 @@ impl Book {
     pub fn on<S: Store + 'static>(store: MemoryStore, wrap: impl FnOnce(MemoryStore) -> S) -> Self {
         let elapsed_ms = Arc::<AtomicI64>::default();
         let ledger = Ledger::new(Box::new(wrap(store.clone())))
+            .with_origin_overlaps(origin_overlaps())
             .with_clock(FakeClock(elapsed_ms.clone()))
             .with_entropy(Counter(AtomicU64::new(0)));
         Self { ledger, store, elapsed_ms }
@@ -238,18 +255,18 @@ pub fn reject(task: u64) -> Command {
 }
 
 pub fn progress(task: u64) -> Command {
-    Command::Report(Report { task_id: task.to_string(), ..Report::default() })
+    Command::Report(SubmitReport { task_id: task.to_string(), ..SubmitReport::default() })
 }
 
 pub fn done(task: u64) -> Command {
     let outcome = Some(WorkOutcome::Done);
-    Command::Report(Report { task_id: task.to_string(), outcome, body: None })
+    Command::Report(SubmitReport { task_id: task.to_string(), outcome, body: None })
 }
 
 /// `report` is the answer to one. The review names the skill `lint`.
 pub fn review(report: &Value, verdict: Verdict) -> Command {
     let (skills, body) = (vec!["lint".into()], Some("see line 3".into()));
-    Command::Review(Review { report_id: text(&report["report_id"]), verdict, skills, body })
+    Command::Review(SubmitReview { report_id: text(&report["report_id"]), verdict, skills, body })
 }
 
 pub fn action(action_type: &str, payload: Value) -> Command {

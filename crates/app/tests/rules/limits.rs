@@ -52,7 +52,11 @@ fn a_task_is_shown_in_bounded_room_however_much_was_written() {
     for _ in 0..6 {
         book.ok(
             &dev,
-            Command::Report(Report { task_id: "1".into(), outcome: None, body: body.clone() }),
+            Command::Report(SubmitReport {
+                task_id: "1".into(),
+                outcome: None,
+                body: body.clone(),
+            }),
         );
     }
     let shown = book.task(1);

@@ -3,8 +3,10 @@
 use std::time::Duration;
 
 use tallybook_domain::projection::Consumer;
-use tallybook_domain::query::{Column, ColumnFilter, Trends};
+use tallybook_domain::query::ColumnFilter;
 use tallybook_domain::stage::Stage;
+use tallybook_domain::view::Column;
+use tallybook_engine::query::Trends;
 
 use crate::harness::*;
 

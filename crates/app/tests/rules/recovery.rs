@@ -1,4 +1,4 @@
-use tallybook_domain::journal::Flaw;
+use tallybook_domain::verification::Flaw;
 use tallybook_ports::Batch;
 
 use crate::harness::*;

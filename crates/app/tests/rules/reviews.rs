@@ -58,7 +58,7 @@ fn a_session_accepts_only_when_the_latest_review_approves() {
     assert_eq!(book.refused(&qa, accept(1)), ReviewRequired);
     book.ok(&qa, review(&report, Verdict::Approve));
     book.ok(&qa, review(&report, Verdict::Reject));
-    book.ok(&qa, Command::Eval(Eval { subject: "1".into(), body: None }));
+    book.ok(&qa, Command::Eval(SubmitEval { subject: "1".into(), body: None }));
     assert_eq!(book.refused(&qa, accept(1)), ReviewRequired);
     book.ok(&qa, review(&report, Verdict::Approve));
     assert_eq!(book.ok(&qa, accept(1))["stage"], "done");

@@ -1,6 +1,7 @@
 //! What a token may do, and as whom.
 
-use tallybook_domain::access::{Scope, hash_of};
+use tallybook_domain::access::hash_of;
+use tallybook_domain::request::Scope;
 use tallybook_domain::session::EvidenceSource;
 
 use crate::harness::*;

@@ -64,5 +64,5 @@ fn a_damaged_journal_is_not_upgraded_and_can_still_be_verified() {
     let refusal = book.send(&operator(), None, create("two")).unwrap_err();
     assert!(refusal.code == StoreDamaged && refusal.message.contains("not upgraded"), "{refusal}");
     assert!(is_stale(&book.store));
-    assert_eq!(book.flaws(None), [(tallybook_domain::journal::Flaw::EntryEdited, Some(2))]);
+    assert_eq!(book.flaws(None), [(tallybook_domain::verification::Flaw::EntryEdited, Some(2))]);
 }

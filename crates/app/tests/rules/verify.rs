@@ -1,4 +1,5 @@
-use tallybook_domain::journal::{Anchor, Flaw, Record};
+use tallybook_domain::journal::{Anchor, Record};
+use tallybook_domain::verification::Flaw;
 use tallybook_ports::Batch;
 
 use crate::harness::*;

@@ -1,9 +1,9 @@
 //! The command line. These types only name things; the domain validates them.
 
-mod custody;
 mod evidence;
 mod inspect;
 mod mcp;
+mod raw;
 mod task;
 
 use std::path::PathBuf;
@@ -11,10 +11,10 @@ use std::str::FromStr;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
-pub use custody::*;
 pub use evidence::*;
 pub use inspect::*;
 pub use mcp::*;
+pub use raw::*;
 pub use task::*;
 
 /// A local-first evidence ledger for teams of AI agents.

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 use tallybook_domain::Result;
-use tallybook_domain::query::ErasurePlan;
 use tallybook_domain::request::{self, Command, EraseTarget};
+use tallybook_domain::view::ErasurePlan;
 
 use crate::args::Erase;
 use crate::context::Context;

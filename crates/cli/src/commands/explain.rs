@@ -1,9 +1,9 @@
 //! `tallybook explain`.
 
 use serde_json::json;
-use tallybook_domain::catalogue::{self, Meaning};
 use tallybook_domain::{Error, Result};
 
+use crate::catalogue::{self, Meaning};
 use crate::output::Output;
 use crate::render::Table;
 

@@ -9,7 +9,7 @@ use tallybook_app::Service;
 use tallybook_domain::request::Origin;
 use tallybook_domain::{Error, Result, limits};
 use tallybook_hosts::Host;
-use tallybook_hosts::hook::{Delivery, Duty, greeting};
+use tallybook_hosts::hook::{Delivery, HookAction, greeting};
 use tallybook_spool::Observation;
 
 use crate::context::Context;
@@ -83,11 +83,11 @@ async fn deliver(context: &Context, host: Host, out: &mut Output) -> Result<()> 
     let (delivery, site) = (delivery?, site?);
     site.prepare_local_files()?;
     let origin = Origin { place: Context::place_of(&start).ok(), ..context.origin() };
-    let reply = match delivery.duty(origin, site.local_files())? {
-        Duty::Nothing => None,
-        Duty::Reply(reply) => Some(reply),
-        Duty::Record(event) => record(&site, &event).await.map(|_| None)?,
-        Duty::Greet(event) => match record(&site, &event).await? {
+    let reply = match delivery.action(origin, site.local_files())? {
+        HookAction::Nothing => None,
+        HookAction::Reply(reply) => Some(reply),
+        HookAction::Record(event) => record(&site, &event).await.map(|_| None)?,
+        HookAction::Greet(event) => match record(&site, &event).await? {
             Some(ledger) => {
                 let briefing = ledger.read().await?.briefing(&event.request().origin)?;
                 greeting(delivery.host, &briefing)

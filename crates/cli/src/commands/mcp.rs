@@ -2,15 +2,13 @@
 
 use std::sync::Arc;
 
-use tallybook_app::{OsEntropy, Service, SystemClock};
+use tallybook_app::Service;
 use tallybook_domain::Result;
-use tallybook_domain::id::{Chance, Id};
 use tallybook_domain::outcome::Outcome;
 use tallybook_domain::place::Place;
 use tallybook_domain::request::{HostSession, Origin, Request};
 use tallybook_hosts::join;
-use tallybook_mcp::{Control, Object, Surroundings};
-use tallybook_ports::{Clock, Entropy};
+use tallybook_mcp::{Control, McpEnvironment, Object};
 
 use crate::args::Mcp;
 use crate::context::Context;
@@ -19,8 +17,8 @@ use crate::output::Output;
 pub async fn mcp(context: &Context, Mcp { agent, role }: Mcp, out: &mut Output) -> Result<()> {
     // Standard output is the protocol's alone, so even an error must not go there.
     out.json = false;
-    let id = Id::random(SystemClock.now(), &mut Chance::from_seed(OsEntropy.seed()));
-    let own = HostSession { host: "mcp".into(), id: id.to_string(), parent: None };
+    let id = tallybook_app::random_id();
+    let own = HostSession { host: join::KEYLESS_MCP.into(), id: id.to_string(), parent: None };
     let origin = Origin { host: Some(own), agent, role, ..context.origin() };
     let control = Arc::new(Control::default());
     #[cfg(unix)]
@@ -30,7 +28,7 @@ pub async fn mcp(context: &Context, Mcp { agent, role }: Mcp, out: &mut Output) 
     tallybook_mcp::serve(context, origin, control).await
 }
 
-impl Surroundings for Context {
+impl McpEnvironment for Context {
     fn ledger(&self) -> Result<&dyn Service> {
         self.service()
     }

@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use serde_json::json;
 use tallybook_adapters_fcop as fcop;
 use tallybook_domain::Result;
-use tallybook_domain::access::{Permit, Scope};
+use tallybook_domain::access::Permit;
+use tallybook_domain::request::Scope;
 use tallybook_http::{Config, Server, Source};
 
 use super::diagnose::unread;

@@ -4,8 +4,8 @@ use clap::Subcommand;
 use serde_json::json;
 use tallybook_app::OsEntropy;
 use tallybook_domain::Result;
-use tallybook_domain::access::{self, Scope};
-use tallybook_domain::request::{Command, CreateToken};
+use tallybook_domain::access;
+use tallybook_domain::request::{Command, CreateToken, Scope};
 use tallybook_ports::Entropy;
 
 use crate::args::one_of;

@@ -48,16 +48,16 @@ pub fn record(kind: RecordKind) -> Result<Command> {
 
 pub fn report(args: args::Report) -> Result<Command> {
     let (task_id, outcome) = (args.task, args.outcome);
-    Ok(Command::Report(domain::Report { task_id, outcome, body: body(args.body)? }))
+    Ok(Command::Report(domain::SubmitReport { task_id, outcome, body: body(args.body)? }))
 }
 
 pub fn review(args: args::Review) -> Result<Command> {
     let (report_id, verdict, skills) = (args.report, args.verdict, args.skills);
-    Ok(Command::Review(domain::Review { report_id, verdict, skills, body: body(args.body)? }))
+    Ok(Command::Review(domain::SubmitReview { report_id, verdict, skills, body: body(args.body)? }))
 }
 
 pub fn eval(args: args::Eval) -> Result<Command> {
-    Ok(Command::Eval(domain::Eval { subject: args.subject, body: body(args.body)? }))
+    Ok(Command::Eval(domain::SubmitEval { subject: args.subject, body: body(args.body)? }))
 }
 
 pub fn raw(args: args::Raw) -> Command {

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use tallybook_adapters_postgres::{Address, BadAddress, PostgresStore};
 use tallybook_app::store_error;
-use tallybook_domain::journal::export::{FORMAT, Identity};
 use tallybook_domain::{Code, Error, Result};
+use tallybook_engine::journal::export::{FORMAT, Identity};
 
 use super::settings::{SETTINGS_FILE, Settings, StoreKind, new_identity};
 use super::{Folder, LOCK_WAIT, Made};

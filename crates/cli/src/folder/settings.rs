@@ -5,13 +5,12 @@ use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use tallybook_app::{OsEntropy, SystemClock, store_error};
+use tallybook_app::store_error;
 use tallybook_domain::diagnostic::Evidence;
-use tallybook_domain::id::{Chance, Id};
-use tallybook_domain::journal::export::{Identity, require_format};
 use tallybook_domain::{Code, Error, Result};
+use tallybook_engine::journal::export::{Identity, require_format};
 use tallybook_files::{inherit_owner_of_open, sync_folder};
-use tallybook_ports::{Clock, Entropy, StoreError};
+use tallybook_ports::StoreError;
 
 use super::no_ledger;
 use crate::input;
@@ -56,7 +55,7 @@ pub struct Settings {
 }
 
 pub(super) fn new_identity() -> Identity {
-    let ledger_id = Id::random(SystemClock.now(), &mut Chance::from_seed(OsEntropy.seed()));
+    let ledger_id = tallybook_app::random_id();
     Identity { ledger_id, eval_roles: Evidence::default().eval_roles }
 }
 
@@ -91,7 +90,7 @@ impl Settings {
         let name = file.display().to_string();
         let unusable = |error: Error| match error.code {
             Code::NotFound => no_ledger(&format!("in {}", folder.display())),
-            _ => Error::new(Code::StoreUnavailable, error.message).hint(error.hint),
+            _ => Error::new(Code::StoreUnavailable, error.message).next(error.next_step),
         };
         let settings = input::read_json::<Settings>(&name, &file, SETTINGS_BYTES_MAX);
         // A newer format may well have another shape, and should be named as the cause.

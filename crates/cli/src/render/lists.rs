@@ -3,16 +3,15 @@
 use std::fmt::Write;
 
 use tallybook_domain::access::Token;
-use tallybook_domain::catalogue::Meaning;
-use tallybook_domain::journal::export::Totals;
-use tallybook_domain::journal::{Finding, Verification};
 use tallybook_domain::projection::Event;
-use tallybook_domain::query::{SessionView, Skills, TaskCard};
 use tallybook_domain::session::Binding;
-use tallybook_domain::state::SkillCounts;
+use tallybook_domain::verification::{Finding, Verification};
+use tallybook_domain::view::{SessionView, SkillCounts, Skills, TaskCard};
+use tallybook_engine::journal::export::Totals;
 
 use super::table::{Cell, Table, Tabular, optional, plain};
 use super::{BAD, DIM, GOOD, Paint, WARN, counted, moment, stage_style};
+use crate::catalogue::Meaning;
 
 impl Tabular for TaskCard {
     const HEADINGS: &[&str] = &["TASK", "STAGE", "PRI", "TO", "HOLDER", "TITLE"];
@@ -134,7 +133,8 @@ pub fn verification(verification: &Verification, paint: Paint) -> String {
     }
     let mut out = Table::new(paint).page(problems);
     let _ = writeln!(out, "\n{}.", paint.bad(&counted(problems.len() as u64, "problem")));
-    let mut hints: Vec<_> = problems.iter().map(|problem| problem.code.hint()).collect();
+    let mut hints: Vec<_> =
+        problems.iter().map(|problem| crate::wording::hint(&problem.code.next_step())).collect();
     hints.sort_unstable();
     hints.dedup();
     out + &hints.join("\n") + "\n"

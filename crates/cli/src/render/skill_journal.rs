@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::{Display, Write};
 
-use tallybook_domain::skill_journal::JournalSkills;
+use tallybook_adapters_fcop::JournalSkills;
 use tallybook_domain::text::printable;
 
 use super::{Paint, counted, joined, skills};

@@ -3,8 +3,8 @@
 use std::fmt::Write;
 
 use tallybook_domain::place::Place;
-use tallybook_domain::query::{AttemptView, TaskView, Writing, WritingKind};
 use tallybook_domain::text::{printable, printable_block};
+use tallybook_domain::view::{AttemptView, TaskView, Writing, WritingKind};
 
 use super::{Paint, counted, joined, moment, stage_style};
 

@@ -101,7 +101,7 @@ fn token(value: &str) -> Option<String> {
 }
 
 /// The last name of a program's path, unless the value is really a command line or a URL.
-pub(crate) fn base_name(program: &str) -> Option<String> {
+pub fn base_name(program: &str) -> Option<String> {
     if program.contains(|c: char| c.is_whitespace() || c == '=') || program.contains("://") {
         return None;
     }

@@ -1,19 +1,10 @@
 //! One line about an event, from what its consumer may see anyway.
 
-use super::Payload;
-use crate::journal::{Entry, Fact};
+use super::EventFields;
+use crate::session::{Binding, BindingReason};
 
-pub(super) fn compose(entry: &Entry, payload: &Payload) -> String {
+pub(super) fn compose(subject: String, reason: BindingReason, payload: &EventFields) -> String {
     let fields = &payload.fields;
-    let subject = match &entry.fact {
-        Fact::ClaimRefused { command } => command.clone(),
-        Fact::EffectResolved { happened: true, .. } => "effect resolved: it happened".into(),
-        Fact::EffectResolved { .. } => "effect resolved: it did not happen".into(),
-        Fact::RunFilesSeen { .. } => "the files after a check were seen".into(),
-        Fact::ClockSteppedBack { from } => format!("the clock stepped back from {from}"),
-        Fact::Action { action_type, .. } => action_type.clone(),
-        fact => fact.event_type().replace('.', " "),
-    };
     let outcome = fields.succeeded().map(|ok| if ok { "ok" } else { "failed" });
     let details = [
         payload.skill.clone(),
@@ -29,8 +20,8 @@ pub(super) fn compose(entry: &Entry, payload: &Payload) -> String {
     ];
     let details = details.into_iter().flatten().collect::<Vec<_>>().join(", ");
     let told = if details.is_empty() { subject } else { format!("{subject}: {details}") };
-    if entry.by.is_invalid_claim() {
-        format!("invalid claim ({}) on {told}", entry.by.reason)
+    if reason.binding() == Binding::InvalidClaim {
+        format!("invalid claim ({reason}) on {told}")
     } else {
         told
     }

@@ -7,10 +7,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::Payload;
-use crate::access::Scope;
+use super::Scope;
 use crate::id::Id;
 use crate::journal::Hash;
-use crate::state::Task;
 
 named_enum! {
     /// `P0` is the most urgent.
@@ -157,15 +156,6 @@ pub struct KeyLock {
 
 impl StartRun {
     pub const ALIVE_FOR: std::time::Duration = std::time::Duration::from_secs(60);
-
-    /// Which of the task's checks this is.
-    pub(crate) fn check_of(&self, task: &Task) -> Option<usize> {
-        let line = crate::check::spell(&self.argv);
-        task.checks
-            .iter()
-            .position(|check| crate::check::fully_quoted(check) == line)
-            .filter(|_| self.at_root)
-    }
 }
 
 /// Says what became of a keyed run whose end was never recorded.
@@ -200,7 +190,7 @@ named_enum! {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Report {
+pub struct SubmitReport {
     pub task_id: String,
     /// `None` makes it a progress report.
     pub outcome: Option<WorkOutcome>,
@@ -212,7 +202,7 @@ named_enum! {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Review {
+pub struct SubmitReview {
     pub report_id: String,
     pub verdict: Verdict,
     /// The skills whose results an approval vouches for.
@@ -221,7 +211,7 @@ pub struct Review {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Eval {
+pub struct SubmitEval {
     /// A review or a task.
     pub subject: String,
     pub body: Option<String>,

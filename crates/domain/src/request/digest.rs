@@ -36,7 +36,8 @@ impl RequestDigest {
         Self::of_value(command, session, serde_json::to_value(request).unwrap_or_default())
     }
 
-    pub(crate) fn of_value(command: &str, session: Option<&str>, request: Value) -> Result<Self> {
+    /// As [`Self::of`], for a request that is JSON already.
+    pub fn of_value(command: &str, session: Option<&str>, request: Value) -> Result<Self> {
         let Value::Object(mut fields) = request else {
             return Err(Error::invalid("a request must serialise as a JSON object"));
         };

@@ -1,15 +1,19 @@
 //! What a caller asks of the ledger.
 
 mod arguments;
-mod canonical;
 mod command;
 mod digest;
 mod payload;
+mod properties;
+mod raw;
+mod scope;
 
 pub use arguments::*;
 pub use command::Command;
 pub use digest::{Replay, RequestDigest};
 pub use payload::Payload;
+pub use raw::bounded_raw;
+pub use scope::Scope;
 use serde::{Deserialize, Serialize};
 
 use crate::journal::Hash;
@@ -25,7 +29,9 @@ pub struct Request {
 }
 
 /// What the entry point knows of a request. Only the sessions come from the caller.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+///
+/// The default is the least trusted.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Origin {
     /// The OS user or token behind the request. It is never sent: a server finds it out.
     #[serde(skip)]
@@ -50,7 +56,7 @@ pub struct Origin {
     /// Whether a run from this entry point counts as observed.
     pub sees_runs: bool,
     pub place: Option<Place>,
-    /// The fingerprint of the files that [`tree_to_see`](crate::query::tree_to_see) names.
+    /// The fingerprint of the files that [`worktree_to_fingerprint`](crate::query::worktree_to_fingerprint) names.
     pub tree: Option<String>,
 }
 
@@ -65,22 +71,16 @@ pub struct HostSession {
 }
 
 impl Origin {
-    /// A person or script at the command line.
+    /// The least trusted origin: a program that is no operator, and whose word counts only as its
+    /// own. `caller` names the user or token behind it.
+    pub fn new(caller: impl Into<String>) -> Self {
+        Self { caller: caller.into(), ..Self::default() }
+    }
+
+    /// A person or their script, who may decide, erase and read raw payloads, and whose runs count
+    /// as observed. Never give this to an agent.
     pub fn operator(caller: impl Into<String>) -> Self {
-        Self {
-            caller: caller.into(),
-            token: None,
-            session: None,
-            host: None,
-            agent: None,
-            role: None,
-            claims_session: None,
-            sessionless: Sessionless::OperatorCommand,
-            records_as: EvidenceSource::SelfReported,
-            sees_runs: true,
-            place: None,
-            tree: None,
-        }
+        Self { sessionless: Sessionless::OperatorCommand, sees_runs: true, ..Self::new(caller) }
     }
 
     /// Whether it speaks as an operator: it names no session, and is no agent's entry point.

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
+use super::raw::{bounded_raw, cut_raw};
 use crate::journal::Hash;
-use crate::journal::beside::{bounded_raw, cut_raw};
 use crate::{Error, Result, limits};
 
 /// Up to this size a payload becomes a tree, in which spacing and key order no longer show. A tree
@@ -19,9 +19,9 @@ const REGISTERED_BYTES_MAX: usize = 8 << 10;
 #[serde(from = "Reduced")]
 pub struct Payload {
     /// What is kept.
-    pub(crate) raw: Value,
+    raw: Value,
     /// Those of its fields that could be registered ones.
-    pub(crate) candidates: Value,
+    candidates: Value,
     /// Of the whole; it stands for the payload in a request's digest.
     digest: Option<Hash>,
 }
@@ -41,6 +41,16 @@ impl Payload {
         serde_json::from_str::<IgnoredAny>(json).map_err(malformed)?;
         let json = json.trim();
         Ok(Self::new(cut_raw(json), json))
+    }
+
+    /// The fields of the whole payload that could be shown, as input for a projection.
+    pub fn candidates(&self) -> &Value {
+        &self.candidates
+    }
+
+    /// What is kept of the payload.
+    pub fn into_raw(self) -> Value {
+        self.raw
     }
 
     fn new(raw: Value, json: &str) -> Self {

@@ -1,8 +1,8 @@
 //! What a starting agent is told.
 
 use serde_json::json;
-use tallybook_domain::query::{Briefing, TaskCard};
 use tallybook_domain::text::printable;
+use tallybook_domain::view::{Briefing, TaskCard};
 
 use crate::Host;
 

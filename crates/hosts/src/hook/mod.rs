@@ -33,7 +33,7 @@ pub struct Delivery<'a> {
 }
 
 /// What a delivery calls for.
-pub enum Duty {
+pub enum HookAction {
     Nothing,
     Record(Observation),
     /// Record it, and tell the agent where it stands.
@@ -61,7 +61,7 @@ impl<'a> Delivery<'a> {
     }
 
     /// `origin` gives the caller, the place and any explicit session, which wins over the host's.
-    pub fn duty(&self, origin: Origin, ledger_folder: &Path) -> Result<Duty> {
+    pub fn action(&self, origin: Origin, ledger_folder: &Path) -> Result<HookAction> {
         let Origin { caller, session, place, .. } = origin;
         let Some(key) = self.session() else {
             return Err(Error::invalid("the input names no usable session"));
@@ -73,10 +73,10 @@ impl<'a> Delivery<'a> {
         let name = self.payload.hook_event_name.text().unwrap_or_default();
         let call = |failed| Call { host: self.host, payload: &self.payload, failed };
         Ok(match name.as_str() {
-            "SessionStart" | "sessionStart" => Duty::Greet(event(Observed::Resume, None)),
-            "SessionEnd" | "sessionEnd" => Duty::Record(event(Observed::Suspend, None)),
-            "SubagentStart" if is_subagent => Duty::Record(event(Observed::Resume, None)),
-            "SubagentStop" if is_subagent => Duty::Record(event(Observed::Suspend, None)),
+            "SessionStart" | "sessionStart" => HookAction::Greet(event(Observed::Resume, None)),
+            "SessionEnd" | "sessionEnd" => HookAction::Record(event(Observed::Suspend, None)),
+            "SubagentStart" if is_subagent => HookAction::Record(event(Observed::Resume, None)),
+            "SubagentStop" if is_subagent => HookAction::Record(event(Observed::Suspend, None)),
             "PreToolUse" | "BeforeTool" if call(false).is_ours() => {
                 self.introduce(&key, ledger_folder).map_err(|error| {
                     Error::invalid(format!("the call's session was not passed on: {error}"))
@@ -85,13 +85,16 @@ impl<'a> Delivery<'a> {
             "PostToolUse" | "postToolUse" | "AfterTool" | "PostToolUseFailure"
             | "postToolUseFailure" => {
                 let call = call(name.ends_with("Failure"));
-                let record = |observed| Duty::Record(event(observed, Some(once(&key, call.id()))));
-                call.observed(self.folders().next().as_deref()).map_or(Duty::Nothing, record)
+                let record =
+                    |observed| HookAction::Record(event(observed, Some(once(&key, call.id()))));
+                call.observed(self.folders().next().as_deref()).map_or(HookAction::Nothing, record)
             }
-            "UserPromptExpansion" => self.typed_skill().map_or(Duty::Nothing, |(observed, id)| {
-                Duty::Record(event(observed, Some(once(&key, id))))
-            }),
-            _ => Duty::Nothing,
+            "UserPromptExpansion" => {
+                self.typed_skill().map_or(HookAction::Nothing, |(observed, id)| {
+                    HookAction::Record(event(observed, Some(once(&key, id))))
+                })
+            }
+            _ => HookAction::Nothing,
         })
     }
 
@@ -105,7 +108,7 @@ impl<'a> Delivery<'a> {
     }
 
     /// Lets the MCP server learn whose call is coming. Neither way decides on permission.
-    fn introduce(&self, session: &HostSession, ledger_folder: &Path) -> io::Result<Duty> {
+    fn introduce(&self, session: &HostSession, ledger_folder: &Path) -> io::Result<HookAction> {
         let Payload { tool_use_id, tool_input, .. } = self.payload;
         if let (Host::ClaudeCode, Some(call_id)) = (self.host, tool_use_id.text()) {
             notes::leave(ledger_folder, &call_id, session)?;
@@ -117,9 +120,9 @@ impl<'a> Delivery<'a> {
         {
             arguments.insert(join::SESSION_ARGUMENT.into(), json!(session.id));
             let output = json!({"hookEventName": "BeforeTool", "tool_input": arguments});
-            return Ok(Duty::Reply(json!({"hookSpecificOutput": output}).to_string()));
+            return Ok(HookAction::Reply(json!({"hookSpecificOutput": output}).to_string()));
         }
-        Ok(Duty::Nothing)
+        Ok(HookAction::Nothing)
     }
 
     fn typed_skill(&self) -> Option<(Observed, Option<String>)> {

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 use tallybook_domain::Code;
+use tallybook_domain::creation::Disposition;
 use tallybook_domain::limits::KEY_CHARS_MAX;
-use tallybook_domain::outcome::Disposition;
 use tallybook_wire::{Object, problem};
 
 use super::route::{Kind, Route};

@@ -9,7 +9,8 @@ use tallybook_app::Reader;
 use tallybook_domain::Result;
 use tallybook_domain::diagnostic::{self, Evidence};
 use tallybook_domain::projection::Consumer;
-use tallybook_domain::query::{Answer, Query, TaskCard, TaskFilter};
+use tallybook_domain::query::{Answer, Query, TaskFilter};
+use tallybook_domain::view::TaskCard;
 use tallybook_wire::{self as wire, Page};
 
 use super::input;

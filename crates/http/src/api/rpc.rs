@@ -25,7 +25,9 @@ pub(super) async fn read(Call { app, caller, .. }: Call, body: Body) -> Result<R
     let mut query = parse_body(&app, body, ARGUMENT_BYTES_MAX, |it| input::json(it)).await?;
     match &mut query {
         Query::Briefing(origin) => origin.caller.clone_from(&caller.permit.caller),
-        Query::TreeToSee(request) => request.origin.caller.clone_from(&caller.permit.caller),
+        Query::WorktreeToFingerprint(request) => {
+            request.origin.caller.clone_from(&caller.permit.caller)
+        }
         _ => {}
     }
     app.read(&caller, |reader| Ok(reply::json(&reader.answer(query)?))).await

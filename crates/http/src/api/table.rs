@@ -1,8 +1,7 @@
 //! Every route under `/v1`.
 
 use axum::http::Method;
-use tallybook_domain::access::Scope;
-use tallybook_domain::request::Command;
+use tallybook_domain::request::{Command, Scope};
 use tallybook_wire::{self as wire, Schema};
 
 use super::route::{Kind, Route};
@@ -10,7 +9,7 @@ use super::{reads, rpc};
 use crate::reply::json;
 
 pub(super) fn routes() -> Vec<Route> {
-    [task_writes(), work(), custody(), task_reads(), other_reads(), internal()]
+    [task_writes(), work(), raw_and_erasure(), task_reads(), other_reads(), internal()]
         .into_iter()
         .flatten()
         .collect()
@@ -114,7 +113,7 @@ fn work() -> Vec<Route> {
     ]
 }
 
-fn custody() -> Vec<Route> {
+fn raw_and_erasure() -> Vec<Route> {
     vec![
         Route::write(
             "/v1/events/{id}/raw",

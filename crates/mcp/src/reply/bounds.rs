@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use tallybook_domain::id::Id;
-use tallybook_domain::query::AttemptView;
+use tallybook_domain::view::AttemptView;
 
 use super::{Reply, quoted};
 

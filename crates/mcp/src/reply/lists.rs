@@ -3,8 +3,8 @@
 use serde_json::json;
 use tallybook_domain::diagnostic::Diagnosis;
 use tallybook_domain::projection::Event;
-use tallybook_domain::query::TaskCard;
 use tallybook_domain::text::printable;
+use tallybook_domain::view::TaskCard;
 use tallybook_wire::Page;
 
 use super::Reply;

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 use tallybook_domain::id::Id;
-use tallybook_domain::query::{TaskView, Writing, WritingKind};
 use tallybook_domain::text::printable;
+use tallybook_domain::view::{TaskView, Writing, WritingKind};
 use tallybook_domain::{Error, Result};
 
 use super::Reply;

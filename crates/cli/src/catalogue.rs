@@ -1,0 +1,49 @@
+//! Every code that Tallybook can show, with what it means and what to do.
+
+use serde::Serialize;
+use tallybook_domain::Code;
+use tallybook_domain::diagnostic::{ProblemKind, Reason};
+use tallybook_domain::session::BindingReason;
+use tallybook_domain::verification::Flaw;
+
+use crate::wording::hint;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Meaning {
+    pub code: &'static str,
+    /// The state of an edge, the verdict on a session, `problem`, `error` or `damage`.
+    pub status: &'static str,
+    pub meaning: &'static str,
+    pub advice: String,
+}
+
+pub fn all() -> impl Iterator<Item = Meaning> {
+    let row = |code, status, meaning, advice| Meaning { code, status, meaning, advice };
+    let reasons = Reason::ALL.iter().map(|it| it.explanation()).map(move |it| {
+        let advice = it.advice.unwrap_or("Nothing needs doing.");
+        row(it.code.as_str(), it.status.as_str(), it.meaning, advice.into())
+    });
+    let problems = ProblemKind::ALL.iter().map(move |it| {
+        let (meaning, advice) = it.explanation();
+        row(it.as_str(), "problem", meaning, advice.into())
+    });
+    let claims = BindingReason::ALL.iter().map(move |it| {
+        row(it.as_str(), it.binding().as_str(), it.meaning(), hint(&it.next_step()))
+    });
+    let errors = Code::ALL
+        .iter()
+        .map(move |it| row(it.as_str(), "error", it.meaning(), hint(&it.next_step())));
+    let damage = Flaw::ALL
+        .iter()
+        .map(move |it| row(it.as_str(), "damage", it.meaning(), hint(&it.next_step())));
+    reasons.chain(problems).chain(claims).chain(errors).chain(damage)
+}
+
+pub fn find(code: &str) -> Option<Meaning> {
+    all().find(|it| it.code.eq_ignore_ascii_case(code.trim()))
+}
+
+#[test]
+fn no_code_has_two_meanings() {
+    assert!(all().all(|it| find(&it.code.to_uppercase()) == Some(it)));
+}

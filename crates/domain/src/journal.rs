@@ -1,0 +1,157 @@
+//! An entry as a store keeps it: opaque text, chained by hashes.
+
+use std::fmt;
+use std::ops::{Index, IndexMut};
+use std::str::FromStr;
+
+/// A BLAKE3 digest, written as 64 hex digits.
+#[derive(Clone, Copy, PartialEq, Eq, Default)]
+pub struct Hash(pub [u8; 32]);
+
+impl Hash {
+    pub fn of(bytes: &[u8]) -> Self {
+        Self(*blake3::hash(bytes).as_bytes())
+    }
+}
+
+impl fmt::Display for Hash {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(const_hex::Buffer::<32>::new().format(&self.0))
+    }
+}
+
+impl fmt::Debug for Hash {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("expected {0}")]
+pub struct BadHash(&'static str);
+
+impl FromStr for Hash {
+    type Err = BadHash;
+
+    fn from_str(text: &str) -> Result<Self, BadHash> {
+        let digits = const_hex::decode_to_array(text).ok().filter(|_| text.len() == 64);
+        digits.map(Self).ok_or(BadHash("64 hex digits"))
+    }
+}
+
+serde_as_text!(Hash);
+
+/// A position in the journal that vouches for everything up to it, written `SEQ:HASH`.
+/// The default is the start of an empty journal.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub struct Anchor {
+    pub seq: u64,
+    pub hash: Hash,
+}
+
+impl Anchor {
+    /// The anchor of `entry` when it is appended here.
+    pub fn followed_by(self, entry: &str) -> Self {
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(&self.hash.0).update(entry.as_bytes());
+        Self { seq: self.seq + 1, hash: Hash(*hasher.finalize().as_bytes()) }
+    }
+}
+
+impl fmt::Display for Anchor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.seq, self.hash)
+    }
+}
+
+impl FromStr for Anchor {
+    type Err = BadHash;
+
+    fn from_str(text: &str) -> Result<Self, BadHash> {
+        let parse = || {
+            let (seq, hash) = text.trim().split_once(':')?;
+            Some(Self { seq: seq.parse().ok()?, hash: hash.parse().ok()? })
+        };
+        parse().ok_or(BadHash("SEQ:HASH, as a verification gives it"))
+    }
+}
+
+serde_as_text!(Anchor);
+
+named_enum! {
+    /// What can lie beside an entry. The entry holds only its digest, so it can be erased.
+    pub enum Part {
+        /// Free text: titles, bodies, reasons.
+        Text = "text",
+        /// A payload, or a command's arguments and output.
+        Raw = "raw",
+        /// The digest of a keyed request.
+        Request = "request",
+    }
+}
+
+/// One optional value for each [`Part`].
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Parts<T = String> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<T>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub raw: Option<T>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub request: Option<T>,
+}
+
+impl<T> Parts<T> {
+    pub fn is_empty(&self) -> bool {
+        self.present().next().is_none()
+    }
+
+    pub fn present(&self) -> impl Iterator<Item = (Part, &T)> {
+        Part::ALL.iter().filter_map(|&part| Some((part, self[part].as_ref()?)))
+    }
+}
+
+impl<T> Default for Parts<T> {
+    fn default() -> Self {
+        Self { text: None, raw: None, request: None }
+    }
+}
+
+impl<T> Index<Part> for Parts<T> {
+    type Output = Option<T>;
+
+    fn index(&self, part: Part) -> &Option<T> {
+        match part {
+            Part::Text => &self.text,
+            Part::Raw => &self.raw,
+            Part::Request => &self.request,
+        }
+    }
+}
+
+impl<T> IndexMut<Part> for Parts<T> {
+    fn index_mut(&mut self, part: Part) -> &mut Option<T> {
+        match part {
+            Part::Text => &mut self.text,
+            Part::Raw => &mut self.raw,
+            Part::Request => &mut self.request,
+        }
+    }
+}
+
+/// A stored entry. `entry` and each part are one compact JSON object with no line break in it;
+/// a store gives back exactly the bytes it was given and need not look inside.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Record {
+    /// Counts from 1, with no gaps.
+    pub seq: u64,
+    pub hash: Hash,
+    pub entry: String,
+    pub parts: Parts,
+}
+
+impl Record {
+    pub fn anchor(&self) -> Anchor {
+        Anchor { seq: self.seq, hash: self.hash }
+    }
+}

@@ -1,0 +1,152 @@
+//! What sets each command apart. Both matches here are exhaustive, so a new command does not
+//! compile until each of its properties has been chosen.
+
+use super::Scope;
+use super::arguments::*;
+use super::command::Command;
+
+struct Properties {
+    name: &'static str,
+    scope: Option<Scope>,
+    session: SessionUse,
+    sight: Sight,
+    resend: Resend,
+}
+
+#[derive(PartialEq)]
+enum SessionUse {
+    /// It needs no session, and any session may retry it under the same key.
+    Unbound,
+    /// It needs no session, but a retry must come from the same one.
+    Bound,
+    /// It needs a session, and any session may retry it under the same key.
+    NeededUnbound,
+    /// It needs a session, and a retry must come from the same one.
+    NeededBound,
+}
+
+/// What the entry point must find out about the working tree.
+#[derive(PartialEq, PartialOrd)]
+enum Sight {
+    Blind,
+    Place,
+    PlaceAndFiles,
+}
+
+/// Whether sending it twice does harm when it has no idempotency key.
+#[derive(PartialEq)]
+enum Resend {
+    Harmless,
+    Duplicates,
+}
+
+impl Command {
+    #[rustfmt::skip]
+    fn properties(&self) -> Properties {
+        use {Resend::*, Scope::*, SessionUse::*, Sight::*};
+        const AT_THE_STORE: Option<Scope> = None;
+        let (name, scope, session, sight, resend) = match self {
+            Self::CreateTask(_)         => ("task create",     Some(Write),    Unbound,       Blind,         Duplicates),
+            Self::EditTask(_)           => ("task edit",       Some(Write),    Unbound,       Blind,         Duplicates),
+            Self::ClaimTask(_)          => ("task claim",      Some(Write),    NeededBound,   Place,         Duplicates),
+            Self::ReleaseTask(_)        => ("task release",    Some(Write),    Bound,         Blind,         Duplicates),
+            Self::CancelTask(_)         => ("task cancel",     Some(Write),    Bound,         Blind,         Duplicates),
+            Self::ArchiveTask(_)        => ("task archive",    Some(Write),    Bound,         Blind,         Duplicates),
+            Self::AcceptTask(_)         => ("task accept",     Some(Write),    Bound,         Blind,         Duplicates),
+            Self::RejectTask(_)         => ("task reject",     Some(Write),    Bound,         Blind,         Duplicates),
+            Self::StartSession(_)       => ("session start",   Some(Write),    Unbound,       Blind,         Duplicates),
+            Self::EndSession {}         => ("session end",     Some(Write),    NeededBound,   Blind,         Duplicates),
+            Self::SuspendSession {}     => ("session suspend", Some(Write),    NeededBound,   Blind,         Harmless),
+            Self::ResumeSession {}      => ("session resume",  Some(Write),    NeededBound,   Blind,         Harmless),
+            Self::RecordAction(_)       => ("record action",   Some(Write),    NeededBound,   Place,         Duplicates),
+            Self::RecordSkill(_)        => ("record skill",    Some(Write),    NeededBound,   Place,         Duplicates),
+            Self::StartRun(_)           => ("run",             Some(Write),    NeededUnbound, PlaceAndFiles, Duplicates),
+            Self::KeepAlive { .. }      => ("run keep-alive",  Some(Write),    Bound,         Blind,         Harmless),
+            Self::FinishRun(_)          => ("run finish",      Some(Write),    Bound,         Blind,         Harmless),
+            Self::RecordRunFiles { .. } => ("run files",       Some(Write),    Bound,         Blind,         Harmless),
+            Self::ResolveEffect(_)      => ("effect resolve",  Some(Write),    Bound,         Blind,         Duplicates),
+            Self::Report(_)             => ("report",          Some(Write),    NeededBound,   PlaceAndFiles, Duplicates),
+            Self::Review(_)             => ("review",          Some(Write),    Bound,         Blind,         Duplicates),
+            Self::Eval(_)               => ("eval",            Some(Write),    Bound,         Blind,         Duplicates),
+            Self::ReadRaw(ReadRaw { target: RawTarget::Export, .. })
+                                        => ("raw",             AT_THE_STORE,   Bound,         Blind,         Duplicates),
+            Self::ReadRaw(_)            => ("raw",             Some(Raw),      Bound,         Blind,         Duplicates),
+            Self::Erase(_)              => ("erase",           Some(Operator), Bound,         Blind,         Duplicates),
+            Self::CreateToken(_)        => ("token create",    AT_THE_STORE,   Bound,         Blind,         Duplicates),
+            Self::RevokeToken { .. }    => ("token revoke",    AT_THE_STORE,   Bound,         Blind,         Duplicates),
+            Self::AcceptLoss { .. }     => ("repair",          AT_THE_STORE,   Bound,         Blind,         Duplicates),
+        };
+        Properties { name, scope, session, sight, resend }
+    }
+
+    /// The name that is stored with an idempotency key, and enters the request's digest.
+    pub fn name(&self) -> &'static str {
+        self.properties().name
+    }
+
+    /// The scope that a token needs for it, or `None` if only a process at the store may do it.
+    pub fn scope(&self) -> Option<Scope> {
+        self.properties().scope
+    }
+
+    /// Whether it is an invalid claim when it comes with no session.
+    pub fn needs_session(&self) -> bool {
+        matches!(self.properties().session, SessionUse::NeededBound | SessionUse::NeededUnbound)
+    }
+
+    /// Whether the session is part of what is asked. Where it is not, a restarted agent can retry
+    /// under a new session. Where it is, two agents with one key never share a result.
+    pub fn is_in_own_name(&self) -> bool {
+        matches!(self.properties().session, SessionUse::Bound | SessionUse::NeededBound)
+    }
+
+    /// Whether [`Origin::place`](super::Origin::place) plays a part, and so is worth finding out.
+    pub fn uses_place(&self) -> bool {
+        self.properties().sight >= Sight::Place
+    }
+
+    /// Whether it may need [`Origin::tree`](super::Origin::tree), so that the ledger should be asked.
+    pub fn may_need_tree(&self) -> bool {
+        self.properties().sight == Sight::PlaceAndFiles
+    }
+
+    /// Whether sending it twice does no harm even without an idempotency key.
+    pub fn is_safe_to_repeat(&self) -> bool {
+        self.properties().resend == Resend::Harmless
+    }
+
+    /// The task under which the command is recorded if its session claim is invalid.
+    pub fn task_id(&self) -> Option<&str> {
+        match self {
+            Self::EditTask(EditTask { task_id, .. })
+            | Self::ReleaseTask(MoveTask { task_id, .. })
+            | Self::CancelTask(MoveTask { task_id, .. })
+            | Self::ArchiveTask(MoveTask { task_id, .. })
+            | Self::AcceptTask(DecideTask { task_id, .. })
+            | Self::RejectTask(DecideTask { task_id, .. })
+            | Self::Report(SubmitReport { task_id, .. }) => Some(task_id),
+            Self::ClaimTask(ClaimTask { task_id, .. })
+            | Self::StartRun(StartRun { claims: Claims { task_id, .. }, .. })
+            | Self::RecordAction(RecordAction { claims: Claims { task_id, .. }, .. })
+            | Self::RecordSkill(RecordSkill { claims: Claims { task_id, .. }, .. }) => {
+                task_id.as_deref()
+            }
+            Self::CreateTask(_)
+            | Self::StartSession(_)
+            | Self::EndSession {}
+            | Self::SuspendSession {}
+            | Self::ResumeSession {}
+            | Self::KeepAlive { .. }
+            | Self::FinishRun(_)
+            | Self::RecordRunFiles { .. }
+            | Self::ResolveEffect(_)
+            | Self::Review(_)
+            | Self::Eval(_)
+            | Self::ReadRaw(_)
+            | Self::Erase(_)
+            | Self::CreateToken(_)
+            | Self::RevokeToken { .. }
+            | Self::AcceptLoss { .. } => None,
+        }
+    }
+}

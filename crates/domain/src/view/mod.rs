@@ -1,0 +1,13 @@
+//! What a ledger shows to its readers. None of these types can hold a raw payload.
+
+mod erasure;
+mod lists;
+mod sessions;
+mod skills;
+mod task;
+
+pub use erasure::*;
+pub use lists::*;
+pub use sessions::*;
+pub use skills::*;
+pub use task::*;

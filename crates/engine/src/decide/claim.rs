@@ -1,0 +1,109 @@
+//! Taking a task, and letting it go.
+
+use std::time::Duration;
+
+use tallybook_domain::id::Id;
+use tallybook_domain::request::{ClaimTask, MoveTask};
+use tallybook_domain::stage::Stage;
+use tallybook_domain::view::SessionState;
+use tallybook_domain::{Code, Error, Result};
+
+use super::context::{DecisionContext, Draft};
+use super::require_stage;
+use crate::journal::{Fact, Grant};
+use crate::query::{Audience, ready_tasks};
+use crate::state::Task;
+
+pub fn claim(context: &mut DecisionContext<'_>, claim: ClaimTask) -> Result<Draft> {
+    let named = claim.task_id.map(|id| context.state.find_task(&id)).transpose()?;
+    if let Some(held) = context.actor.held()
+        && !named.as_ref().is_some_and(|task| context.actor.holds(task))
+    {
+        let message = format!("this session already holds {}", held.task_id);
+        return Err(Error::new(Code::SessionBusy, message).detail("task_id", held.task_id));
+    }
+    let role = context.actor.session.as_ref().and_then(|session| session.role.as_deref());
+    let task = named.map_or_else(|| next(context, role), Ok)?;
+
+    let ttl_seconds = claim.ttl_seconds.unwrap_or(ClaimTask::DEFAULT_TTL_SECONDS);
+    let expires_at = context.at.plus(Duration::from_secs(ttl_seconds));
+    if let Some(lease) = context.actor.held().and_then(|held| held.lease.as_ref())
+        && context.state.attempt(lease.attempt_id)?.revision == task.revision
+    {
+        let grant = Grant { ttl_seconds, expires_at, ..lease.grant };
+        return Ok(context.draft(Fact::LeaseRenewed(grant)).about(&task));
+    }
+    require_stage(&task, "claimed", &[Stage::Inbox, Stage::Active])?;
+    let holder =
+        task.lease.as_ref().map(|lease| context.state.session(lease.session_id)).transpose()?;
+    if holder.is_none_or(|holder| holder.state != SessionState::Suspended) {
+        require_unheld(context, &task)?;
+    }
+    require_eligible(&task, role)?;
+    let lease =
+        Grant { lease_id: Id::new(context.at, context.rng.next_u128()), ttl_seconds, expires_at };
+    let place = context.origin.place.clone();
+    Ok(context.draft(Fact::TaskClaimed { revision: task.revision, lease, place }).about(&task))
+}
+
+pub fn release(context: &DecisionContext<'_>, release: MoveTask) -> Result<Draft> {
+    let task = context.state.find_task(&release.task_id)?;
+    require_stage(&task, "released", &[Stage::Active])?;
+    if !context.actor.holds(&task) && !context.actor.is_operator() {
+        return Err(not_held(&task).hint("Only its holder or an operator can release it."));
+    }
+    Ok(context.draft(Fact::TaskReleased {}).about(&task).saying(release.reason))
+}
+
+pub fn cancel(context: &DecisionContext<'_>, cancel: MoveTask) -> Result<Draft> {
+    let task = context.state.find_task(&cancel.task_id)?;
+    require_stage(&task, "cancelled", &[Stage::Inbox, Stage::Active, Stage::Review])?;
+    if !context.actor.is_operator() {
+        require_unheld(context, &task)?;
+    }
+    Ok(context.draft(Fact::TaskCancelled {}).about(&task).saying(cancel.reason))
+}
+
+pub fn not_held(task: &Task) -> Error {
+    let whose = match &task.lease {
+        Some(lease) => format!("{} does", lease.agent_id),
+        None => format!("it is in {}", task.stage),
+    };
+    Error::new(Code::LeaseNotHeld, format!("this session does not hold {}: {whose}", task.task_id))
+}
+
+fn next(context: &DecisionContext<'_>, role: Option<&str>) -> Result<Task> {
+    let audience = role.map_or(Audience::Anyone, Audience::SuitedTo);
+    let ready = ready_tasks(context.state, context.at, audience, None, 1, |_| Ok(true))?.pop();
+    let whom = role.map(|role| format!(" for {role}")).unwrap_or_default();
+    ready.ok_or_else(|| Error::new(Code::NothingReady, format!("no task is ready{whom}")))
+}
+
+/// Nobody else has a live lease on `task`.
+fn require_unheld(context: &DecisionContext<'_>, task: &Task) -> Result<()> {
+    let Some(lease) = task.live_lease(context.at).filter(|_| !context.actor.holds(task)) else {
+        return Ok(());
+    };
+    let (holder, until) = (&lease.agent_id, lease.expiry(context.at));
+    Err(Error::new(Code::LeaseHeld, format!("{} is held by {holder} until {until}", task.task_id))
+        .detail("holder", holder)
+        .detail("holder_session_id", lease.session_id)
+        .detail("expires_at", until))
+}
+
+fn require_eligible(task: &Task, role: Option<&str>) -> Result<()> {
+    let id = task.task_id;
+    if !task.suits(role) {
+        let (wanted, role) =
+            (task.spec.to.as_deref().unwrap_or_default(), role.unwrap_or_default());
+        let message = format!("{id} is for {wanted}, and this session's role is {role}");
+        return Err(Error::new(Code::RoleMismatch, message));
+    }
+    if let Some(first) = task.blocked_by.first() {
+        let more = task.blocked_by.len() - 1;
+        let others = if more > 0 { format!(" and {more} more") } else { String::new() };
+        let message = format!("{id} waits for {first}{others}");
+        return Err(Error::new(Code::TaskBlocked, message).detail("blocked_by", &task.blocked_by));
+    }
+    Ok(())
+}

@@ -1,0 +1,138 @@
+//! Reporting on a task, and judging the report.
+
+use tallybook_domain::id::Id;
+use tallybook_domain::request::{
+    DecideTask, MoveTask, SubmitEval, SubmitReport, SubmitReview, Verdict,
+};
+use tallybook_domain::stage::Stage;
+use tallybook_domain::{Code, Error, NextStep, Result};
+
+use super::claim::not_held;
+use super::context::{DecisionContext, Draft};
+use super::{author, require_stage};
+use crate::journal::{Entry, Fact};
+use crate::state::{Session, Task, keys, no_such};
+
+pub fn report(context: &DecisionContext<'_>, report: SubmitReport) -> Result<Draft> {
+    let task = context.state.find_task(&report.task_id)?;
+    let late = context.actor.serving.as_ref().is_none_or(|serving| serving.task_id != task.task_id);
+    let (place, tree) =
+        (context.origin.place.clone(), context.origin.tree.clone().filter(|_| !late));
+    let fact = Fact::Reported { outcome: report.outcome, late, place, tree };
+    let mut draft = context.draft(fact).about(&task).saying(report.body);
+    if late {
+        draft.attempt_id = Some(lost_attempt(context, &task)?.ok_or_else(|| not_held(&task))?);
+    }
+    Ok(draft)
+}
+
+/// The attempt at `task` that was taken from this session, or from a parent of it.
+fn lost_attempt(context: &DecisionContext<'_>, task: &Task) -> Result<Option<Id>> {
+    let lost = |session: Session| context.state.get(&keys::lost(task.task_id, session.session_id));
+    let mut lineage =
+        context.actor.session.iter().flat_map(|session| context.state.lineage(session));
+    lineage.find_map(|session| session.and_then(lost).transpose()).transpose()
+}
+
+pub fn review(context: &DecisionContext<'_>, review: SubmitReview) -> Result<Draft> {
+    let named = find_report(context, &review.report_id)?;
+    let task = context.state.task(named.task()?.number)?;
+    let report_id = require_judge(context, &task, Some(named.id), "reviewed")?;
+    let fact = Fact::Reviewed {
+        report_id,
+        verdict: review.verdict,
+        has_no_body: review.body.is_none() && !review.skills.is_empty(),
+        skills: review.skills,
+    };
+    Ok(context.draft(fact).about(&task).saying(review.body))
+}
+
+pub fn accept(context: &DecisionContext<'_>, accept: DecideTask) -> Result<Vec<Draft>> {
+    decide(context, accept, Verdict::Approve)
+}
+
+pub fn reject(context: &DecisionContext<'_>, reject: DecideTask) -> Result<Vec<Draft>> {
+    decide(context, reject, Verdict::Reject)
+}
+
+fn decide(
+    context: &DecisionContext<'_>,
+    decision: DecideTask,
+    verdict: Verdict,
+) -> Result<Vec<Draft>> {
+    let task = context.state.find_task(&decision.task_id)?;
+    let named = decision.report_id.map(|id| find_report(context, &id)).transpose()?;
+    let done = if verdict == Verdict::Approve { "accepted" } else { "rejected" };
+    let report_id = require_judge(context, &task, named.map(|report| report.id), done)?;
+
+    let mut drafts = Vec::new();
+    if context.actor.is_operator() {
+        let review = Fact::Reviewed { report_id, verdict, skills: Vec::new(), has_no_body: false };
+        drafts.push(context.draft(review).about(&task));
+    } else if verdict == Verdict::Approve {
+        require_approval(context, &task, report_id)?;
+    }
+    let fact = match verdict {
+        Verdict::Approve => Fact::TaskAccepted { report_id },
+        Verdict::Reject => Fact::TaskRejected { report_id },
+    };
+    drafts.push(context.draft(fact).about(&task).saying(decision.reason));
+    Ok(drafts)
+}
+
+pub fn eval(context: &DecisionContext<'_>, eval: SubmitEval) -> Result<Draft> {
+    let (task, review_id) = if eval.subject.parse::<Id>().is_ok() {
+        let review = context.state.find_entry("review", &eval.subject)?;
+        if !matches!(review.fact, Fact::Reviewed { .. }) {
+            return Err(no_such("review", &eval.subject));
+        }
+        (context.state.task(review.task()?.number)?, Some(review.id))
+    } else {
+        (context.state.find_task(&eval.subject)?, None)
+    };
+    Ok(context.draft(Fact::Evaluated { review_id }).about(&task).saying(eval.body))
+}
+
+pub fn archive(context: &DecisionContext<'_>, archive: MoveTask) -> Result<Draft> {
+    let task = context.state.find_task(&archive.task_id)?;
+    require_stage(&task, "archived", &[Stage::Done])?;
+    Ok(context.draft(Fact::TaskArchived {}).about(&task).saying(archive.reason))
+}
+
+fn find_report(context: &DecisionContext<'_>, given: &str) -> Result<Entry> {
+    let entry = context.state.find_entry("report", given)?;
+    matches!(entry.fact, Fact::Reported { .. })
+        .then_some(entry)
+        .ok_or_else(|| no_such("report", given))
+}
+
+/// The task's current report, if it awaits a judgement and this turn's actor may give one.
+fn require_judge(
+    context: &DecisionContext<'_>,
+    task: &Task,
+    named: Option<Id>,
+    done: &str,
+) -> Result<Id> {
+    let current = task.current_final_report_id;
+    if let Some(named) = named.filter(|&named| Some(named) != current) {
+        let message = format!("{named} is not the current final report of {}", task.task_id);
+        return Err(
+            Error::new(Code::ReportNotCurrent, message).detail("current_final_report_id", current)
+        );
+    }
+    require_stage(task, done, &[Stage::Review])?;
+    let report_id = current.ok_or_else(|| Error::damaged("a task in review has no report"))?;
+    author::require_other(context, &context.state.entry(report_id.seq())?).map(|()| report_id)
+}
+
+fn require_approval(context: &DecisionContext<'_>, task: &Task, report_id: Id) -> Result<()> {
+    let attempt = task.current_attempt().map(|id| context.state.attempt(id)).transpose()?;
+    let lack = match attempt.and_then(|attempt| attempt.latest_review) {
+        Some((_, Verdict::Approve)) => return Ok(()),
+        Some((_, Verdict::Reject)) => "its latest review rejects it",
+        None => "it has no review",
+    };
+    let message = format!("the report of {} cannot be accepted: {lack}", task.task_id);
+    let review = NextStep::Review { report_id: Some(report_id.to_string()) };
+    Err(Error::new(Code::ReviewRequired, message).next(review))
+}

@@ -1,0 +1,16 @@
+//! The journal: one ordered, hash-chained list of entries for each ledger.
+
+mod audit;
+mod entry;
+mod erasure;
+pub mod export;
+mod fact;
+mod names;
+mod parts;
+
+pub use audit::Audit;
+pub(crate) use audit::lost_end;
+pub use entry::{Actor, ENTRY_VERSION, Entry, Submission};
+pub use fact::{CheckStart, Fact, Grant, Opening, Spec};
+pub(crate) use names::{ERASED, Names};
+pub(crate) use parts::{Text, salted};

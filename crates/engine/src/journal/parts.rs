@@ -1,0 +1,54 @@
+//! What lies beside an entry. Each part is salted and the entry holds only its digest, so once
+//! the part is gone nothing can confirm a guess at it.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use tallybook_domain::journal::{Hash, Part, Record};
+use tallybook_domain::{Error, Result};
+
+use super::export::is_left_out;
+use super::{Entry, Names};
+use crate::Rng;
+
+/// The [`Part::Text`] of an entry. A reason is kept as `body`.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Text {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub body: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub checks: Vec<String>,
+    #[serde(default, skip_serializing_if = "Names::is_empty")]
+    pub names: Names,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Salted<T> {
+    salt: String,
+    value: T,
+}
+
+pub(crate) fn salted(value: &impl Serialize, rng: &mut Rng) -> String {
+    let salt = format!("{:032x}", rng.next_u128());
+    serde_json::to_string(&Salted { salt, value }).expect("parts serialise")
+}
+
+impl Entry {
+    /// The value of `part` in `record`, checked against this entry; `None` if it is not there.
+    pub(crate) fn open<T: DeserializeOwned>(
+        &self,
+        record: &Record,
+        part: Part,
+    ) -> Result<Option<T>> {
+        let Some(stored) = record.parts[part].as_deref().filter(|_| !is_left_out(record, part))
+        else {
+            return Ok(None);
+        };
+        let intact = self.beside[part] == Some(Hash::of(stored.as_bytes()));
+        match serde_json::from_str::<Salted<T>>(stored) {
+            Ok(salted) if intact => Ok(Some(salted.value)),
+            _ => Err(Error::damaged(format_args!("the {part} of entry {} was changed", self.seq))),
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! One task in full.
+
+use tallybook_domain::Result;
+use tallybook_domain::id::Id;
+use tallybook_domain::state::Order;
+use tallybook_domain::time::Timestamp;
+use tallybook_domain::view::{AttemptEnd, AttemptView, TaskView, Writing, WritingKind};
+
+use crate::journal::{Entry, Fact};
+use crate::state::{Attempt, State, keys};
+
+/// Of attempts, and of writings, the latest so many are shown.
+const SHOWN_MAX: usize = 200;
+/// Bodies are loaded newest first until they add up to this. Reasons have as much again.
+const TEXT_BYTES_MAX: usize = 2 << 20;
+
+/// The text of the attempt, report, review or EVAL `text_of` is loaded however old it is.
+pub fn task(state: State<'_>, now: Timestamp, id: &str, text_of: Option<Id>) -> Result<TaskView> {
+    let task = state.find_task(id)?;
+    let mut writings = state.list(&keys::writings_of(task.task_id), Order::Descending).numbers();
+    let seqs = writings.by_ref().take(SHOWN_MAX).collect::<Result<Vec<_>>>()?;
+    let (mut reasons, mut bodies) = (TextBudget::sparing(text_of), TextBudget::sparing(text_of));
+    let attempts = attempts_within(state, task.last_attempt, SHOWN_MAX, &mut reasons)?;
+    let oldest = attempts.first().map(|shown| state.attempt(shown.attempt_id)).transpose()?;
+    let more_attempts = oldest.is_some_and(|attempt| attempt.previous.is_some());
+    let mut view = TaskView {
+        body: state.body_of(&task)?,
+        event_id: task.event_id,
+        parent: task.spec.parent,
+        after: task.spec.after.clone(),
+        refs: task.spec.refs.clone(),
+        checks: task.checks.clone(),
+        current_attempt_id: task.current_attempt(),
+        current_final_report_id: task.current_final_report_id,
+        truncated: more_attempts || writings.next().transpose()?.is_some(),
+        attempts,
+        reports: Vec::new(),
+        reviews: Vec::new(),
+        evals: Vec::new(),
+        card: task.into_card(now),
+    };
+    for seq in seqs {
+        let Entry { id, at, fact, attempt_id, by, .. } = state.named_entry(seq)?;
+        let (list, kind) = match fact {
+            Fact::Reported { outcome, late, place, .. } => {
+                let kind = WritingKind::Report { report_id: id, attempt_id, outcome, late, place };
+                (&mut view.reports, kind)
+            }
+            Fact::Reviewed { report_id, verdict, skills, .. } => (
+                &mut view.reviews,
+                WritingKind::Review { review_id: id, report_id, verdict, skills },
+            ),
+            Fact::Evaluated { review_id } => {
+                (&mut view.evals, WritingKind::Eval { eval_id: id, review_id })
+            }
+            _ => continue,
+        };
+        let body = bodies.load(id, || state.body(seq))?;
+        list.push(Writing { kind, at, session_id: by.session_id, agent_id: by.agent_id, body });
+    }
+    for list in [&mut view.reports, &mut view.reviews, &mut view.evals] {
+        list.reverse();
+    }
+    view.truncated |= reasons.ran_out || bodies.ran_out;
+    Ok(view)
+}
+
+/// Keeps an answer small however much was written.
+#[derive(Default)]
+struct TextBudget {
+    spent: usize,
+    /// Some text was not loaded.
+    ran_out: bool,
+    always_loaded: Option<Id>,
+}
+
+impl TextBudget {
+    fn sparing(always_loaded: Option<Id>) -> Self {
+        Self { always_loaded, ..Self::default() }
+    }
+
+    fn load(
+        &mut self,
+        of: Id,
+        text: impl FnOnce() -> Result<Option<String>>,
+    ) -> Result<Option<String>> {
+        let is_left_out = self.spent >= TEXT_BYTES_MAX && self.always_loaded != Some(of);
+        self.ran_out |= is_left_out;
+        let text = if is_left_out { None } else { text()? };
+        self.spent += text.as_ref().map_or(0, String::len);
+        Ok(text)
+    }
+}
+
+/// The attempt `latest` and those before it, at most `limit`, oldest first.
+pub fn attempts_from(
+    state: State<'_>,
+    latest: Option<Id>,
+    limit: usize,
+) -> Result<Vec<AttemptView>> {
+    attempts_within(state, latest, limit, &mut TextBudget::default())
+}
+
+fn attempts_within(
+    state: State<'_>,
+    latest: Option<Id>,
+    limit: usize,
+    reasons: &mut TextBudget,
+) -> Result<Vec<AttemptView>> {
+    let (mut views, mut next) = (Vec::new(), latest);
+    while let Some(id) = next.filter(|_| views.len() < limit) {
+        let attempt = state.attempt(id)?;
+        next = attempt.previous;
+        views.push(AttemptView {
+            reason: reasons.load(id, || reason(state, &attempt))?,
+            attempt_id: id,
+            session_id: attempt.session_id,
+            agent_id: attempt.agent_id,
+            lease_id: attempt.lease_id,
+            revision: attempt.revision,
+            started_at: attempt.started_at,
+            place: state.place_of(id)?,
+            observed_actions: attempt.observed.count,
+            self_reported_actions: attempt.self_reported.count,
+            unfinished_runs: attempt.unfinished_runs,
+            report_id: attempt.report_id,
+            ended: attempt.end.map(|(end, _)| end),
+        });
+    }
+    views.reverse();
+    Ok(views)
+}
+
+/// A rejection that gave no reason of its own has that of the review which it followed.
+fn reason(state: State<'_>, attempt: &Attempt) -> Result<Option<String>> {
+    let Some((end, by)) = attempt.end.filter(|&(end, _)| end != AttemptEnd::Reported) else {
+        return Ok(None);
+    };
+    match (state.body(by.seq())?, end, attempt.objection) {
+        (None, AttemptEnd::Rejected, Some(review)) => state.body(review.seq()),
+        (given, ..) => Ok(given),
+    }
+}

@@ -1,0 +1,121 @@
+//! The rows that one entry changes, with the indexes kept in step.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry as Slot;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use tallybook_domain::Result;
+use tallybook_domain::id::{Id, TaskId};
+use tallybook_domain::stage::Stage;
+use tallybook_domain::state::Changes;
+
+use super::read::decode;
+use super::{Attempt, Session, State, Task, keys, task_row};
+
+pub(super) struct Draft<'a> {
+    pub before: State<'a>,
+    /// Each touched task as it was, if it was, and as it is now.
+    tasks: BTreeMap<TaskId, (Option<Task>, Task)>,
+    changes: Changes,
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(before: State<'a>) -> Self {
+        Self { before, tasks: BTreeMap::new(), changes: Changes::new() }
+    }
+
+    pub fn put(&mut self, key: String, value: &impl Serialize) {
+        self.changes.insert(key, Some(serde_json::to_string(value).expect("rows serialise")));
+    }
+
+    pub fn remove(&mut self, key: String) {
+        self.changes.insert(key, None);
+    }
+
+    /// Adds a row whose key says it all.
+    pub fn mark(&mut self, key: String) {
+        self.changes.insert(key, Some(String::new()));
+    }
+
+    pub fn add_task(&mut self, task: Task) {
+        self.tasks.insert(task.task_id, (None, task));
+    }
+
+    pub fn task(&mut self, id: TaskId) -> Result<&mut Task> {
+        let (_, task) = match self.tasks.entry(id) {
+            Slot::Occupied(slot) => slot.into_mut(),
+            Slot::Vacant(slot) => {
+                let task = self.before.task(id.number)?;
+                slot.insert((Some(task.clone()), task))
+            }
+        };
+        Ok(task)
+    }
+
+    pub fn attempt<R>(&mut self, id: Id, change: impl FnOnce(&mut Attempt) -> R) -> Result<R> {
+        self.update(keys::attempt(id), |before| before.attempt(id), change)
+    }
+
+    pub fn session<R>(&mut self, id: Id, change: impl FnOnce(&mut Session) -> R) -> Result<R> {
+        self.update(keys::session(id), |before| before.session(id), change)
+    }
+
+    /// Changes a row of counts, which starts at its default.
+    pub fn count<T, R>(&mut self, key: String, change: impl FnOnce(&mut T) -> R) -> Result<R>
+    where
+        T: Serialize + DeserializeOwned + Default,
+    {
+        self.update(key.clone(), |before| Ok(before.get(&key)?.unwrap_or_default()), change)
+    }
+
+    fn update<T: Serialize + DeserializeOwned, R>(
+        &mut self,
+        key: String,
+        load: impl FnOnce(State<'a>) -> Result<T>,
+        change: impl FnOnce(&mut T) -> R,
+    ) -> Result<R> {
+        let mut value = match self.changes.get(&key) {
+            Some(Some(drafted)) => decode(&key, drafted)?,
+            _ => load(self.before)?,
+        };
+        let result = change(&mut value);
+        self.put(key, &value);
+        Ok(result)
+    }
+
+    pub fn finish(mut self) -> Changes {
+        for (id, (old, new)) in std::mem::take(&mut self.tasks) {
+            if old.as_ref() == Some(&new) {
+                continue;
+            }
+            let mut stale: Changes =
+                old.iter().flat_map(index_keys).map(|key| (key, None)).collect();
+            for key in index_keys(&new) {
+                if stale.remove(&key).is_none() {
+                    self.mark(key);
+                }
+            }
+            self.changes.extend(stale);
+            self.changes.insert(keys::task(id.number), Some(task_row::encode(new)));
+        }
+        self.changes
+    }
+}
+
+fn index_keys(task: &Task) -> Vec<String> {
+    let (spec, number) = (&task.spec, task.task_id.number);
+    let unblocked = task.blocked_by.is_empty();
+    let lease = task.lease.as_ref().filter(|_| unblocked);
+    let lists = [keys::in_stage(task.stage)]
+        .into_iter()
+        .chain(spec.to.as_deref().map(keys::addressed_to))
+        .chain(spec.labels.iter().map(|label| keys::labelled(label)))
+        .chain(task.blocked_by.iter().map(|&blocker| keys::waiting_for(blocker)));
+    let queue = match lease {
+        Some(lease) => Some(keys::expiring(lease.grant.expires_at)),
+        None => (task.stage == Stage::Inbox && unblocked).then(|| keys::queue(spec.to.as_deref())),
+    };
+    let queued = queue.map(|queue| keys::in_queue(&queue, spec.priority, number));
+    lists.map(|list| keys::item(&list, number)).chain(queued).collect()
+}

@@ -1,0 +1,175 @@
+//! Attempts and their leases, from the claim to the decision.
+
+use std::time::Duration;
+
+use tallybook_domain::Result;
+use tallybook_domain::id::Id;
+use tallybook_domain::request::Verdict;
+use tallybook_domain::stage::Stage;
+use tallybook_domain::view::AttemptEnd;
+
+use super::clock;
+use crate::journal::{Entry, Fact, Grant};
+use crate::state::draft::Draft;
+use crate::state::{Attempt, Lease, Tally, keys};
+
+/// Any entry of an open attempt shows that its holder is alive.
+pub fn renew_lease(draft: &mut Draft<'_>, entry: &Entry) -> Result<()> {
+    let Some(attempt_id) = entry.attempt_id.filter(|&id| id != entry.id) else { return Ok(()) };
+    let task = draft.task(draft.before.attempt(attempt_id)?.task_id)?;
+    if let Some(lease) = task.lease.as_mut().filter(|lease| lease.attempt_id == attempt_id) {
+        lease.grant.expires_at = entry.at.plus(Duration::from_secs(lease.grant.ttl_seconds));
+    }
+    Ok(())
+}
+
+pub fn open(draft: &mut Draft<'_>, entry: &Entry, revision: u32, grant: Grant) -> Result<()> {
+    let (task_id, session_id) = (entry.task()?, entry.session()?);
+    end_lease(draft, entry, AttemptEnd::Revised, AttemptEnd::Superseded)?;
+    let agent_id = draft.session(session_id, |session| {
+        session.task_id = Some(task_id);
+        session.agent_id.clone()
+    })?;
+    let fallback = clock::fallback_term(draft.before, entry.at, grant)?;
+    let task = draft.task(task_id)?;
+    let previous = task.last_attempt.replace(entry.id);
+    task.stage = Stage::Active;
+    task.lease = Some(Box::new(Lease {
+        attempt_id: entry.id,
+        session_id,
+        agent_id: agent_id.clone(),
+        grant,
+        fallback,
+    }));
+    if previous.is_some() {
+        draft.remove(keys::lost(task_id, session_id));
+    }
+    let attempt = Attempt {
+        attempt_id: entry.id,
+        task_id,
+        session_id,
+        agent_id,
+        lease_id: grant.lease_id,
+        revision,
+        started_at: entry.at,
+        previous,
+        observed: Tally::default(),
+        self_reported: Tally::default(),
+        unfinished_runs: 0,
+        latest_check: None,
+        report_id: None,
+        latest_review: None,
+        objection: None,
+        eval: None,
+        end: None,
+    };
+    draft.put(keys::attempt(entry.id), &attempt);
+    Ok(())
+}
+
+pub fn release(draft: &mut Draft<'_>, entry: &Entry) -> Result<()> {
+    end_lease(draft, entry, AttemptEnd::Released, AttemptEnd::Superseded)?;
+    draft.task(entry.task()?).map(|task| task.stage = Stage::Inbox)
+}
+
+pub fn cancel(draft: &mut Draft<'_>, entry: &Entry) -> Result<()> {
+    end_lease(draft, entry, AttemptEnd::Cancelled, AttemptEnd::Cancelled)?;
+    conclude(draft, entry, AttemptEnd::Cancelled, Stage::Cancelled)
+}
+
+pub fn submit(draft: &mut Draft<'_>, entry: &Entry) -> Result<()> {
+    end_lease(draft, entry, AttemptEnd::Reported, AttemptEnd::Reported)?;
+    current(draft, entry, |attempt| attempt.report_id = Some(entry.id))?;
+    let task = draft.task(entry.task()?)?;
+    (task.stage, task.current_final_report_id) = (Stage::Review, Some(entry.id));
+    Ok(())
+}
+
+pub fn accept(draft: &mut Draft<'_>, entry: &Entry) -> Result<()> {
+    conclude(draft, entry, AttemptEnd::Accepted, Stage::Done)
+}
+
+pub fn reject(draft: &mut Draft<'_>, entry: &Entry) -> Result<()> {
+    conclude(draft, entry, AttemptEnd::Rejected, Stage::Inbox)
+}
+
+pub fn review(
+    draft: &mut Draft<'_>,
+    entry: &Entry,
+    verdict: Verdict,
+    has_body: bool,
+) -> Result<()> {
+    current(draft, entry, |attempt| {
+        attempt.latest_review = Some((entry.id, verdict));
+        if verdict == Verdict::Reject && has_body {
+            attempt.objection = Some(entry.id);
+        }
+    })
+}
+
+pub fn evaluate(draft: &mut Draft<'_>, entry: &Entry, review_id: Option<Id>) -> Result<()> {
+    let reviewed = review_id.map(|id| draft.before.entry(id.seq())).transpose()?;
+    current(draft, entry, |attempt| {
+        let is_best = match reviewed.map(|review| review.fact) {
+            Some(Fact::Reviewed { report_id, .. }) => attempt.report_id == Some(report_id),
+            _ => attempt.eval.is_none_or(|(_, review)| review.is_none()),
+        };
+        if is_best {
+            attempt.eval = Some((entry.id, review_id));
+        }
+    })
+}
+
+pub fn count_action(draft: &mut Draft<'_>, entry: &Entry) -> Result<()> {
+    own(draft, entry, |attempt| {
+        let observed = entry.by.source.is_observed();
+        let tally = if observed { &mut attempt.observed } else { &mut attempt.self_reported };
+        *tally = Tally { count: tally.count + 1, latest: Some(entry.id) };
+    })
+}
+
+pub fn count_run(draft: &mut Draft<'_>, entry: &Entry, unfinished: i64) -> Result<()> {
+    own(draft, entry, |attempt| {
+        attempt.unfinished_runs = attempt.unfinished_runs.saturating_add_signed(unfinished);
+    })
+}
+
+/// Ends the task's lease, if it has one, in one way if its holder did this and in another if not.
+fn end_lease(
+    draft: &mut Draft<'_>,
+    entry: &Entry,
+    by_holder: AttemptEnd,
+    by_another: AttemptEnd,
+) -> Result<()> {
+    let task_id = entry.task()?;
+    let Some(lease) = draft.task(task_id)?.lease.take() else { return Ok(()) };
+    draft.session(lease.session_id, |session| session.task_id = None)?;
+    // A subagent may report for the holder.
+    let end = if entry.by.session_id == Some(lease.session_id) || by_another == AttemptEnd::Reported
+    {
+        by_holder
+    } else {
+        draft.put(keys::lost(task_id, lease.session_id), &lease.attempt_id);
+        by_another
+    };
+    draft.attempt(lease.attempt_id, |attempt| attempt.end = Some((end, entry.id)))
+}
+
+fn conclude(draft: &mut Draft<'_>, entry: &Entry, end: AttemptEnd, stage: Stage) -> Result<()> {
+    current(draft, entry, |attempt| attempt.end = Some((end, entry.id)))?;
+    let task = draft.task(entry.task()?)?;
+    task.stage = stage;
+    task.current_final_report_id.take_if(|_| !stage.is_submitted());
+    Ok(())
+}
+
+/// Changes the current attempt at the entry's task, if there is one.
+fn current(draft: &mut Draft<'_>, entry: &Entry, change: impl FnOnce(&mut Attempt)) -> Result<()> {
+    let attempt_id = draft.task(entry.task()?)?.current_attempt();
+    attempt_id.map_or(Ok(()), |id| draft.attempt(id, change))
+}
+
+/// Changes the attempt that the entry belongs to, if there is one.
+fn own(draft: &mut Draft<'_>, entry: &Entry, change: impl FnOnce(&mut Attempt)) -> Result<()> {
+    entry.attempt_id.map_or(Ok(()), |id| draft.attempt(id, change))
+}

@@ -1,0 +1,179 @@
+//! Every kind of row. Numbers are padded so that byte order is numeric order.
+
+use tallybook_domain::id::{Id, TaskId};
+use tallybook_domain::journal::Hash;
+use tallybook_domain::request::Priority;
+use tallybook_domain::stage::Stage;
+use tallybook_domain::time::Timestamp;
+
+/// The [`ROWS_VERSION`](super::ROWS_VERSION) of the program that derived the rows.
+pub const VERSION: &str = "version";
+
+pub const TASKS: &str = "task/";
+pub const TOKENS: &str = "token/";
+pub const SESSIONS: &str = "session/";
+/// Tasks in `inbox` that nothing blocks, by role, then priority, then age.
+pub const QUEUES: &str = "queue/";
+/// Active tasks that nothing blocks, by the expiry of their lease, then priority, then age.
+pub const LEASES: &str = "lease/";
+
+/// The `seq` up to which raw was erased by age.
+pub const RAW_ERASED_THROUGH: &str = "raw-erased-through";
+/// How many payloads an unfinished erasure by age has taken.
+pub const RAW_ERASED_SO_FAR: &str = "raw-erased-so-far";
+/// The entries at which the journal's time steps back, by `seq`.
+pub const CLOCK_STEPS: &str = "clock-step/";
+/// The latest of those steps.
+pub const LAST_CLOCK_STEP: &str = "last-clock-step";
+/// The highest number that a task in a lost end of the journal could have had.
+pub const LOST_TASKS_THROUGH: &str = "lost-tasks-through";
+
+/// The key of item `number` in the list at `prefix`.
+pub fn item(prefix: &str, number: u64) -> String {
+    format!("{prefix}{number:012}")
+}
+
+/// The number at the end of an [`item`] key.
+pub fn number(key: &str) -> u64 {
+    key.rsplit('/').next().and_then(|digits| digits.parse().ok()).unwrap_or(0)
+}
+
+/// The first key after all that begin with `prefix`, which ends in `/`.
+pub fn end_of(prefix: &str) -> String {
+    format!("{}0", &prefix[..prefix.len() - 1])
+}
+
+/// A name as one step of a key, so that no name's rows lie among another's.
+fn step(name: &str) -> String {
+    name.replace('%', "%25").replace('/', "%2F")
+}
+
+pub fn task(number: u64) -> String {
+    item(TASKS, number)
+}
+
+pub fn session(id: Id) -> String {
+    format!("{SESSIONS}{id}")
+}
+
+/// The session that a host knows by this key.
+pub fn hosted(host_key: &str) -> String {
+    format!("host/{host_key}")
+}
+
+/// The start of an attempt's latest run of a check.
+pub fn check_run(attempt: Id, list: u64, index: usize) -> String {
+    format!("check/{:012}/{list}/{index}", attempt.seq())
+}
+
+pub fn token(name: &str) -> String {
+    format!("{TOKENS}{name}")
+}
+
+/// What the live token with this hash may do.
+pub fn bearer(hash: Hash) -> String {
+    format!("bearer/{hash}")
+}
+
+/// The time of a run's latest heartbeat.
+pub fn run_alive(start: Id) -> String {
+    item("alive/", start.seq())
+}
+
+pub fn attempt(id: Id) -> String {
+    item("attempt/", id.seq())
+}
+
+/// The `seq` of the entry that used a key.
+pub fn submission(key: &str) -> String {
+    format!("key/{key}")
+}
+
+/// Present once all parts of an entry were erased.
+pub fn erased(seq: u64) -> String {
+    item("erased/", seq)
+}
+
+/// The id of the entry that ended a run, or resolved it.
+pub fn run_end(start: Id) -> String {
+    item("run/", start.seq())
+}
+
+/// The id of the entry that holds the fingerprint of the files after a check.
+pub fn run_files(start: Id) -> String {
+    item("run-files/", start.seq())
+}
+
+/// The attempt that was taken from a session, which makes its next report a late one.
+pub fn lost(task: TaskId, session: Id) -> String {
+    format!("lost/{:012}/{session}", task.number)
+}
+
+pub fn in_stage(stage: Stage) -> String {
+    format!("stage/{stage}/")
+}
+
+pub fn addressed_to(role: &str) -> String {
+    format!("to/{}/", step(role))
+}
+
+pub fn labelled(label: &str) -> String {
+    format!("label/{}/", step(label))
+}
+
+pub fn queue(role: Option<&str>) -> String {
+    format!("{QUEUES}{}/", step(role.unwrap_or_default()))
+}
+
+pub fn in_queue(queue: &str, priority: Priority, number: u64) -> String {
+    item(&format!("{queue}{priority}/"), number)
+}
+
+/// The priority and number in an [`in_queue`] key.
+pub fn rank(key: &str) -> (Priority, u64) {
+    let priority = key.rsplit('/').nth(1).and_then(|name| name.parse().ok());
+    (priority.unwrap_or(Priority::DEFAULT), number(key))
+}
+
+pub fn expiring(at: Timestamp) -> String {
+    format!("{LEASES}{:015}/", at.unix_ms())
+}
+
+/// The tasks that `task` still blocks.
+pub fn waiting_for(task: TaskId) -> String {
+    format!("waits/{:012}/", task.number)
+}
+
+/// Every entry about a task but its first, by `seq`.
+pub fn events_of(task: TaskId) -> String {
+    format!("event/{:012}/", task.number)
+}
+
+/// Of those, the reports, reviews and EVALs.
+pub fn writings_of(task: TaskId) -> String {
+    format!("writing/{:012}/", task.number)
+}
+
+/// The ids of a task's edits, by `seq`.
+pub fn edits_of(task: TaskId) -> String {
+    format!("edit/{:012}/", task.number)
+}
+
+/// Skill counts, of one task or of the whole ledger.
+pub fn skills_of(task: Option<TaskId>) -> String {
+    format!("skill/{:012}/", task.map_or(0, |task| task.number))
+}
+
+/// The key holds a digest, since an index may keep a key long after its row is erased.
+pub fn skill(task: Option<TaskId>, name: &str) -> String {
+    format!("{}{:.24}", skills_of(task), Hash::of(name.as_bytes()))
+}
+
+/// The names of the skills that an entry was counted for.
+pub fn counted_skills(seq: u64) -> String {
+    item("counted-skills/", seq)
+}
+
+pub fn skill_profile_of(task: Option<TaskId>) -> String {
+    item("skill-profile/", task.map_or(0, |task| task.number))
+}

@@ -1,0 +1,27 @@
+//! Current state: the rows that are derived from the journal, which a store keeps in key order.
+
+mod compare;
+mod draft;
+mod evolve;
+mod head;
+pub(crate) mod keys;
+mod model;
+mod names;
+mod read;
+mod removals;
+mod sessions;
+mod task_row;
+mod tokens;
+mod version;
+
+pub use compare::compare;
+pub use evolve::{evolve, replay};
+pub use head::Head;
+pub use model::Task;
+pub(crate) use model::*;
+pub use read::{Source, State};
+pub(crate) use read::{decode, no_such};
+pub(crate) use sessions::host_key;
+pub(crate) use task_row::{card_json, into_card};
+pub(crate) use tokens::StoredToken;
+pub use version::{ROWS_VERSION, VERSION_ROW};

@@ -1,0 +1,65 @@
+//! Reading an entry together with its erasable names.
+
+use tallybook_domain::Result;
+use tallybook_domain::id::Id;
+use tallybook_domain::journal::{Part, Record};
+use tallybook_domain::place::Place;
+
+use super::{State, keys};
+use crate::journal::{Entry, Fact, Names, Text};
+
+impl State<'_> {
+    /// The entry at `seq`, with those of its names that may still be shown.
+    pub(crate) fn named_entry(self, seq: u64) -> Result<Entry> {
+        self.named(&self.record(seq, &[Part::Text])?)
+    }
+
+    /// As [`Self::named_entry`], for a record that was loaded with its text.
+    pub(crate) fn named(self, record: &Record) -> Result<Entry> {
+        let mut entry = Entry::parse(record)?;
+        // Text that was tampered with gives no names. `verify` reports it.
+        if entry.restore_names(record).is_err()
+            || (entry.has_names_inside() && self.0.row(&keys::erased(entry.seq))?.is_some())
+        {
+            entry.fact.restore_names(Names::default());
+        }
+        if entry.v == 1 && self.never_started(&entry)? {
+            entry.fact.forget_program();
+        }
+        Ok(entry)
+    }
+
+    /// Where an attempt was claimed, unless that was erased.
+    pub(crate) fn place_of(self, attempt: Id) -> Result<Option<Place>> {
+        Ok(match self.named_entry(attempt.seq())?.fact {
+            Fact::TaskClaimed { place, .. } => place,
+            _ => None,
+        })
+    }
+
+    /// Format 1 kept a run's first word even if it named no program, and so may be a secret.
+    fn never_started(self, entry: &Entry) -> Result<bool> {
+        Ok(match &entry.fact {
+            Fact::RunStarted { .. } => {
+                self.run_end(entry.id)?.is_some_and(|it| it.fact.never_started())
+            }
+            fact => fact.never_started(),
+        })
+    }
+}
+
+impl Entry {
+    /// Whether it is a format 1 entry of a kind that holds its names inside itself.
+    pub(crate) fn has_names_inside(&self) -> bool {
+        self.v == 1 && self.fact.can_hold_names()
+    }
+
+    /// Takes its names from the text of `record`, which has none after an erasure.
+    pub(crate) fn restore_names(&mut self, record: &Record) -> Result<()> {
+        if self.fact.can_hold_names() && !self.has_names_inside() {
+            let text: Option<Text> = self.open(record, Part::Text)?;
+            self.fact.restore_names(text.unwrap_or_default().names);
+        }
+        Ok(())
+    }
+}
