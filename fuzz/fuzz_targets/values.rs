@@ -13,6 +13,7 @@ use tallybook_domain::projection::{Consumer, Registered};
 use tallybook_domain::text::{canonical, printable};
 use tallybook_domain::time::{Timestamp, parse_duration};
 use tallybook_engine::journal::Entry;
+use tallybook_engine::query::event_of;
 use tallybook_fuzz::sample::{RECORDS, moment};
 use tallybook_fuzz::{assert_inert, diagnosis, seed};
 
@@ -74,9 +75,9 @@ fn check_entry(text: &str, seq: u64) {
     let parse = |entry| Entry::parse(&Record { seq, entry, ..RECORDS[0].clone() });
     let Ok(entry) = parse(text.into()) else { return };
     assert_eq!(parse(json!(entry).to_string()).unwrap(), entry);
-    let measures = Consumer::Analytics.project(&entry).payload.fields;
+    let measures = Consumer::Analytics.project(event_of(entry.clone())).payload.fields;
     assert_eq!((measures.path, measures.program, measures.tool), (None, None, None));
-    assert_eq!(Consumer::WebPanel.project(&entry).seq, seq);
+    assert_eq!(Consumer::WebPanel.project(event_of(entry)).seq, seq);
 }
 
 fn check_payload(payload: &Value) {

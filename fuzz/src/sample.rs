@@ -89,7 +89,10 @@ pub fn fill(ledger: &Ledger, after_each: impl FnMut()) {
     let report = SubmitReport { task_id: "1".into(), outcome: Some(WorkOutcome::Done), body: None };
     let report_id = id(send(&dev, Command::Report(report)), "report_id");
     let skills = vec!["lint".into()];
-    send(&me, Command::Review(SubmitReview { report_id, verdict: Verdict::Approve, skills, body: None }));
+    send(
+        &me,
+        Command::Review(SubmitReview { report_id, verdict: Verdict::Approve, skills, body: None }),
+    );
     send(&me, Command::AcceptTask(DecideTask { task_id: "1".into(), ..DecideTask::default() }));
     send(&me, Command::Eval(SubmitEval { subject: "1".into(), body: Some("sound".into()) }));
     send(&me, Command::ArchiveTask(moving("1")));

@@ -80,10 +80,10 @@ fn a_long_erasure_by_age_goes_in_steps_and_is_answered_as_one() {
 fn a_report_is_erased_along_with_its_late_try_but_not_with_another_under_its_key() {
     let (book, dev) = Book::with_claim();
     let report = |body: &str| {
-        Command::Report(Report {
+        Command::Report(SubmitReport {
             task_id: "1".into(),
             body: Some(body.into()),
-            ..Report::default()
+            ..SubmitReport::default()
         })
     };
     book.pass(30 * MINUTE_MS);

@@ -1,6 +1,6 @@
 //! Times Tallybook beside its peers and the floors of this machine, and prints Markdown tables.
 //!
-//! `crates/bench/run` builds it, installs the peers and runs everything.
+//! `tools/bench/run` builds it, installs the peers and runs everything.
 
 mod clients;
 mod failures;
