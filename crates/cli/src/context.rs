@@ -11,12 +11,12 @@ use tallybook_domain::request::{Command, Origin, Request};
 use tallybook_domain::session::Sessionless;
 use tallybook_domain::{Code, Error, Result};
 use tallybook_hosts::join::{self, Shell};
-use tallybook_remote::{Client, Patience};
+use tallybook_remote::{Client, RetryPolicy};
 
 use crate::args::Global;
 use crate::folder::{self, Folder, LOCK_WAIT, OUTSIDE_GIT};
+use crate::location::LedgerLocation;
 use crate::output;
-use crate::site::Site;
 use crate::trees::LocalTrees;
 
 pub struct Context {
@@ -25,7 +25,7 @@ pub struct Context {
     insists_on_folder: bool,
     session: Option<String>,
     pub key: Option<String>,
-    site: OnceCell<Site>,
+    location: OnceCell<LedgerLocation>,
     ledger: OnceCell<Ledger>,
     client: OnceCell<Client>,
 }
@@ -39,7 +39,7 @@ impl Context {
             named_folder: global.ledger.or_else(|| set("TALLYBOOK_DIR").map(PathBuf::from)),
             session: global.session.or_else(session),
             key: global.key,
-            site: OnceCell::new(),
+            location: OnceCell::new(),
             ledger: OnceCell::new(),
             client: OnceCell::new(),
         }
@@ -52,23 +52,27 @@ impl Context {
     }
 
     /// The server that this command is to use, if any.
-    pub fn server(&self) -> Result<Option<Site>> {
-        if self.insists_on_folder { Ok(None) } else { Site::server() }
+    pub fn server(&self) -> Result<Option<LedgerLocation>> {
+        if self.insists_on_folder { Ok(None) } else { LedgerLocation::server() }
     }
 
-    pub fn site(&self) -> Result<&Site> {
-        get_or_try(&self.site, || {
-            self.server()?.map_or_else(|| self.find_folder().map(Site::Folder), Ok)
+    pub fn location(&self) -> Result<&LedgerLocation> {
+        get_or_try(&self.location, || {
+            self.server()?.map_or_else(|| self.find_folder().map(LedgerLocation::Folder), Ok)
         })
     }
 
-    /// As [`Self::site`], but if the project was moved since, the same ledger at its new place.
-    pub fn current_site(&self) -> Result<Site> {
-        let site = self.site()?;
-        let Site::Folder(first) = site else { return Ok(site.clone()) };
+    /// As [`Self::location`], but if the project was moved since, the same ledger at its new place.
+    pub fn current_location(&self) -> Result<LedgerLocation> {
+        let location = self.location()?;
+        let LedgerLocation::Folder(first) = location else { return Ok(location.clone()) };
         let is_same =
             |it: &Folder| it.settings.identity.ledger_id == first.settings.identity.ledger_id;
-        Ok(self.find_folder().ok().filter(is_same).map_or_else(|| site.clone(), Site::Folder))
+        Ok(self
+            .find_folder()
+            .ok()
+            .filter(is_same)
+            .map_or_else(|| location.clone(), LedgerLocation::Folder))
     }
 
     /// `action` completes "only an operator may ...".
@@ -77,18 +81,20 @@ impl Context {
     }
 
     pub fn service(&self) -> Result<&dyn Service> {
-        Ok(match self.site()? {
-            Site::Folder(_) => self.ledger()?,
-            Site::Server { address, .. } => {
-                self.client.get_or_init(|| Client::new(address, Patience::USUAL))
+        Ok(match self.location()? {
+            LedgerLocation::Folder(_) => self.ledger()?,
+            LedgerLocation::Server { address, .. } => {
+                self.client.get_or_init(|| Client::new(address, RetryPolicy::DEFAULT))
             }
         })
     }
 
     /// Lets a wait for the server, if there is one, be abandoned. Call it before [`Self::service`].
     pub fn give_up_on_server_when(&self, condition: impl tallybook_remote::GiveUp) {
-        if let Ok(Some(Site::Server { address, .. })) = self.server() {
-            _ = self.client.set(Client::new(&address, Patience::USUAL).giving_up_when(condition));
+        if let Ok(Some(LedgerLocation::Server { address, .. })) = self.server() {
+            _ = self
+                .client
+                .set(Client::new(&address, RetryPolicy::DEFAULT).giving_up_when(condition));
         }
     }
 
@@ -103,9 +109,9 @@ impl Context {
     }
 
     pub fn folder(&self) -> Result<&Folder> {
-        match self.site()? {
-            Site::Folder(folder) => Ok(folder),
-            Site::Server { .. } => Err(Error::invalid(
+        match self.location()? {
+            LedgerLocation::Folder(folder) => Ok(folder),
+            LedgerLocation::Server { .. } => Err(Error::invalid(
                 "this command needs the store itself, and TALLYBOOK_URL names a server",
             )
             .hint("Run it on the server's machine, without TALLYBOOK_URL or with `--ledger DIR`.")),
@@ -132,8 +138,8 @@ impl Context {
 
     pub async fn submit(&self, request: Request) -> Result<Outcome> {
         // The write comes after the events that hooks and runs had to leave.
-        self.site()?.spool().drain(self.service()?, LOCK_WAIT).await?;
-        let trees = LocalTrees { ledger: Some(self.site()?.local_files().into()) };
+        self.location()?.spool().drain(self.service()?, LOCK_WAIT).await?;
+        let trees = LocalTrees { ledger: Some(self.location()?.local_files().into()) };
         self.service()?.execute_seeing(request, &trees).await
     }
 

@@ -8,8 +8,8 @@ use tallybook_app::Service;
 use tallybook_domain::{Class, Code, Error, Result};
 use tallybook_spool::{Observation, Spool};
 
+use crate::location::LedgerLocation;
 use crate::output;
-use crate::site::Site;
 
 /// How long an agent, or a reader, waits for each lock.
 pub const BRIEF_WAIT: Duration = Duration::from_millis(30);
@@ -20,10 +20,14 @@ const OUTAGE_PAUSE: Duration = Duration::from_secs(2);
 
 /// Records `event`, after a bounded share of what waits before it. It returns false if the store
 /// did not take it, and fails if the ledger refused it.
-pub async fn try_record(site: &Site, ledger: &dyn Service, event: &Observation) -> Result<bool> {
+pub async fn try_record(
+    location: &LedgerLocation,
+    ledger: &dyn Service,
+    event: &Observation,
+) -> Result<bool> {
     let unless_passing =
         |it: Error| if it.code.class() == Class::Store { Ok(false) } else { Err(it) };
-    if !site.spool().drain_some(ledger, BRIEF_WAIT).await.or_else(unless_passing)? {
+    if !location.spool().drain_some(ledger, BRIEF_WAIT).await.or_else(unless_passing)? {
         return Ok(false);
     }
     match ledger.execute(event.request()).await {
@@ -34,20 +38,20 @@ pub async fn try_record(site: &Site, ledger: &dyn Service, event: &Observation) 
 }
 
 /// Puts `event` in the spool, durably, and leaves a process to record it.
-pub fn keep_for_later(site: &Site, event: &Observation) -> Result<()> {
-    site.prepare_local_files()?;
-    site.spool().put(event)?;
-    if let Err(error) = start_watcher(site) {
+pub fn spool_for_later(location: &LedgerLocation, event: &Observation) -> Result<()> {
+    location.prepare_local_files()?;
+    location.spool().put(event)?;
+    if let Err(error) = start_watcher(location) {
         output::note(&format!("the event waits for the next write: {error}"));
     }
     Ok(())
 }
 
 /// The watcher shares no pipe or process group with this process, so nobody awaits or ends it.
-fn start_watcher(site: &Site) -> std::io::Result<()> {
+fn start_watcher(location: &LedgerLocation) -> std::io::Result<()> {
     let mut watcher = process::Command::new(env::current_exe()?);
     watcher.args(["hook", "--drain"]);
-    if let Site::Folder(folder) = site {
+    if let LedgerLocation::Folder(folder) = location {
         watcher.arg("--ledger").arg(&folder.path);
     }
     watcher.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
@@ -60,14 +64,14 @@ fn start_watcher(site: &Site) -> std::io::Result<()> {
 ///
 /// One watcher is enough. It looks at the spool again after it lets go of that role, so an event
 /// whose own watcher gave way to it is not missed.
-pub async fn watch(site: &Site) -> Result<()> {
+pub async fn watch(location: &LedgerLocation) -> Result<()> {
     // Nobody reads its standard error.
-    let (spool, started) = (Spool::of(site.local_files(), None), Instant::now());
+    let (spool, started) = (Spool::of(location.local_files(), None), Instant::now());
     let is_needed = || !spool.is_empty() && started.elapsed() < WATCH_TIME;
     while is_needed() {
         let Some(_role) = spool.watch()? else { break };
         while is_needed() {
-            let pause = match drain_briefly(site, &spool).await {
+            let pause = match drain_briefly(location, &spool).await {
                 Ok(()) if spool.is_empty() => break,
                 Ok(()) => BUSY_PAUSE,
                 Err(failure) if failure.code == Code::StoreBusy => BUSY_PAUSE,
@@ -82,16 +86,16 @@ pub async fn watch(site: &Site) -> Result<()> {
 }
 
 /// Records what waits, for a reader, which must neither wait for a writer nor fail with it.
-pub async fn catch_up(site: &Site) {
-    if let Err(failure) = drain_briefly(site, &site.spool()).await {
+pub async fn catch_up(location: &LedgerLocation) {
+    if let Err(failure) = drain_briefly(location, &location.spool()).await {
         output::note(&format!("some events are not recorded yet: {}", failure.message));
     }
 }
 
-async fn drain_briefly(site: &Site, spool: &Spool) -> Result<()> {
+async fn drain_briefly(location: &LedgerLocation, spool: &Spool) -> Result<()> {
     if spool.is_empty() {
         Ok(())
     } else {
-        spool.drain(&*site.open_briefly(BRIEF_WAIT)?, BRIEF_WAIT).await
+        spool.drain(&*location.open_briefly(BRIEF_WAIT)?, BRIEF_WAIT).await
     }
 }

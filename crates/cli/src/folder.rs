@@ -23,7 +23,7 @@ pub const OUTSIDE_GIT: &str = ".tallybook";
 pub const LOCK_WAIT: Duration = Duration::from_secs(10);
 
 /// What `init` found to do.
-pub enum Made {
+pub enum InitOutcome {
     New,
     /// The folder is new, and leads to a ledger that was there.
     Joined,
@@ -73,7 +73,7 @@ impl Folder {
 
     /// Makes the ledger, or finishes making it. `store` is a kind or a PostgreSQL URL. The settings
     /// go first, and never over others, so that racing calls agree on the store.
-    pub fn create(path: PathBuf, store: Option<&str>) -> Result<(Self, Made)> {
+    pub fn create(path: PathBuf, store: Option<&str>) -> Result<(Self, InitOutcome)> {
         let asked = match store {
             Some(url) if url.contains("://") => {
                 return Self::create_on_postgres(path, postgres::parse(url)?);
@@ -88,7 +88,8 @@ impl Folder {
             require_trusted_locks(existing).map_err(refused)?;
         }
         let settings = Settings { format: FORMAT, store, url: None, identity: new_identity() };
-        let made = if settings.write_first(&path)? { Made::New } else { Made::Already };
+        let made =
+            if settings.write_first(&path)? { InitOutcome::New } else { InitOutcome::Already };
         let folder = Self::open(path)?;
         if asked.is_some_and(|asked| asked != folder.settings.store) {
             return Err(folder.taken());

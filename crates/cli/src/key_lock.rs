@@ -11,7 +11,7 @@ use tallybook_domain::request::KeyLock;
 use tallybook_files::{create_private_folder, open_lock_file};
 use tallybook_ports::StoreError;
 
-use crate::site::Site;
+use crate::location::LedgerLocation;
 
 /// It keeps the lock, if it got it, until it is dropped or the process dies.
 pub struct LockedKey {
@@ -23,13 +23,14 @@ pub struct LockedKey {
 impl LockedKey {
     /// `None` where a server's client cannot write to its own state folder, as in a sandbox.
     /// Heartbeats alone then show that the run is alive.
-    pub fn try_take(site: &Site, key: &str) -> Result<Option<Self>> {
-        let path = site.local_files().join("effects").join(Hash::of(key.as_bytes()).to_string());
+    pub fn try_take(location: &LedgerLocation, key: &str) -> Result<Option<Self>> {
+        let path =
+            location.local_files().join("effects").join(Hash::of(key.as_bytes()).to_string());
         let failed = |error| store_error(StoreError::unavailable("lock the run's key", error));
-        let taken = site.prepare_local_files().and_then(|()| Self::take(path).map_err(failed));
-        match site {
-            Site::Folder(_) => taken.map(Some),
-            Site::Server { .. } => Ok(taken.ok()),
+        let taken = location.prepare_local_files().and_then(|()| Self::take(path).map_err(failed));
+        match location {
+            LedgerLocation::Folder(_) => taken.map(Some),
+            LedgerLocation::Server { .. } => Ok(taken.ok()),
         }
     }
 

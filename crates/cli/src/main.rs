@@ -8,10 +8,10 @@ mod delivery;
 mod folder;
 mod input;
 mod key_lock;
+mod location;
 mod output;
 mod render;
 mod runtime;
-mod site;
 mod trees;
 mod wording;
 
@@ -26,7 +26,7 @@ use crate::commands::{Exit, hook};
 use crate::output::Output;
 
 fn main() -> ExitCode {
-    hook::shielded(run)
+    hook::exit_zero_if_hook(run)
 }
 
 fn run() -> ExitCode {

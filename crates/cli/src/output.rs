@@ -19,13 +19,13 @@ pub struct Output {
     pub json: bool,
     pub paint: Paint,
     held: Vec<u8>,
-    reader_left: bool,
+    is_broken_pipe: bool,
 }
 
 impl Output {
     pub fn new(json: bool) -> Self {
         let paint = Paint(!json && AutoStream::choice(&io::stdout()) != ColorChoice::Never);
-        Self { json, paint, held: Vec::new(), reader_left: false }
+        Self { json, paint, held: Vec::new(), is_broken_pipe: false }
     }
 
     pub fn text(&mut self, text: &str) -> Result<()> {
@@ -65,7 +65,7 @@ impl Output {
         let written = stdout.write_all(&self.held).and_then(|()| stdout.flush());
         self.held.clear();
         match written {
-            Err(error) if error.kind() == ErrorKind::BrokenPipe => self.reader_left = true,
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => self.is_broken_pipe = true,
             Err(error) => {
                 let message = format!("could not write the output: {error}");
                 return Err(Error::new(Code::StoreUnavailable, message));
@@ -75,8 +75,8 @@ impl Output {
         Ok(())
     }
 
-    pub fn reader_left(&self) -> bool {
-        self.reader_left
+    pub fn is_broken_pipe(&self) -> bool {
+        self.is_broken_pipe
     }
 
     pub fn fail(mut self, error: &Error) {

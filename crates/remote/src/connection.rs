@@ -62,16 +62,16 @@ impl Address {
 }
 
 #[derive(Debug, Clone, Copy)]
-pub struct Patience {
+pub struct RetryPolicy {
     /// For each try.
     pub timeout: Duration,
     /// The pause before each is twice the last.
     pub retries: u32,
 }
 
-impl Patience {
+impl RetryPolicy {
     /// Outlasts a server's restart, or its wait for the store.
-    pub const USUAL: Self = Self { timeout: Duration::from_secs(30), retries: 6 };
+    pub const DEFAULT: Self = Self { timeout: Duration::from_secs(30), retries: 6 };
 }
 
 /// Says, from how long a request has waited, whether to wait no longer.
@@ -86,10 +86,10 @@ pub struct Connection {
 }
 
 impl Connection {
-    pub fn new(address: &Address, patience: Patience) -> Self {
+    pub fn new(address: &Address, retry_policy: RetryPolicy) -> Self {
         // A redirect could carry a request, or its token, somewhere else.
         let mut config = Agent::config_builder().http_status_as_error(false).max_redirects(0);
-        config = config.timeout_global(Some(patience.timeout));
+        config = config.timeout_global(Some(retry_policy.timeout));
         if address.is_loopback {
             config = config.proxy(None);
         }
@@ -97,7 +97,7 @@ impl Connection {
             config = config.tls_config(system_trust());
         }
         let endpoint = Endpoint { agent: config.build().into(), address: address.clone() };
-        Self { endpoint, give_up: None, retries: patience.retries }
+        Self { endpoint, give_up: None, retries: retry_policy.retries }
     }
 
     pub fn giving_up_when(self, condition: impl GiveUp) -> Self {

@@ -13,14 +13,14 @@ use tallybook_domain::request::{Command, Origin, RawTarget, ReadRaw, Request};
 use tallybook_domain::{Code, Error, Result};
 
 use crate::connection::Connection;
-pub use crate::connection::{Address, GiveUp, Patience};
+pub use crate::connection::{Address, GiveUp, RetryPolicy};
 
 /// Its calls block their thread.
 pub struct Client(Connection);
 
 impl Client {
-    pub fn new(address: &Address, patience: Patience) -> Self {
-        Self(Connection::new(address, patience))
+    pub fn new(address: &Address, retry_policy: RetryPolicy) -> Self {
+        Self(Connection::new(address, retry_policy))
     }
 
     /// A wait for the server ends with `store_unavailable` as soon as `condition` holds.

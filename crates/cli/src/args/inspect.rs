@@ -13,7 +13,7 @@ pub struct Diagnose {
     #[arg(value_name = "TASK")]
     pub tasks: Vec<String>,
     #[command(flatten)]
-    pub inquiry: Inquiry,
+    pub options: DiagnosticOptions,
     /// The moment at which to judge whether leases have expired [default: now]
     #[arg(long, value_name = "TIME")]
     pub at: Option<Timestamp>,
@@ -33,7 +33,7 @@ pub enum DiagnoseFormat {
 #[derive(Args)]
 pub struct Reconcile {
     #[command(flatten)]
-    pub inquiry: Inquiry,
+    pub options: DiagnosticOptions,
     /// How to print it
     #[arg(long, ignore_case = true, default_value = "text",
           value_parser = one_of::<Format>(Format::NAMES))]
@@ -41,7 +41,7 @@ pub struct Reconcile {
 }
 
 #[derive(Args)]
-pub struct Inquiry {
+pub struct DiagnosticOptions {
     /// Read an FCoP project's folder instead of the ledger; nothing in it is changed
     #[arg(long, value_name = "DIR")]
     pub project: Option<PathBuf>,

@@ -1,9 +1,11 @@
 //! The command line. These types only name things; the domain validates them.
 
 mod evidence;
+mod hosts;
 mod inspect;
 mod mcp;
 mod raw;
+mod server;
 mod task;
 
 use std::path::PathBuf;
@@ -12,9 +14,11 @@ use std::str::FromStr;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 pub use evidence::*;
+pub use hosts::*;
 pub use inspect::*;
 pub use mcp::*;
 pub use raw::*;
+pub use server::*;
 pub use task::*;
 
 /// A local-first evidence ledger for teams of AI agents.
@@ -56,7 +60,7 @@ pub enum Action {
         store: Option<String>,
     },
     /// Connect an agent host to this project: the MCP server, hooks and sandbox access
-    Setup(crate::commands::setup::Args),
+    Setup(Setup),
     /// Create, find, take and decide tasks
     #[command(subcommand)]
     Task(TaskAction),
@@ -121,12 +125,12 @@ pub enum Action {
     /// Serve the ledger's tools to an agent's host, over MCP on stdin and stdout
     Mcp(Mcp),
     /// Record one event of an agent's host, from stdin; always exits 0
-    Hook(crate::commands::hook::Hook),
+    Hook(Hook),
     /// Serve the web panel and the HTTP API
-    Serve(crate::commands::serve::Args),
+    Serve(Serve),
     /// Make, list and revoke the tokens that a server accepts; for operators
     #[command(subcommand)]
-    Token(crate::commands::token::TokenAction),
+    Token(TokenAction),
     /// Say what a code means and what to do; with no code, list them all
     Explain { code: Option<String> },
     /// Print a completion script

@@ -12,7 +12,7 @@ use tallybook_domain::text::printable;
 use super::Exit;
 use crate::args::Export;
 use crate::context::Context;
-use crate::folder::{Folder, Made};
+use crate::folder::{Folder, InitOutcome};
 use crate::output::{self, Output, progress_bar};
 use crate::{input, render};
 
@@ -27,9 +27,9 @@ pub fn init(context: &Context, store: Option<String>, out: &mut Output) -> Resul
     }
     out.show(&reply, |_, paint| {
         let news = match made {
-            Made::New => "Created a ledger",
-            Made::Joined => "Joined a ledger",
-            Made::Already => "There is already a ledger",
+            InitOutcome::New => "Created a ledger",
+            InitOutcome::Joined => "Joined a ledger",
+            InitOutcome::Already => "There is already a ledger",
         };
         let next = paint.dim("Next: tallybook task create \"TITLE\"");
         format!("{news} in {} ({store}).\n{sharing}{next}\n", printable(&path))
@@ -59,7 +59,7 @@ pub async fn repair(context: &Context, accept_loss: bool, out: &mut Output) -> R
 
 pub async fn export(context: &Context, args: Export, out: &mut Output) -> Result<()> {
     let identity = context.folder()?.settings.identity.clone();
-    crate::delivery::catch_up(context.site()?).await;
+    crate::delivery::catch_up(context.location()?).await;
     let with_raw = args.reason.map(|reason| (context.origin(), reason));
     let ledger = context.ledger_as_stored()?;
     let totals =

@@ -6,12 +6,13 @@ use tallybook_domain::diagnostic::{
     self, DiagnosisWriter, Evidence, Format, ReconciliationWriter, diagnose_tasks,
 };
 use tallybook_domain::time::Timestamp;
-use tallybook_domain::{Code, Error, Result};
+use tallybook_domain::{Error, Result};
 use tallybook_ports::Clock;
 
 use super::Exit;
+use super::project::project_error;
 use super::read::print_pages;
-use crate::args::{Diagnose, DiagnoseFormat, Inquiry, Reconcile};
+use crate::args::{Diagnose, DiagnoseFormat, DiagnosticOptions, Reconcile};
 use crate::context::Context;
 use crate::input;
 use crate::output::Output;
@@ -31,8 +32,8 @@ pub async fn diagnose(context: &Context, args: Diagnose, out: &mut Output) -> Re
         if args.tasks.is_empty() { DiagnosisWriter::new } else { DiagnosisWriter::in_detail };
     let mut writer = format.map(|format| start(format, out.paint.0));
     let (mut gathered, mut text, mut failed) = (Evidence::default(), String::new(), false);
-    let (inquiry, all_reports) = (&args.inquiry, format.is_none());
-    each_page(context, inquiry, &args.tasks, all_reports, out, |evidence, ids, now, out| {
+    let (options, all_reports) = (&args.options, format.is_none());
+    each_page(context, options, &args.tasks, all_reports, out, |evidence, ids, now, out| {
         let at = args.at.unwrap_or(now);
         let diagnosis = match ids {
             [] => diagnostic::diagnose(&evidence, at),
@@ -40,9 +41,9 @@ pub async fn diagnose(context: &Context, args: Diagnose, out: &mut Output) -> Re
                 Error::not_found(unknown.to_string()).hint("Leave the id out to see every task.")
             })?,
         };
-        failed |= args.inquiry.fail_on.is_some_and(|on| diagnosis.fails(on));
+        failed |= args.options.fail_on.is_some_and(|on| diagnosis.fails(on));
         match &mut writer {
-            Some(writer) => write_in_pages(diagnosis, writer, inquiry, out)?,
+            Some(writer) => write_in_pages(diagnosis, writer, options, out)?,
             None => gathered.append(evidence),
         }
         Ok(())
@@ -60,11 +61,11 @@ pub async fn reconcile(context: &Context, args: Reconcile, out: &mut Output) -> 
     let format = if out.json { Format::Json } else { args.format };
     let mut writer = ReconciliationWriter::new(format, out.paint.0);
     let (mut text, mut failed) = (String::new(), false);
-    each_page(context, &args.inquiry, &[], true, out, |evidence, _, _, out| {
+    each_page(context, &args.options, &[], true, out, |evidence, _, _, out| {
         let reconciliation = diagnostic::reconcile(&evidence);
-        failed |= args.inquiry.fail_on.is_some_and(|on| reconciliation.fails(on));
+        failed |= args.options.fail_on.is_some_and(|on| reconciliation.fails(on));
         writer.push(&reconciliation, &mut text);
-        drain(&mut text, &args.inquiry, out)
+        drain(&mut text, &args.options, out)
     })
     .await?;
     writer.finish(&mut text);
@@ -74,18 +75,18 @@ pub async fn reconcile(context: &Context, args: Reconcile, out: &mut Output) -> 
 /// Hands `each` the evidence, the ids that are still to be picked from it, and the moment.
 async fn each_page(
     context: &Context,
-    inquiry: &Inquiry,
+    options: &DiagnosticOptions,
     ids: &[String],
     all_reports: bool,
     out: &mut Output,
     mut each: impl FnMut(Evidence, &[String], Timestamp, &mut Output) -> Result<()>,
 ) -> Result<()> {
-    if let Some(folder) = &inquiry.project {
-        let evidence = fcop::read_project_with_sessions(folder, inquiry.sessions.as_deref())
-            .map_err(unread)?;
+    if let Some(folder) = &options.project {
+        let evidence = fcop::read_project_with_sessions(folder, options.sessions.as_deref())
+            .map_err(project_error)?;
         return each(evidence, ids, SystemClock.now(), out);
     }
-    if let Some(file) = &inquiry.evidence {
+    if let Some(file) = &options.evidence {
         let evidence = input::read_json("the evidence", file, EVIDENCE_BYTES_MAX)?;
         return each(evidence, ids, SystemClock.now(), out);
     }
@@ -94,16 +95,11 @@ async fn each_page(
     print_pages(context, reader, pages, out, |page, out| each(page, &[], now, out)).await
 }
 
-pub(super) fn unread(error: fcop::Error) -> Error {
-    let code = error.code().parse().unwrap_or(Code::StoreUnavailable);
-    Error::new(code, error.to_string()).hint(error.hint())
-}
-
 /// A project is diagnosed whole, and its text would take as much memory again.
 fn write_in_pages(
     mut page: diagnostic::Diagnosis,
     writer: &mut DiagnosisWriter,
-    inquiry: &Inquiry,
+    options: &DiagnosticOptions,
     out: &mut Output,
 ) -> Result<()> {
     const PAGE_TASKS: usize = 1024;
@@ -112,13 +108,13 @@ fn write_in_pages(
         page.tasks = tasks.by_ref().take(PAGE_TASKS).collect();
         writer.push(&page, &mut text);
         page.problems.clear();
-        drain(&mut text, inquiry, out)?;
+        drain(&mut text, options, out)?;
     }
     Ok(())
 }
 
 /// A page of the ledger comes with its snapshot open, so only [`print_pages`] may flush it.
-fn drain(text: &mut String, inquiry: &Inquiry, out: &mut Output) -> Result<()> {
-    let is_of_ledger = inquiry.project.is_none() && inquiry.evidence.is_none();
+fn drain(text: &mut String, options: &DiagnosticOptions, out: &mut Output) -> Result<()> {
+    let is_of_ledger = options.project.is_none() && options.evidence.is_none();
     if is_of_ledger { out.text(text) } else { out.stream(text) }.map(|()| text.clear())
 }

@@ -12,26 +12,17 @@ use tallybook_hosts::Host;
 use tallybook_hosts::hook::{Delivery, HookAction, greeting};
 use tallybook_spool::Observation;
 
+use crate::args::Hook;
 use crate::context::Context;
 use crate::delivery::{self, BRIEF_WAIT};
 use crate::folder::Folder;
 use crate::input;
+use crate::location::LedgerLocation;
 use crate::output::{self, Output};
-use crate::site::Site;
-
-#[derive(clap::Args)]
-pub struct Hook {
-    /// claude-code, codex, cursor or gemini
-    #[arg(required_unless_present = "drain")]
-    host: Option<Host>,
-    /// Wait for the store, and record the events that hooks could not
-    #[arg(long, hide = true)]
-    drain: bool,
-}
 
 /// Runs the program so that a hook exits 0 even on bad usage or a panic: to a host, another status
 /// can mean "block the agent".
-pub fn shielded(program: impl FnOnce() -> ExitCode) -> ExitCode {
+pub fn exit_zero_if_hook(program: impl FnOnce() -> ExitCode) -> ExitCode {
     if !is_invoked() {
         return program();
     }
@@ -56,7 +47,7 @@ pub fn is_invoked() -> bool {
 pub async fn hook(context: &Context, args: Hook, out: &mut Output) -> Result<()> {
     let done = match args.host {
         Some(host) if !args.drain => deliver(context, host, out).await,
-        _ => async { delivery::watch(context.site()?).await }.await,
+        _ => async { delivery::watch(context.location()?).await }.await,
     };
     if let Err(error) = done {
         output::note(&format!("tallybook hook: {}", error.message));
@@ -75,19 +66,19 @@ async fn deliver(context: &Context, host: Host, out: &mut Output) -> Result<()> 
         Some(server) => starts.next().map(|start| (Ok(server), start)),
         None => starts.find_map(|start| {
             let path = context.ledger_folder_from(&start).ok()??;
-            Some((Folder::open(path).map(Site::Folder), start))
+            Some((Folder::open(path).map(LedgerLocation::Folder), start))
         }),
     };
     drop(starts);
-    let Some((site, start)) = found else { return Ok(()) };
-    let (delivery, site) = (delivery?, site?);
-    site.prepare_local_files()?;
+    let Some((location, start)) = found else { return Ok(()) };
+    let (delivery, location) = (delivery?, location?);
+    location.prepare_local_files()?;
     let origin = Origin { place: Context::place_of(&start).ok(), ..context.origin() };
-    let reply = match delivery.action(origin, site.local_files())? {
+    let reply = match delivery.action(origin, location.local_files())? {
         HookAction::Nothing => None,
         HookAction::Reply(reply) => Some(reply),
-        HookAction::Record(event) => record(&site, &event).await.map(|_| None)?,
-        HookAction::Greet(event) => match record(&site, &event).await? {
+        HookAction::Record(event) => record(&location, &event).await.map(|_| None)?,
+        HookAction::Greet(event) => match record(&location, &event).await? {
             Some(ledger) => {
                 let briefing = ledger.read().await?.briefing(&event.request().origin)?;
                 greeting(delivery.host, &briefing)
@@ -99,11 +90,14 @@ async fn deliver(context: &Context, host: Host, out: &mut Output) -> Result<()> 
 }
 
 /// Puts the event in the store or else in the spool, and gives the ledger if it could be opened.
-async fn record(site: &Site, event: &Observation) -> Result<Option<Box<dyn Service>>> {
-    let ledger = site.open_without_upgrades(BRIEF_WAIT).ok();
+async fn record(
+    location: &LedgerLocation,
+    event: &Observation,
+) -> Result<Option<Box<dyn Service>>> {
+    let ledger = location.open_without_upgrades(BRIEF_WAIT).ok();
     match &ledger {
-        Some(open) if delivery::try_record(site, &**open, event).await? => {}
-        _ => delivery::keep_for_later(site, event)?,
+        Some(open) if delivery::try_record(location, &**open, event).await? => {}
+        _ => delivery::spool_for_later(location, event)?,
     }
     Ok(ledger)
 }

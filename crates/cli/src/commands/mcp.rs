@@ -43,11 +43,11 @@ impl McpEnvironment for Context {
     }
 
     fn host_session(&self, meta: &Object, arguments: &mut Object) -> Result<Option<HostSession>> {
-        Ok(join::from_mcp_call(meta, arguments, join::process_env, self.site()?.local_files()))
+        Ok(join::from_mcp_call(meta, arguments, join::process_env, self.location()?.local_files()))
     }
 
     async fn catch_up(&self) -> Result<()> {
-        crate::delivery::catch_up(self.site()?).await;
+        crate::delivery::catch_up(self.location()?).await;
         Ok(())
     }
 }

@@ -7,6 +7,7 @@ mod erase;
 mod explain;
 pub mod hook;
 mod mcp;
+mod project;
 mod read;
 mod run;
 pub mod serve;

@@ -52,7 +52,7 @@ pub async fn skills(
 ) -> Result<()> {
     if let Some(folder) = project {
         let journal = tallybook_adapters_fcop::read_skills(&folder, task.as_deref());
-        return out.show(&journal.map_err(super::diagnose::unread)?, render::skill_journal);
+        return out.show(&journal.map_err(super::project::project_error)?, render::skill_journal);
     }
     out.show(&context.service()?.read().await?.skills(task.as_deref())?, render::skills)
 }
@@ -63,7 +63,7 @@ pub async fn submission(context: &Context, key: &str, out: &mut Output) -> Resul
 
 pub async fn activity(context: &Context, args: Activity, out: &mut Output) -> Result<()> {
     let Activity { task: task_id, view: consumer, after, limit, follow } = args;
-    crate::delivery::catch_up(context.site()?).await;
+    crate::delivery::catch_up(context.location()?).await;
     let mut filter = ActivityFilter { task_id, consumer, after, limit };
     let mut listing = Listing { endless: follow, ..Listing::new("events", out) };
     if follow && after.is_some() {
@@ -79,7 +79,7 @@ pub async fn activity(context: &Context, args: Activity, out: &mut Output) -> Re
         }
         (filter.after, filter.limit) = (filter.after.max(Some(head)), usize::MAX);
         out.flush()?;
-        if out.reader_left() {
+        if out.is_broken_pipe() {
             return Ok(());
         }
         tokio::time::sleep(FOLLOW_PERIOD).await;

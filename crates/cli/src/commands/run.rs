@@ -18,8 +18,8 @@ use crate::args::{EffectAction, Run};
 use crate::context::Context;
 use crate::folder::LOCK_WAIT;
 use crate::key_lock::LockedKey;
+use crate::location::LedgerLocation;
 use crate::output::{self, Output};
-use crate::site::Site;
 use crate::trees::LocalTrees;
 use crate::{delivery, runtime};
 
@@ -31,8 +31,8 @@ const END_WAIT: Duration = Duration::from_millis(300);
 
 pub async fn run(context: &Context, args: Run) -> Result<Exit> {
     let argv: Vec<_> = args.argv.iter().map(|arg| arg.to_string_lossy().into_owned()).collect();
-    let site = context.site()?;
-    let lock = context.key.as_ref().map_or(Ok(None), |key| LockedKey::try_take(site, key))?;
+    let location = context.location()?;
+    let lock = context.key.as_ref().map_or(Ok(None), |key| LockedKey::try_take(location, key))?;
     let start = StartRun {
         argv: argv.clone(),
         claims: args.claims.into(),
@@ -65,7 +65,7 @@ pub async fn run(context: &Context, args: Run) -> Result<Exit> {
     let lapse = lapses.chain(context.key.as_ref().map(|_| StartRun::ALIVE_FOR)).min();
     let every = lapse.map_or(NO_RENEWAL, |lapse| lapse / RENEWALS_PER_LEASE);
     let beat = Request { command: Command::KeepAlive { run }, key: None, origin: context.origin() };
-    let finished = tallybook_adapters_process::run(&args.argv, every, heartbeat(site, beat));
+    let finished = tallybook_adapters_process::run(&args.argv, every, heartbeat(location, beat));
 
     if let Some(why) = &finished.spawn_error {
         output::note(&format!("could not run `{}`: {why}", argv[0]));
@@ -101,13 +101,13 @@ fn end_of(run: Id, argv: Vec<String>, finished: &Finished) -> FinishRun {
 
 /// Returns a function that sends `beat`. A thread of its own does the sending, so that a store
 /// which keeps it waiting does not delay the end of the run.
-fn heartbeat(site: &Site, beat: Request) -> impl FnMut() {
+fn heartbeat(location: &LedgerLocation, beat: Request) -> impl FnMut() {
     let (wake, woken) = mpsc::sync_channel(1);
-    let site = site.clone();
+    let location = location.clone();
     let mut sender = Some(move || {
         let runtime = runtime::start();
         for () in woken {
-            let send = async { site.open()?.execute(beat.clone()).await };
+            let send = async { location.open()?.execute(beat.clone()).await };
             let Err(error) = runtime.block_on(send) else { continue };
             output::note(&format!("the lease was not renewed: {error}"));
             if error.code == Code::LeaseNotHeld {
@@ -124,45 +124,45 @@ fn heartbeat(site: &Site, beat: Request) -> impl FnMut() {
 /// Records the end of a run and then, if the run was a `check`, the files after it. It returns
 /// false if they still wait in the spool.
 async fn record_end(context: &Context, end: Observed, check: Option<Id>) -> Result<bool> {
-    let site = context.current_site()?;
-    let mut is_recorded = record(context, &site, end).await?;
+    let location = context.current_location()?;
+    let mut is_recorded = record(context, &location, end).await?;
     // Hashing the files can take long, and a KILL meanwhile must not lose the end.
     if let Some(run) = check {
-        let trees = LocalTrees { ledger: Some(site.local_files().into()) };
+        let trees = LocalTrees { ledger: Some(location.local_files().into()) };
         if let Some(tree) = trees.look(&context.place()?.worktree).1 {
-            is_recorded &= record(context, &site, Observed::RunFiles { run, tree }).await?;
+            is_recorded &= record(context, &location, Observed::RunFiles { run, tree }).await?;
         }
     }
     // This machine may be gone soon, as in CI, so it is worth the usual wait for the store.
-    let drain = async { site.spool().drain(&*site.open()?, LOCK_WAIT).await };
+    let drain = async { location.spool().drain(&*location.open()?, LOCK_WAIT).await };
     Ok(is_recorded || drain.await.is_ok())
 }
 
 /// Makes `observed` durable at once. It returns true if the ledger has it, and false if the spool does.
-async fn record(context: &Context, site: &Site, observed: Observed) -> Result<bool> {
+async fn record(context: &Context, location: &LedgerLocation, observed: Observed) -> Result<bool> {
     let event = Observation::of_run(context.origin().caller, observed);
     let at_once = async {
-        match site {
-            Site::Folder(folder) if folder.path == context.folder()?.path => {
-                delivery::try_record(site, context.service()?, &event).await
+        match location {
+            LedgerLocation::Folder(folder) if folder.path == context.folder()?.path => {
+                delivery::try_record(location, context.service()?, &event).await
             }
-            _ => delivery::try_record(site, &*site.open_briefly(END_WAIT)?, &event).await,
+            _ => delivery::try_record(location, &*location.open_briefly(END_WAIT)?, &event).await,
         }
     };
     // Whatever went wrong, the spool keeps the event. It tells of one that is hopeless.
     if let Ok(Ok(true)) = tokio::time::timeout(END_WAIT, at_once).await {
         return Ok(true);
     }
-    match delivery::keep_for_later(site, &event) {
+    match delivery::spool_for_later(location, &event) {
         Ok(()) => Ok(false),
         // With no spool, the only way left is to wait for the store.
-        Err(_) => site.open()?.execute(event.request()).await.map(|_| true),
+        Err(_) => location.open()?.execute(event.request()).await.map(|_| true),
     }
 }
 
 pub async fn resolve(context: &Context, args: EffectAction, out: &mut Output) -> Result<()> {
     let EffectAction::Resolve { effect, happened, .. } = args;
-    let lock = LockedKey::try_take(context.site()?, &effect)?;
+    let lock = LockedKey::try_take(context.location()?, &effect)?;
     let key_lock = lock.as_ref().map(|lock| lock.state.clone());
     let resolve = ResolveEffect { effect, happened, key_lock };
     let outcome = context.execute(Command::ResolveEffect(resolve), context.key.clone()).await?;

@@ -1,6 +1,5 @@
 //! `serve`: wires the HTTP server to this project's ledger, or to another tool's folder.
 
-use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use serde_json::json;
@@ -10,26 +9,14 @@ use tallybook_domain::access::Permit;
 use tallybook_domain::request::Scope;
 use tallybook_http::{Config, Server, Source};
 
-use super::diagnose::unread;
+use super::project::project_error;
+use crate::args::Serve;
 use crate::context::Context;
 use crate::folder::LOCK_WAIT;
 use crate::output::{self, Output};
 
-#[derive(clap::Args)]
-pub struct Args {
-    /// The address and port; port 0 takes any free one
-    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7420", value_parser = address)]
-    listen: SocketAddr,
-    /// Show an FCoP or CodeFlowMu project instead of the ledger; nothing is changed
-    #[arg(long, value_name = "DIR")]
-    project: Option<PathBuf>,
-    /// Also answer to this host name, such as a proxy's
-    #[arg(long, value_name = "NAME", value_parser = host_name)]
-    allow_host: Vec<String>,
-}
-
-pub async fn serve(context: &Context, args: Args, out: &mut Output) -> Result<()> {
-    let Args { listen, project, allow_host: allowed_hosts } = args;
+pub async fn serve(context: &Context, args: Serve, out: &mut Output) -> Result<()> {
+    let Serve { listen, project, allow_host: allowed_hosts } = args;
     let origin = context.origin();
     let scope =
         if origin.is_operator() && project.is_none() { Scope::Operator } else { Scope::Read };
@@ -56,21 +43,11 @@ pub async fn serve(context: &Context, args: Args, out: &mut Output) -> Result<()
 /// It is read once, so that a wrong folder or a damaged store is told at the start.
 async fn source(context: &Context, project: Option<PathBuf>) -> Result<Source> {
     if let Some(folder) = project {
-        let read = move || fcop::read_project_with_sessions(&folder, None).map_err(unread);
+        let read = move || fcop::read_project_with_sessions(&folder, None).map_err(project_error);
         read()?;
         return Ok(Source::Project(Box::new(read)));
     }
     let ledger = context.folder()?.ledger(LOCK_WAIT)?;
     ledger.read().await?;
     Ok(Source::Ledger(ledger))
-}
-
-fn address(given: &str) -> Result<SocketAddr, &'static str> {
-    let address = given.replacen("localhost:", "127.0.0.1:", 1).parse();
-    address.map_err(|_| "give an address and a port, such as 127.0.0.1:7420 or [::1]:7420")
-}
-
-fn host_name(given: &str) -> Result<String, &'static str> {
-    let is_name = given.chars().all(|it| it.is_ascii_alphanumeric() || "-._".contains(it));
-    is_name.then(|| given.into()).ok_or("give a name alone, such as tally.example.org")
 }

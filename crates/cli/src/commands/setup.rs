@@ -11,23 +11,12 @@ use tallybook_hosts::Host;
 use tallybook_hosts::setup::{self, Change, Direction, PROGRAM, Setup};
 use tallybook_ports::StoreError;
 
+use crate::args;
 use crate::context::Context;
 use crate::folder::{self, Folder};
+use crate::location::LedgerLocation;
 use crate::output::Output;
 use crate::render::Paint;
-use crate::site::Site;
-
-#[derive(clap::Args)]
-pub struct Args {
-    /// claude-code, codex, cursor or gemini
-    host: String,
-    /// Show what would change, and change nothing
-    #[arg(long)]
-    dry_run: bool,
-    /// Take Tallybook out of the host's settings; the ledger stays. For operators
-    #[arg(long)]
-    remove: bool,
-}
 
 #[derive(Serialize)]
 struct Answer {
@@ -46,7 +35,7 @@ struct File {
     diff: Option<String>,
 }
 
-pub fn setup(context: &Context, args: &Args, out: &mut Output) -> Result<()> {
+pub fn setup(context: &Context, args: &args::Setup, out: &mut Output) -> Result<()> {
     let host: Host = args.host.to_lowercase().parse()?;
     if args.remove && !args.dry_run {
         context.require_operator("take Tallybook out of a host's settings")?;
@@ -87,7 +76,9 @@ pub fn setup(context: &Context, args: &Args, out: &mut Output) -> Result<()> {
 
 /// Hosts and their agents' shells find the ledger from the project, and by nothing else.
 fn require_own_ledger(context: &Context, own: &Path) -> Result<()> {
-    let Site::Folder(Folder { path: named, .. }) = context.site()? else { return Ok(()) };
+    let LedgerLocation::Folder(Folder { path: named, .. }) = context.location()? else {
+        return Ok(());
+    };
     if named.canonicalize().ok() == own.canonicalize().ok() {
         return Ok(());
     }

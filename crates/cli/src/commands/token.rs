@@ -1,34 +1,16 @@
 //! `tallybook token`.
 
-use clap::Subcommand;
 use serde_json::json;
 use tallybook_app::OsEntropy;
 use tallybook_domain::Result;
 use tallybook_domain::access;
-use tallybook_domain::request::{Command, CreateToken, Scope};
+use tallybook_domain::request::{Command, CreateToken};
 use tallybook_ports::Entropy;
 
-use crate::args::one_of;
+use crate::args::TokenAction;
 use crate::context::Context;
 use crate::output::{self, Output};
 use crate::render::Table;
-
-#[derive(Subcommand)]
-#[command(defer = true)]
-pub enum TokenAction {
-    /// Make a token, and print it; only its hash is kept
-    Create {
-        name: String,
-        /// What it may do; write includes read, and host and operator include write
-        #[arg(long = "scope", value_name = "SCOPE", required = true, num_args = 1.., value_delimiter = ',',
-              ignore_case = true, value_parser = one_of::<Scope>(Scope::NAMES))]
-        scopes: Vec<Scope>,
-    },
-    /// List tokens, without their secrets
-    List,
-    /// Make a token useless at once, on every server
-    Revoke { name: String },
-}
 
 pub async fn token(context: &Context, action: TokenAction, out: &mut Output) -> Result<()> {
     match action {

@@ -9,7 +9,7 @@ use tallybook_domain::{Code, Error, Result};
 use tallybook_engine::journal::export::{FORMAT, Identity};
 
 use super::settings::{SETTINGS_FILE, Settings, StoreKind, new_identity};
-use super::{Folder, LOCK_WAIT, Made};
+use super::{Folder, InitOutcome, LOCK_WAIT};
 
 pub fn parse(url: &str) -> Result<Address> {
     url.parse().map_err(bad_address)
@@ -28,7 +28,7 @@ impl Folder {
 
     /// The database is reached first, so that a wrong URL leaves nothing behind. A URL that names
     /// no ledger gets one of its own, so that two projects never share by accident.
-    pub(super) fn create_on_postgres(path: PathBuf, asked: Address) -> Result<(Self, Made)> {
+    pub(super) fn create_on_postgres(path: PathBuf, asked: Address) -> Result<(Self, InitOutcome)> {
         if !path.join(SETTINGS_FILE).exists() {
             let fresh = new_identity();
             let address = asked.clone().or_ledger(&fresh.ledger_id.to_string());
@@ -39,11 +39,11 @@ impl Folder {
             if settings.write_first(&path)? {
                 return Ok((
                     Self { path, settings },
-                    if is_new { Made::New } else { Made::Joined },
+                    if is_new { InitOutcome::New } else { InitOutcome::Joined },
                 ));
             }
         }
-        Ok((Self::open(path)?.rejoin(Some(asked))?, Made::Already))
+        Ok((Self::open(path)?.rejoin(Some(asked))?, InitOutcome::Already))
     }
 
     /// Takes over the ledger's present settings, and a new URL for it, such as another password.

@@ -8,17 +8,18 @@ use tallybook_app::{Service, store_error};
 use tallybook_domain::Result;
 use tallybook_files::create_private_folder;
 use tallybook_ports::StoreError;
-use tallybook_remote::{Address, Client, Patience};
+use tallybook_remote::{Address, Client, RetryPolicy};
 use tallybook_spool::Spool;
 
 use crate::folder::{Folder, LOCK_WAIT};
 use crate::output;
 
 /// A hook gives a server this long, once, before it keeps its event for later.
-const BRIEF_PATIENCE: Patience = Patience { timeout: Duration::from_millis(500), retries: 0 };
+const HOOK_RETRY_POLICY: RetryPolicy =
+    RetryPolicy { timeout: Duration::from_millis(500), retries: 0 };
 
 #[derive(Clone)]
-pub enum Site {
+pub enum LedgerLocation {
     Folder(Folder),
     /// `state` is this machine's folder for what hooks leave for that server.
     Server {
@@ -27,7 +28,7 @@ pub enum Site {
     },
 }
 
-impl Site {
+impl LedgerLocation {
     /// The server that the environment names, if it names one.
     pub fn server() -> Result<Option<Self>> {
         let set = |name| env::var(name).ok().filter(|value| !value.is_empty());
@@ -67,7 +68,7 @@ impl Site {
     pub fn open(&self) -> Result<Box<dyn Service>> {
         Ok(match self {
             Self::Folder(folder) => Box::new(folder.ledger(LOCK_WAIT)?),
-            Self::Server { address, .. } => Box::new(Client::new(address, Patience::USUAL)),
+            Self::Server { address, .. } => Box::new(Client::new(address, RetryPolicy::DEFAULT)),
         })
     }
 
@@ -76,7 +77,7 @@ impl Site {
     pub fn open_briefly(&self, lock_wait: Duration) -> Result<Box<dyn Service>> {
         Ok(match self {
             Self::Folder(folder) => Box::new(folder.ledger(lock_wait)?),
-            Self::Server { address, .. } => Box::new(Client::new(address, BRIEF_PATIENCE)),
+            Self::Server { address, .. } => Box::new(Client::new(address, HOOK_RETRY_POLICY)),
         })
     }
 

@@ -1,0 +1,26 @@
+//! The arguments of `setup` and `hook`, which connect an agent host to the ledger.
+
+use clap::Args;
+use tallybook_hosts::Host;
+
+#[derive(Args)]
+pub struct Setup {
+    /// claude-code, codex, cursor or gemini
+    pub host: String,
+    /// Show what would change, and change nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Take Tallybook out of the host's settings; the ledger stays. For operators
+    #[arg(long)]
+    pub remove: bool,
+}
+
+#[derive(Args)]
+pub struct Hook {
+    /// claude-code, codex, cursor or gemini
+    #[arg(required_unless_present = "drain")]
+    pub host: Option<Host>,
+    /// Wait for the store, and record the events that hooks could not
+    #[arg(long, hide = true)]
+    pub drain: bool,
+}
