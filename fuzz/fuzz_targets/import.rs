@@ -7,7 +7,7 @@ use libfuzzer_sys::fuzz_target;
 use serde_json::{Value, json};
 use tallybook_domain::id::TaskId;
 use tallybook_domain::journal::{Anchor, Parts, Record};
-use tallybook_engine::journal::export::{Header, Line, Totals};
+use tallybook_engine::journal::export::{ExportHeader, ExportLine, ExportTotals};
 use tallybook_fuzz::sample::{answers, create, ledger, records, verify};
 use tallybook_fuzz::{seed, wait};
 use tallybook_ports::memory::MemoryStore;
@@ -56,9 +56,9 @@ fn check(file: &[u8]) -> bool {
 }
 
 fn entries() -> Entries {
-    let entry = |line| match Line::parse(line).unwrap() {
-        Line::Record(record) => Some((record.entry.parse().unwrap(), record.parts)),
-        Line::End(_) => None,
+    let entry = |line| match ExportLine::parse(line).unwrap() {
+        ExportLine::Record(record) => Some((record.entry.parse().unwrap(), record.parts)),
+        ExportLine::End(_) => None,
     };
     EXPORT.lines().skip(1).filter_map(entry).collect()
 }
@@ -70,11 +70,12 @@ fn chain(entries: Entries) -> String {
         let entry = entry.to_string();
         anchor = anchor.followed_by(&entry);
         let record = Record { seq: anchor.seq, hash: anchor.hash, entry, parts };
-        lines += &Line::Record(record).into_line();
+        lines += &ExportLine::Record(record).into_line();
     }
-    let header = Header { anchor, ..Header::parse(EXPORT.lines().next().unwrap()).unwrap() };
-    let totals = Totals { entries: anchor.seq, anchor, raw_left_out: 0 };
-    header.to_line() + &lines + &Line::End(totals).into_line()
+    let header =
+        ExportHeader { anchor, ..ExportHeader::parse(EXPORT.lines().next().unwrap()).unwrap() };
+    let totals = ExportTotals { entries: anchor.seq, anchor, raw_left_out: 0 };
+    header.to_line() + &lines + &ExportLine::End(totals).into_line()
 }
 
 fn apply((kind, to, from, text): &Edit, entries: &mut Entries) {

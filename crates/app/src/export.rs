@@ -5,7 +5,9 @@ use tallybook_domain::request::{Command, Origin, RawTarget, ReadRaw, Request};
 use tallybook_domain::verification::{Flaw, Verification};
 use tallybook_domain::{Code, Error, Result};
 use tallybook_engine::journal::Audit;
-use tallybook_engine::journal::export::{FORMAT, Header, Identity, LEFT_OUT, Line, Totals};
+use tallybook_engine::journal::export::{
+    ExportHeader, ExportLine, ExportTotals, FORMAT, LEFT_OUT, LedgerIdentity,
+};
 use tallybook_engine::state::State;
 use tallybook_ports::Snapshot;
 
@@ -24,11 +26,11 @@ impl Ledger {
     /// not been read yet. What was written then cannot be imported.
     pub async fn export(
         &self,
-        identity: Identity,
+        identity: LedgerIdentity,
         with_raw: Option<(Origin, String)>,
         mut write: impl FnMut(&str) -> Result<()>,
         mut progress: impl FnMut(u64, u64),
-    ) -> Result<Totals> {
+    ) -> Result<ExportTotals> {
         let keeps_raw = with_raw.is_some();
         if let Some((origin, reason)) = with_raw {
             let command = Command::ReadRaw(ReadRaw { target: RawTarget::Export, reason });
@@ -36,7 +38,7 @@ impl Ledger {
         }
         let mut stored = self.snapshot_to_export().await?;
         let anchor = stored.0.progress().head;
-        let mut header = Some(Header { tallybook_export: FORMAT, identity, anchor });
+        let mut header = Some(ExportHeader { tallybook_export: FORMAT, identity, anchor });
         let (mut audit, mut raw_left_out) = (Audit::new([anchor]), 0);
         loop {
             let records = read_ahead(State(&stored), audit.head().seq + 1, anchor.seq);
@@ -52,7 +54,7 @@ impl Ledger {
                     raw_left_out += 1;
                 }
                 progress(record.seq, anchor.seq);
-                write(&Line::Record(record).into_line())?;
+                write(&ExportLine::Record(record).into_line())?;
             }
             if audit.head().seq >= anchor.seq {
                 break;
@@ -60,8 +62,8 @@ impl Ledger {
             stored = self.snapshot_to_export().await?;
         }
         self.require_whole(audit).await?;
-        let totals = Totals { entries: anchor.seq, anchor, raw_left_out };
-        write(&Line::End(totals).into_line()).map(|()| totals)
+        let totals = ExportTotals { entries: anchor.seq, anchor, raw_left_out };
+        write(&ExportLine::End(totals).into_line()).map(|()| totals)
     }
 
     /// Entries never change, so every later snapshot has the same ones up to an export's anchor.

@@ -10,7 +10,7 @@ use tallybook_engine::Config;
 use tallybook_engine::state::{Head, State};
 use tallybook_ports::{Clock, Entropy, Notice, Progress, Store};
 
-use crate::upgrade::UpgradePolicy;
+use crate::upgrade_policy::UpgradePolicy;
 use crate::{OsEntropy, SystemClock};
 
 /// One ledger, on any store. Any number of handles, in any number of processes, may share it.

@@ -22,9 +22,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod ambient;
 mod erase;
 mod export;
+mod import;
 mod ledger;
 mod pages;
 mod read;
@@ -33,14 +33,15 @@ mod recover;
 mod repair;
 mod service;
 mod stored;
-mod transfer;
+mod system;
 mod upgrade;
+mod upgrade_policy;
 mod verify;
 mod write;
 
-pub use ambient::{OsEntropy, SystemClock, random_id, random_name};
 pub use ledger::Ledger;
 pub use pages::Pages;
-pub use reader::{Answers, Reader};
+pub use reader::{QuerySource, Reader};
 pub use service::Service;
 pub use stored::store_error;
+pub use system::{OsEntropy, SystemClock, random_id, random_name};

@@ -142,3 +142,80 @@ impl Pages<Evidence> {
         })
     }
 }
+
+impl Reader<'_> {
+    /// Hands `each` the first `limit` tasks that pass `filter`, a page at a time.
+    pub fn tasks(
+        &self,
+        filter: &TaskFilter,
+        limit: usize,
+        each: impl FnMut(Vec<TaskCard>) -> Result<()>,
+    ) -> Result<()> {
+        Pages::tasks(filter, limit).for_each(self, each)
+    }
+
+    /// As [`Self::tasks`], with each card as JSON, which is the quicker way to print many.
+    pub fn listed_tasks(
+        &self,
+        filter: &TaskFilter,
+        limit: usize,
+        each: impl FnMut(Vec<ListedTask>) -> Result<()>,
+    ) -> Result<()> {
+        Pages::listed_tasks(filter, limit).for_each(self, each)
+    }
+
+    /// As [`Self::tasks`], all at once.
+    pub fn task_list(&self, filter: &TaskFilter, limit: usize) -> Result<Vec<TaskCard>> {
+        let mut cards = Vec::new();
+        self.tasks(filter, limit, gather(&mut cards))?;
+        Ok(cards)
+    }
+
+    /// Hands `each` the evidence for the named tasks, or for all, in self-contained pages.
+    pub fn evidence(
+        &self,
+        ids: &[String],
+        all_reports: bool,
+        each: impl FnMut(Evidence) -> Result<()>,
+    ) -> Result<()> {
+        Pages::evidence(ids, all_reports).for_each(self, each)
+    }
+
+    /// As [`Self::evidence`], for the tasks that pass `filter`.
+    pub fn evidence_where(
+        &self,
+        filter: TaskFilter,
+        all_reports: bool,
+        each: impl FnMut(Evidence) -> Result<()>,
+    ) -> Result<()> {
+        Pages::evidence_where(filter, all_reports).for_each(self, each)
+    }
+
+    /// Hands `each` the selected events up to [`Self::head`], oldest first, a page at a time.
+    pub fn activity(
+        &self,
+        filter: &ActivityFilter,
+        each: impl FnMut(Vec<Event>) -> Result<()>,
+    ) -> Result<()> {
+        Pages::activity(filter, self.head()).for_each(self, each)
+    }
+
+    /// As [`Self::activity`], all at once.
+    pub fn event_list(&self, filter: &ActivityFilter) -> Result<Vec<Event>> {
+        let mut events = Vec::new();
+        self.activity(filter, gather(&mut events))?;
+        Ok(events)
+    }
+
+    /// Hands `each` all sessions, oldest first, a page at a time.
+    pub fn sessions(&self, each: impl FnMut(Vec<SessionView>) -> Result<()>) -> Result<()> {
+        Pages::sessions().for_each(self, each)
+    }
+}
+
+fn gather<T>(all: &mut Vec<T>) -> impl FnMut(Vec<T>) -> Result<()> {
+    |page| {
+        all.extend(page);
+        Ok(())
+    }
+}

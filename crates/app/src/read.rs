@@ -7,7 +7,7 @@ use tallybook_domain::query::{Answer, Moment, Query};
 use tallybook_engine::state::State;
 use tallybook_ports::Snapshot;
 
-use crate::reader::Answers;
+use crate::reader::QuerySource;
 use crate::recover::{files_lag, rows_lag};
 use crate::stored::{Stored, store_error};
 use crate::{Ledger, Reader};
@@ -18,16 +18,18 @@ struct Local<'a> {
     ledger: &'a Ledger,
 }
 
-impl Answers for Local<'_> {
+impl QuerySource for Local<'_> {
     fn answer(&self, query: Query) -> Result<Answer> {
         let mut answer =
             tallybook_engine::answer(State(&self.stored), &self.ledger.config, self.moment, query)?;
         let progress = self.stored.0.progress();
         match &mut answer {
             Answer::Evidence(evidence) => evidence.eval_roles = self.ledger.eval_roles.clone(),
-            Answer::Submission(outcome) => {
-                tallybook_engine::outcome::settle(outcome, progress.rows, progress.views)
-            }
+            Answer::Submission(outcome) => tallybook_engine::outcome::set_creation_state(
+                outcome,
+                progress.rows,
+                progress.views,
+            ),
             _ => {}
         }
         Ok(answer)
@@ -52,14 +54,14 @@ impl Ledger {
     }
 
     async fn local(&self) -> Result<Local<'_>> {
-        let stored = Stored(self.settled_snapshot().await?);
+        let stored = Stored(self.caught_up_snapshot().await?);
         let progress = stored.0.progress();
         let now = self.head(State(&stored), progress)?.moment(self.clock.now());
         Ok(Local { stored, moment: Moment { head: progress.head.seq, now }, ledger: self })
     }
 
     /// A snapshot whose rows are up to date, and reflect its whole journal.
-    pub(crate) async fn settled_snapshot(&self) -> Result<Box<dyn Snapshot + '_>> {
+    pub(crate) async fn caught_up_snapshot(&self) -> Result<Box<dyn Snapshot + '_>> {
         let stored = Stored(self.store.read().await.map_err(store_error)?);
         let progress = stored.0.progress();
         let rows_are_usable = !State(&stored).is_outdated(progress.rows)? && !rows_lag(progress);

@@ -3,28 +3,23 @@
 use tallybook_domain::diagnostic::{Diagnosis, Evidence, diagnose};
 use tallybook_domain::id::Id;
 use tallybook_domain::outcome::Outcome;
-use tallybook_domain::projection::Event;
-use tallybook_domain::query::{ActivityFilter, Answer, ColumnFilter, Moment, Query, TaskFilter};
+use tallybook_domain::query::{Answer, ColumnFilter, Moment, Query, TaskFilter};
 use tallybook_domain::request::{EraseTarget, Origin, Request};
 use tallybook_domain::time::Timestamp;
-use tallybook_domain::view::{
-    Briefing, Column, ErasurePlan, ListedTask, SessionView, Skills, TaskCard, TaskView,
-};
+use tallybook_domain::view::{Briefing, Column, ErasurePlan, Skills, TaskView};
 use tallybook_domain::{Code, Error, Result};
 
-use crate::Pages;
-
 /// Answers queries: from one snapshot here, or each from a fresh one on a server.
-pub trait Answers: Send {
+pub trait QuerySource: Send {
     fn answer(&self, query: Query) -> Result<Answer>;
 }
 
 /// It cannot write, and cannot reach raw.
 ///
 /// It may hold a snapshot, which an erasure has to wait for. Drop it before waiting for anything,
-/// such as output; [`Pages`] can go on with a new one.
+/// such as output; [`Pages`](crate::Pages) can go on with a new one.
 pub struct Reader<'a> {
-    source: Box<dyn Answers + 'a>,
+    source: Box<dyn QuerySource + 'a>,
     moment: Moment,
 }
 
@@ -40,7 +35,7 @@ macro_rules! ask {
 pub(crate) use ask;
 
 impl<'a> Reader<'a> {
-    pub fn new(source: Box<dyn Answers + 'a>) -> Result<Self> {
+    pub fn new(source: Box<dyn QuerySource + 'a>) -> Result<Self> {
         Ok(Self { moment: ask!(source, Moment {}), source })
     }
 
@@ -68,45 +63,8 @@ impl<'a> Reader<'a> {
         Ok(*ask!(self.source, Task { id: id.into(), text_of }))
     }
 
-    /// Hands `each` the first `limit` tasks that pass `filter`, a page at a time.
-    pub fn tasks(
-        &self,
-        filter: &TaskFilter,
-        limit: usize,
-        each: impl FnMut(Vec<TaskCard>) -> Result<()>,
-    ) -> Result<()> {
-        Pages::tasks(filter, limit).for_each(self, each)
-    }
-
-    /// As [`Self::tasks`], with each card as JSON, which is the quicker way to print many.
-    pub fn listed_tasks(
-        &self,
-        filter: &TaskFilter,
-        limit: usize,
-        each: impl FnMut(Vec<ListedTask>) -> Result<()>,
-    ) -> Result<()> {
-        Pages::listed_tasks(filter, limit).for_each(self, each)
-    }
-
-    /// As [`Self::tasks`], all at once.
-    pub fn task_list(&self, filter: &TaskFilter, limit: usize) -> Result<Vec<TaskCard>> {
-        let mut cards = Vec::new();
-        self.tasks(filter, limit, gather(&mut cards))?;
-        Ok(cards)
-    }
-
     pub fn column(&self, filter: ColumnFilter) -> Result<Column> {
         Ok(ask!(self.source, Column(filter)))
-    }
-
-    /// Hands `each` the evidence for the named tasks, or for all, in self-contained pages.
-    pub fn evidence(
-        &self,
-        ids: &[String],
-        all_reports: bool,
-        each: impl FnMut(Evidence) -> Result<()>,
-    ) -> Result<()> {
-        Pages::evidence(ids, all_reports).for_each(self, each)
     }
 
     /// Of the named tasks, and of none if none is named.
@@ -121,37 +79,6 @@ impl<'a> Reader<'a> {
     /// Of the named tasks, and of none if none is named.
     pub fn diagnosis_of(&self, ids: &[String]) -> Result<Diagnosis> {
         Ok(diagnose(&self.evidence_of(ids, false)?, self.now()))
-    }
-
-    /// As [`Self::evidence`], for the tasks that pass `filter`.
-    pub fn evidence_where(
-        &self,
-        filter: TaskFilter,
-        all_reports: bool,
-        each: impl FnMut(Evidence) -> Result<()>,
-    ) -> Result<()> {
-        Pages::evidence_where(filter, all_reports).for_each(self, each)
-    }
-
-    /// Hands `each` the selected events up to [`Self::head`], oldest first, a page at a time.
-    pub fn activity(
-        &self,
-        filter: &ActivityFilter,
-        each: impl FnMut(Vec<Event>) -> Result<()>,
-    ) -> Result<()> {
-        Pages::activity(filter, self.head()).for_each(self, each)
-    }
-
-    /// As [`Self::activity`], all at once.
-    pub fn event_list(&self, filter: &ActivityFilter) -> Result<Vec<Event>> {
-        let mut events = Vec::new();
-        self.activity(filter, gather(&mut events))?;
-        Ok(events)
-    }
-
-    /// Hands `each` all sessions, oldest first, a page at a time.
-    pub fn sessions(&self, each: impl FnMut(Vec<SessionView>) -> Result<()>) -> Result<()> {
-        Pages::sessions().for_each(self, each)
     }
 
     pub fn briefing(&self, origin: &Origin) -> Result<Briefing> {
@@ -175,12 +102,5 @@ impl<'a> Reader<'a> {
     /// What a retry under `key` would be told.
     pub fn submission(&self, key: &str) -> Result<Outcome> {
         Ok(*ask!(self.source, Submission { key: key.into() }))
-    }
-}
-
-fn gather<T>(all: &mut Vec<T>) -> impl FnMut(Vec<T>) -> Result<()> {
-    |page| {
-        all.extend(page);
-        Ok(())
     }
 }

@@ -4,7 +4,7 @@ use tallybook_domain::creation::CreationState;
 use tallybook_domain::journal::Part;
 use tallybook_domain::{Code, Error, Result};
 use tallybook_engine::journal::Audit;
-use tallybook_engine::state::{Head, Source, VERSION_ROW, replay};
+use tallybook_engine::state::{Head, StateSource, VERSION_ROW, replay};
 use tallybook_engine::task_file::TaskFile;
 use tallybook_ports::{Batch, Progress};
 

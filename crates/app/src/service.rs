@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use tallybook_domain::Result;
 use tallybook_domain::outcome::Outcome;
 use tallybook_domain::request::Request;
-use tallybook_ports::Trees;
+use tallybook_ports::Worktrees;
 
 use crate::{Ledger, Reader};
 
@@ -22,7 +22,11 @@ pub trait Service: Send + Sync {
 
     /// As [`Self::execute`], with a look at the files first if the request concerns a check. That
     /// can take as long as `git status`, so no lock is held meanwhile.
-    async fn execute_seeing(&self, mut request: Request, trees: &dyn Trees) -> Result<Outcome> {
+    async fn execute_with_fingerprint(
+        &self,
+        mut request: Request,
+        trees: &dyn Worktrees,
+    ) -> Result<Outcome> {
         if request.command.may_need_tree() {
             let root = self.read().await?.worktree_to_fingerprint(&request)?;
             if let Some((place, tree)) = root.map(|root| trees.look(&root)) {

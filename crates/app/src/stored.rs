@@ -3,12 +3,12 @@
 use tallybook_domain::journal::{Part, Record};
 use tallybook_domain::state::{Row, Scan};
 use tallybook_domain::{Code, Error, Result};
-use tallybook_engine::state::Source;
+use tallybook_engine::state::StateSource;
 use tallybook_ports::{Snapshot, StoreError};
 
-pub struct Stored<S: ?Sized>(pub Box<S>);
+pub(crate) struct Stored<S: ?Sized>(pub Box<S>);
 
-impl<S: Snapshot + ?Sized> Source for Stored<S> {
+impl<S: Snapshot + ?Sized> StateSource for Stored<S> {
     fn row(&self, key: &str) -> Result<Option<String>> {
         self.0.get(key).map_err(store_error)
     }

@@ -11,28 +11,13 @@ use tallybook_ports::Batch;
 
 use crate::Ledger;
 use crate::stored::store_error;
+use crate::upgrade_policy::{ProgressListener, UpgradePolicy};
 use crate::write::Writer;
-
-/// Hears how many entries of how many are done.
-type Progress = Box<dyn FnMut(u64, u64) + Send>;
-
-/// What a handle does when it finds that the ledger needs an upgrade.
-pub(crate) enum UpgradePolicy {
-    /// The function is called once for each upgrade, and returns its progress listener.
-    Upgrade(fn() -> Progress),
-    Refuse,
-}
-
-impl Default for UpgradePolicy {
-    fn default() -> Self {
-        Self::Upgrade(|| Box::new(|_, _| ()))
-    }
-}
 
 impl Ledger {
     /// Calls `listener` when an upgrade begins. The function that it returns then hears how many
     /// entries of how many are done, and is dropped when the upgrade ends.
-    pub fn with_upgrade_progress(mut self, listener: fn() -> Progress) -> Self {
+    pub fn with_upgrade_progress(mut self, listener: fn() -> ProgressListener) -> Self {
         self.upgrades = UpgradePolicy::Upgrade(listener);
         self
     }

@@ -6,7 +6,7 @@ use tallybook_domain::verification::{Finding, Flaw, Verification};
 use tallybook_domain::{Code, Result};
 use tallybook_engine::journal::Audit;
 use tallybook_engine::query;
-use tallybook_engine::state::{State, Task, compare};
+use tallybook_engine::state::{State, TaskState, compare};
 use tallybook_engine::task_file::TaskFile;
 use tallybook_ports::{Snapshot, Store, StoreError, ViewState};
 
@@ -27,7 +27,7 @@ impl Ledger {
         mut progress: impl FnMut(u64, u64),
     ) -> Result<Verification> {
         // A ledger too damaged to catch up is just the kind that needs verifying.
-        let (opened, stuck) = match self.settled_snapshot().await {
+        let (opened, stuck) = match self.caught_up_snapshot().await {
             Ok(snapshot) => (Ok(snapshot), None),
             Err(failure) => (self.store.read().await, Some(failure)),
         };
@@ -122,7 +122,7 @@ fn check_files(stored: &Stored<dyn Snapshot + '_>, audit: &mut Audit) -> Result<
         return Ok(());
     }
     let state = State(stored);
-    let mut check = |task: &Task| {
+    let mut check = |task: &TaskState| {
         let view = view(TaskFile::of(state, task)?);
         let fault = match stored.0.view_state(&view).map_err(store_error)? {
             Some(ViewState::Missing) => "is missing",

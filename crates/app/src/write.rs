@@ -6,7 +6,7 @@ use tallybook_domain::outcome::Outcome;
 use tallybook_domain::request::{Command, Request};
 use tallybook_domain::state::Changes;
 use tallybook_domain::{Class, Code, Result};
-use tallybook_engine::decide::{Decision, clock_step, decide, key_row};
+use tallybook_engine::decide::{Decision, clock_step, decide, idempotency_row_key};
 use tallybook_engine::journal::Audit;
 use tallybook_engine::state::{Head, State, evolve, replay};
 use tallybook_engine::task_file::TaskFile;
@@ -17,13 +17,13 @@ use crate::Ledger;
 use crate::stored::{Stored, store_error};
 
 /// An open transaction.
-pub struct Writer<'a> {
+pub(crate) struct Writer<'a> {
     pub stored: Stored<dyn Transaction + 'a>,
     pub began: Progress,
 }
 
 /// What one commit did for a request.
-pub struct Step {
+pub(crate) struct Step {
     pub outcome: Outcome,
     /// The request must be submitted again, to do the rest.
     pub is_unfinished: bool,
@@ -52,14 +52,14 @@ impl Ledger {
         requests: Vec<Request>,
     ) -> Result<(Vec<Result<Step>>, Progress)> {
         let mut writer =
-            self.begin_expecting(requests.iter().filter_map(key_row).collect()).await?;
+            self.begin_expecting(requests.iter().filter_map(idempotency_row_key).collect()).await?;
         let mut head = self.head(writer.state(), writer.began)?;
         let submit = |request| self.submit(&mut writer, &mut head, request);
         let mut steps = requests.into_iter().map(submit).collect::<Result<Vec<_>>>()?;
         let progress = writer.commit().await?;
         *self.last_seen() = head;
         for step in steps.iter_mut().flatten() {
-            outcome::settle(&mut step.outcome, progress.rows, progress.views);
+            outcome::set_creation_state(&mut step.outcome, progress.rows, progress.views);
         }
         Ok((steps, progress))
     }

@@ -140,7 +140,7 @@ impl Context {
         // The write comes after the events that hooks and runs had to leave.
         self.location()?.spool().drain(self.service()?, LOCK_WAIT).await?;
         let trees = LocalTrees { ledger: Some(self.location()?.local_files().into()) };
-        self.service()?.execute_seeing(request, &trees).await
+        self.service()?.execute_with_fingerprint(request, &trees).await
     }
 
     /// The ledger's folder, with its store left unopened.

@@ -11,7 +11,7 @@ use tallybook_adapters_sqlite::SqliteStore;
 use tallybook_adapters_worktree::Worktree;
 use tallybook_app::{Ledger, store_error};
 use tallybook_domain::{Error, NextStep, Result};
-use tallybook_engine::journal::export::{FORMAT, Identity};
+use tallybook_engine::journal::export::{FORMAT, LedgerIdentity};
 use tallybook_files::require_trusted_locks;
 use tallybook_ports::{Store, StoreError};
 
@@ -110,7 +110,7 @@ impl Folder {
     }
 
     /// Takes over the id and settings of the ledger that an export came from.
-    pub fn adopt(&self, identity: Identity) -> Result<()> {
+    pub fn adopt(&self, identity: LedgerIdentity) -> Result<()> {
         if self.settings.store == StoreKind::Postgres {
             self.share(&identity)?;
         }

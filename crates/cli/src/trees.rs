@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use tallybook_adapters_worktree::{fingerprint, place_of};
 use tallybook_domain::place::Place;
-use tallybook_ports::Trees;
+use tallybook_ports::Worktrees;
 
 use crate::output;
 
@@ -13,7 +13,7 @@ pub struct LocalTrees {
     pub ledger: Option<PathBuf>,
 }
 
-impl Trees for LocalTrees {
+impl Worktrees for LocalTrees {
     fn look(&self, root: &str) -> (Place, Option<String>) {
         let files = fingerprint(Path::new(root), self.ledger.as_slice());
         let tell =

@@ -4,7 +4,7 @@ use tallybook_domain::Result;
 use tallybook_domain::query::{Answer, Moment, PAGE_ITEMS_MAX, Query};
 
 use crate::canonical::Canonicalize;
-use crate::state::{State, Task};
+use crate::state::{State, TaskState};
 use crate::{Config, outcome, query};
 
 pub fn answer(state: State<'_>, config: &Config, moment: Moment, query: Query) -> Result<Answer> {
@@ -13,7 +13,7 @@ pub fn answer(state: State<'_>, config: &Config, moment: Moment, query: Query) -
         Query::Moment {} => Answer::Moment(moment),
         Query::Task { id, text_of } => Answer::Task(query::task(state, now, &id, text_of)?.into()),
         Query::Tasks { filter, limit } => {
-            let card = |task: Task| task.into_card(now);
+            let card = |task: TaskState| task.into_card(now);
             Answer::Tasks(query::tasks(state, now, &filter, limit.min(PAGE_ITEMS_MAX), card)?)
         }
         Query::ListedTasks { filter, limit } => Answer::ListedTasks(query::listed_tasks(
@@ -60,7 +60,7 @@ pub fn answer(state: State<'_>, config: &Config, moment: Moment, query: Query) -
     })
 }
 
-fn named(state: State<'_>, ids: &[String]) -> Result<Vec<Task>> {
+fn named(state: State<'_>, ids: &[String]) -> Result<Vec<TaskState>> {
     let numbers = crate::validate::set("tasks", ids, |id| Ok(state.find_task(id)?.task_id.number))?;
     numbers.into_iter().map(|number| state.task(number)).collect()
 }

@@ -11,9 +11,9 @@ use tallybook_domain::{Code, Error, Result};
 
 use crate::Config;
 use crate::decide::Decision;
-use crate::journal::{Entry, Fact, Grant, Opening};
+use crate::journal::{Entry, Fact, LeaseGrant, SessionOpening};
 use crate::query::{attempts_from, instructions, standings};
-use crate::state::{State, Task, keys};
+use crate::state::{State, TaskState, keys};
 use crate::task_file::TaskFile;
 
 /// Answers `decision` from `state`, which holds its entries. Kept refusals become errors.
@@ -36,7 +36,7 @@ pub(crate) fn of_submission(state: State<'_>, config: &Config, key: &str) -> Res
 
 /// Says how far a creation has come on a store whose rows and task files reflect the journal up to
 /// the given entries. `files` is `None` on a store that keeps no task files.
-pub fn settle(outcome: &mut Outcome, rows: u64, files: Option<u64>) {
+pub fn set_creation_state(outcome: &mut Outcome, rows: u64, files: Option<u64>) {
     let seq = outcome.event_id.seq();
     if let Detail::Creation { task_path, state, .. } = &mut outcome.detail {
         *task_path = files.and(outcome.task_id).map(TaskFile::path);
@@ -67,7 +67,7 @@ fn detail(
     state: State<'_>,
     config: &Config,
     entry: &Entry,
-    task: Option<Task>,
+    task: Option<TaskState>,
     digest: Option<Hash>,
 ) -> Result<Detail> {
     Ok(match entry.fact {
@@ -87,7 +87,7 @@ fn detail(
             evidence_source: entry.by.source,
         },
         Fact::TaskEdited { revision, .. } => Detail::Edit { revision },
-        Fact::SessionStarted(Opening { session_id, .. })
+        Fact::SessionStarted(SessionOpening { session_id, .. })
         | Fact::SessionNamed { session_id, .. } => Detail::Session { session_id },
         Fact::SessionEnded {} | Fact::SessionSuspended {} | Fact::SessionResumed {} => {
             Detail::Session { session_id: entry.session()? }
@@ -116,8 +116,8 @@ fn claim(
     state: State<'_>,
     config: &Config,
     entry: &Entry,
-    grant: Grant,
-    task: Option<Task>,
+    grant: LeaseGrant,
+    task: Option<TaskState>,
 ) -> Result<Detail> {
     const EARLIER_ATTEMPTS_MAX: usize = 10;
     let attempt = state.attempt(entry.attempt_id.unwrap_or(entry.id))?;
@@ -136,7 +136,7 @@ fn claim(
     })
 }
 
-fn run(state: State<'_>, entry: &Entry, task: Option<Task>, counts: bool) -> Result<Detail> {
+fn run(state: State<'_>, entry: &Entry, task: Option<TaskState>, counts: bool) -> Result<Detail> {
     #[derive(Deserialize)]
     struct Started {
         argv: Vec<String>,

@@ -8,7 +8,7 @@ use tallybook_domain::id::TaskId;
 use tallybook_domain::text::{printable, printable_block};
 
 use crate::journal::Entry;
-use crate::state::{State, Task};
+use crate::state::{State, TaskState};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct TaskFile {
@@ -30,7 +30,7 @@ impl TaskFile {
         Self::of(state, &state.task(entry.task()?.number)?).map(Some)
     }
 
-    pub fn of(state: State<'_>, task: &Task) -> Result<Self> {
+    pub fn of(state: State<'_>, task: &TaskState) -> Result<Self> {
         let spec = &task.spec;
         let mut content = format!("---\ntask_id: {}\n", task.task_id);
         field(&mut content, "revision", task.revision);

@@ -5,7 +5,7 @@ mod connection;
 
 use async_trait::async_trait;
 use serde_json::json;
-use tallybook_app::{Answers, Reader, Service, random_name};
+use tallybook_app::{QuerySource, Reader, Service, random_name};
 use tallybook_domain::id::Id;
 use tallybook_domain::outcome::Outcome;
 use tallybook_domain::query::{Answer, Query};
@@ -79,7 +79,7 @@ impl Service for Client {
     }
 }
 
-impl Answers for &Connection {
+impl QuerySource for &Connection {
     fn answer(&self, query: Query) -> Result<Answer> {
         self.post("/v1/rpc/read", &query)
     }

@@ -74,7 +74,7 @@ impl Spool {
         }
         // A start or stop has no key, and replayed by a second drainer it could undo a later one.
         let _alone = self.lock(patience).await?;
-        let waiting = self.waiting().map_err(unread)?;
+        let waiting = self.waiting().map_err(read_failed)?;
         for paths in waiting.chunks(EVENTS_PER_COMMIT).take(max) {
             self.record(ledger, paths).await?;
         }
@@ -85,14 +85,14 @@ impl Spool {
 
     /// Records the events at `paths` in one commit, and removes their files.
     async fn record(&self, ledger: &dyn Service, paths: &[PathBuf]) -> Result<()> {
-        let (mut sent, mut requests, mut hopeless) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut sent, mut requests, mut unrecordable) = (Vec::new(), Vec::new(), Vec::new());
         for path in paths {
-            match serde_json::from_slice::<Observation>(&fs::read(path).map_err(unread)?) {
+            match serde_json::from_slice::<Observation>(&fs::read(path).map_err(read_failed)?) {
                 Ok(event) => {
                     sent.push(path);
                     requests.push(event.request());
                 }
-                Err(_) => hopeless.push((path, "its file is damaged".to_owned())),
+                Err(_) => unrecordable.push((path, "its file is damaged".to_owned())),
             }
         }
         let mut awaiting_repair = Vec::new();
@@ -102,15 +102,17 @@ impl Spool {
                 // One damaged task must neither lose its events nor block every other write.
                 Code::StoreDamaged => awaiting_repair.push((path, refusal.message)),
                 code if code.class() == Class::Store => return Err(refusal),
-                Code::Unauthorized | Code::InsufficientScope => return Err(self.held_up(refusal)),
+                Code::Unauthorized | Code::InsufficientScope => {
+                    return Err(self.blocked_by_token(refusal));
+                }
                 // The ledger has this call already, or has kept it as a bad claim.
                 Code::SubmissionConflict | Code::InvalidClaim => {}
-                _ => hopeless.push((path, refusal.message)),
+                _ => unrecordable.push((path, refusal.message)),
             }
         }
         if let Some(tell) = self.tell {
             // These go once told of, since they must not block every later write.
-            for (_, why) in hopeless.drain(..) {
+            for (_, why) in unrecordable.drain(..) {
                 tell(&format!("an event that was left waiting was not recorded: {why}"));
             }
             if let Some((_, why)) = awaiting_repair.first() {
@@ -120,11 +122,14 @@ impl Spool {
                 ));
             }
         }
-        let mut kept = hopeless.iter().chain(&awaiting_repair);
+        let mut kept = unrecordable.iter().chain(&awaiting_repair);
         let is_done = |path: &&PathBuf| kept.clone().all(|(kept, _)| kept != path);
-        paths.iter().filter(is_done).try_for_each(fs::remove_file).map_err(unread)?;
+        paths.iter().filter(is_done).try_for_each(fs::remove_file).map_err(read_failed)?;
         // Or a power cut could bring back a copy of what has since been erased.
-        self.folders().iter().try_for_each(|folder| sync_unless_gone(folder)).map_err(unread)?;
+        self.folders()
+            .iter()
+            .try_for_each(|folder| sync_unless_gone(folder))
+            .map_err(read_failed)?;
         kept.find(|_| self.tell.is_none()).map_or(Ok(()), |(_, why)| Err(Error::invalid(why)))
     }
 
@@ -134,7 +139,7 @@ impl Spool {
     }
 
     /// The fault is the token's, and not the events'.
-    fn held_up(&self, refusal: Error) -> Error {
+    fn blocked_by_token(&self, refusal: Error) -> Error {
         let message =
             format!("{}; events still wait in {}", refusal.message, self.folder.display());
         refusal.with_message(message)
@@ -212,7 +217,7 @@ fn sync_unless_gone(folder: &Path) -> io::Result<()> {
     }
 }
 
-fn unread(error: io::Error) -> Error {
+fn read_failed(error: io::Error) -> Error {
     unavailable("read the events that wait", error)
 }
 

@@ -10,7 +10,7 @@ use tallybook_domain::id::Id;
 use tallybook_domain::outcome::Detail;
 use tallybook_domain::request::{Command, FinishRun, Request, ResolveEffect, StartRun};
 use tallybook_domain::{Code, Result};
-use tallybook_ports::Trees;
+use tallybook_ports::Worktrees;
 use tallybook_spool::{Observation, Observed};
 
 use super::Exit;

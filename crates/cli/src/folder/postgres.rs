@@ -6,7 +6,7 @@ use std::time::Duration;
 use tallybook_adapters_postgres::{Address, BadAddress, PostgresStore};
 use tallybook_app::store_error;
 use tallybook_domain::{Code, Error, Result};
-use tallybook_engine::journal::export::{FORMAT, Identity};
+use tallybook_engine::journal::export::{FORMAT, LedgerIdentity};
 
 use super::settings::{SETTINGS_FILE, Settings, StoreKind, new_identity};
 use super::{Folder, InitOutcome, LOCK_WAIT};
@@ -75,7 +75,7 @@ impl Folder {
         Ok(store)
     }
 
-    pub(super) fn share(&self, identity: &Identity) -> Result<()> {
+    pub(super) fn share(&self, identity: &LedgerIdentity) -> Result<()> {
         self.postgres(LOCK_WAIT)?.replace_settings(&encode(identity)).map_err(store_error)
     }
 }
@@ -85,11 +85,11 @@ fn settings_of(store: &PostgresStore, address: &Address) -> Result<Settings> {
     Ok(Settings { format: FORMAT, store: StoreKind::Postgres, url, identity })
 }
 
-fn identity_of(store: &PostgresStore) -> Result<Identity> {
+fn identity_of(store: &PostgresStore) -> Result<LedgerIdentity> {
     serde_json::from_str(store.settings())
         .map_err(|_| Error::damaged(format_args!("its settings in the database cannot be read")))
 }
 
-fn encode(identity: &Identity) -> String {
+fn encode(identity: &LedgerIdentity) -> String {
     serde_json::json!(identity).to_string()
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use tallybook_app::store_error;
 use tallybook_domain::diagnostic::Evidence;
 use tallybook_domain::{Code, Error, Result};
-use tallybook_engine::journal::export::{Identity, require_format};
+use tallybook_engine::journal::export::{LedgerIdentity, require_format};
 use tallybook_files::{inherit_owner_of_open, sync_folder};
 use tallybook_ports::StoreError;
 
@@ -51,12 +51,12 @@ pub struct Settings {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) url: Option<String>,
     #[serde(flatten)]
-    pub identity: Identity,
+    pub identity: LedgerIdentity,
 }
 
-pub(super) fn new_identity() -> Identity {
+pub(super) fn new_identity() -> LedgerIdentity {
     let ledger_id = tallybook_app::random_id();
-    Identity { ledger_id, eval_roles: Evidence::default().eval_roles }
+    LedgerIdentity { ledger_id, eval_roles: Evidence::default().eval_roles }
 }
 
 fn write_settings(path: &Path, settings: &Settings) -> io::Result<bool> {

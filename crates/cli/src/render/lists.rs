@@ -7,7 +7,7 @@ use tallybook_domain::projection::Event;
 use tallybook_domain::session::Binding;
 use tallybook_domain::verification::{Finding, Verification};
 use tallybook_domain::view::{SessionView, SkillCounts, Skills, TaskCard};
-use tallybook_engine::journal::export::Totals;
+use tallybook_engine::journal::export::ExportTotals;
 
 use super::table::{Cell, Table, Tabular, optional, plain};
 use super::{BAD, DIM, GOOD, Paint, WARN, counted, moment, stage_style};
@@ -119,7 +119,7 @@ pub fn skills(skills: &Skills, paint: Paint) -> String {
     )
 }
 
-pub fn transfer(done: &str, totals: &Totals) -> String {
+pub fn transfer(done: &str, totals: &ExportTotals) -> String {
     let (entries, raws) =
         (counted(totals.entries, "entry"), counted(totals.raw_left_out, "raw payload"));
     format!("{done} {entries}, with {raws} left out. Anchor {}", totals.anchor)

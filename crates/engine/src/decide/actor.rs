@@ -5,19 +5,19 @@ use tallybook_domain::session::{BindingReason, EvidenceSource};
 use tallybook_domain::{Error, Result};
 
 use crate::journal::Actor;
-use crate::state::{Lease, Session, Task};
+use crate::state::{Lease, Session, TaskState};
 
-pub struct Acting {
+pub(crate) struct CheckedActor {
     pub by: Actor,
     /// Only a verified one.
     pub session: Option<Session>,
     /// The task that the session holds or, for a subagent that holds none, its parent's.
-    pub serving: Option<Task>,
+    pub served_task: Option<TaskState>,
     /// The session as the caller named it. It may be any text, so it is never stored.
     pub name: Option<String>,
 }
 
-impl Acting {
+impl CheckedActor {
     /// The ledger itself, on behalf of `origin`.
     pub fn internal(origin: &Origin) -> Self {
         let by = Actor {
@@ -28,7 +28,7 @@ impl Acting {
             agent_id: None,
             claimed_session_id: None,
         };
-        Self { by, session: None, serving: None, name: None }
+        Self { by, session: None, served_task: None, name: None }
     }
 
     /// The session as it was named, whether or not that held.
@@ -39,15 +39,17 @@ impl Acting {
 
     /// The lease of the attempt that this actor's entries belong to.
     pub fn lease(&self) -> Option<&Lease> {
-        self.serving.as_ref()?.lease.as_deref()
+        self.served_task.as_ref()?.lease.as_deref()
     }
 
     /// The task that the session itself holds.
-    pub fn held(&self) -> Option<&Task> {
-        self.serving.as_ref().filter(|_| self.lease().map(|it| it.session_id) == self.by.session_id)
+    pub fn held(&self) -> Option<&TaskState> {
+        self.served_task
+            .as_ref()
+            .filter(|_| self.lease().map(|it| it.session_id) == self.by.session_id)
     }
 
-    pub fn holds(&self, task: &Task) -> bool {
+    pub fn holds(&self, task: &TaskState) -> bool {
         self.held().is_some_and(|held| held.task_id == task.task_id)
     }
 

@@ -10,9 +10,9 @@ use tallybook_domain::{Code, Error, Result};
 
 use super::context::{DecisionContext, Draft};
 use super::require_stage;
-use crate::journal::{Fact, Grant};
+use crate::journal::{Fact, LeaseGrant};
 use crate::query::{Audience, ready_tasks};
-use crate::state::Task;
+use crate::state::TaskState;
 
 pub fn claim(context: &mut DecisionContext<'_>, claim: ClaimTask) -> Result<Draft> {
     let named = claim.task_id.map(|id| context.state.find_task(&id)).transpose()?;
@@ -30,7 +30,7 @@ pub fn claim(context: &mut DecisionContext<'_>, claim: ClaimTask) -> Result<Draf
     if let Some(lease) = context.actor.held().and_then(|held| held.lease.as_ref())
         && context.state.attempt(lease.attempt_id)?.revision == task.revision
     {
-        let grant = Grant { ttl_seconds, expires_at, ..lease.grant };
+        let grant = LeaseGrant { ttl_seconds, expires_at, ..lease.grant };
         return Ok(context.draft(Fact::LeaseRenewed(grant)).about(&task));
     }
     require_stage(&task, "claimed", &[Stage::Inbox, Stage::Active])?;
@@ -40,8 +40,11 @@ pub fn claim(context: &mut DecisionContext<'_>, claim: ClaimTask) -> Result<Draf
         require_unheld(context, &task)?;
     }
     require_eligible(&task, role)?;
-    let lease =
-        Grant { lease_id: Id::new(context.at, context.rng.next_u128()), ttl_seconds, expires_at };
+    let lease = LeaseGrant {
+        lease_id: Id::new(context.at, context.rng.next_u128()),
+        ttl_seconds,
+        expires_at,
+    };
     let place = context.origin.place.clone();
     Ok(context.draft(Fact::TaskClaimed { revision: task.revision, lease, place }).about(&task))
 }
@@ -52,7 +55,7 @@ pub fn release(context: &DecisionContext<'_>, release: MoveTask) -> Result<Draft
     if !context.actor.holds(&task) && !context.actor.is_operator() {
         return Err(not_held(&task).hint("Only its holder or an operator can release it."));
     }
-    Ok(context.draft(Fact::TaskReleased {}).about(&task).saying(release.reason))
+    Ok(context.draft(Fact::TaskReleased {}).about(&task).with_body(release.reason))
 }
 
 pub fn cancel(context: &DecisionContext<'_>, cancel: MoveTask) -> Result<Draft> {
@@ -61,10 +64,10 @@ pub fn cancel(context: &DecisionContext<'_>, cancel: MoveTask) -> Result<Draft> 
     if !context.actor.is_operator() {
         require_unheld(context, &task)?;
     }
-    Ok(context.draft(Fact::TaskCancelled {}).about(&task).saying(cancel.reason))
+    Ok(context.draft(Fact::TaskCancelled {}).about(&task).with_body(cancel.reason))
 }
 
-pub fn not_held(task: &Task) -> Error {
+pub fn not_held(task: &TaskState) -> Error {
     let whose = match &task.lease {
         Some(lease) => format!("{} does", lease.agent_id),
         None => format!("it is in {}", task.stage),
@@ -72,7 +75,7 @@ pub fn not_held(task: &Task) -> Error {
     Error::new(Code::LeaseNotHeld, format!("this session does not hold {}: {whose}", task.task_id))
 }
 
-fn next(context: &DecisionContext<'_>, role: Option<&str>) -> Result<Task> {
+fn next(context: &DecisionContext<'_>, role: Option<&str>) -> Result<TaskState> {
     let audience = role.map_or(Audience::Anyone, Audience::SuitedTo);
     let ready = ready_tasks(context.state, context.at, audience, None, 1, |_| Ok(true))?.pop();
     let whom = role.map(|role| format!(" for {role}")).unwrap_or_default();
@@ -80,7 +83,7 @@ fn next(context: &DecisionContext<'_>, role: Option<&str>) -> Result<Task> {
 }
 
 /// Nobody else has a live lease on `task`.
-fn require_unheld(context: &DecisionContext<'_>, task: &Task) -> Result<()> {
+fn require_unheld(context: &DecisionContext<'_>, task: &TaskState) -> Result<()> {
     let Some(lease) = task.live_lease(context.at).filter(|_| !context.actor.holds(task)) else {
         return Ok(());
     };
@@ -91,7 +94,7 @@ fn require_unheld(context: &DecisionContext<'_>, task: &Task) -> Result<()> {
         .detail("expires_at", until))
 }
 
-fn require_eligible(task: &Task, role: Option<&str>) -> Result<()> {
+fn require_eligible(task: &TaskState, role: Option<&str>) -> Result<()> {
     let id = task.task_id;
     if !task.suits(role) {
         let (wanted, role) =

@@ -6,17 +6,17 @@ use tallybook_domain::journal::{Anchor, Hash, Parts, Record};
 use tallybook_domain::request::{Origin, RequestDigest, bounded_raw};
 use tallybook_domain::time::Timestamp;
 
-use super::actor::Acting;
+use super::actor::CheckedActor;
 use crate::journal::{Actor, ENTRY_VERSION, Entry, Fact, Submission, Text, salted};
-use crate::state::{Head, State, Task};
+use crate::state::{Head, State, TaskState};
 use crate::{Config, Rng};
 
-pub struct DecisionContext<'a> {
+pub(crate) struct DecisionContext<'a> {
     pub state: State<'a>,
     pub config: &'a Config,
     pub at: Timestamp,
     pub origin: &'a Origin,
-    pub actor: Acting,
+    pub actor: CheckedActor,
     pub rng: Rng,
     pub head: Anchor,
     /// What must come before the command's own entries: the opening or naming of a host's session.
@@ -24,7 +24,7 @@ pub struct DecisionContext<'a> {
 }
 
 /// An entry that has no place in the journal yet.
-pub struct Draft {
+pub(crate) struct Draft {
     pub fact: Fact,
     pub task_id: Option<TaskId>,
     pub thread_key: Option<String>,
@@ -35,11 +35,11 @@ pub struct Draft {
 }
 
 impl Draft {
-    pub fn about(self, task: &Task) -> Self {
+    pub fn about(self, task: &TaskState) -> Self {
         Self { task_id: Some(task.task_id), thread_key: task.spec.thread.clone(), ..self }
     }
 
-    pub fn saying(self, body: Option<String>) -> Self {
+    pub fn with_body(self, body: Option<String>) -> Self {
         Self { text: Text { body, ..Text::default() }, ..self }
     }
 }
@@ -54,7 +54,7 @@ impl<'a> DecisionContext<'a> {
         rng: Rng,
         origin: &'a Origin,
     ) -> Self {
-        let (at, actor, opening) = (head.moment(now), Acting::internal(origin), Vec::new());
+        let (at, actor, opening) = (head.moment(now), CheckedActor::internal(origin), Vec::new());
         Self { state, config, at, origin, actor, rng, head: head.anchor, opening }
     }
 

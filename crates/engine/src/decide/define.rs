@@ -9,13 +9,13 @@ use tallybook_domain::{Code, Error, Result};
 
 use super::context::{DecisionContext, Draft};
 use super::require_stage;
-use crate::journal::{Fact, Spec, Text};
+use crate::journal::{Fact, TaskSpec, Text};
 use crate::state::State;
 
 pub fn create(context: &DecisionContext<'_>, fields: TaskFields) -> Result<Draft> {
     let task_id =
         TaskId { number: context.state.last_task_number()? + 1, date: context.at.date_digits() };
-    let mut spec = Spec::default();
+    let mut spec = TaskSpec::default();
     let text = set(&mut spec, fields)?;
     let thread_key = spec.thread.clone();
     Ok(Draft { task_id: Some(task_id), thread_key, text, ..context.draft(Fact::TaskCreated(spec)) })
@@ -52,7 +52,7 @@ pub fn edit(context: &DecisionContext<'_>, edit: EditTask) -> Result<Draft> {
     Ok(Draft { text, ..context.draft(fact).about(&task) })
 }
 
-impl Default for Spec {
+impl Default for TaskSpec {
     fn default() -> Self {
         let (from, to, thread, parent, after, refs, labels, checks) = Default::default();
         Self { priority: Priority::DEFAULT, from, to, thread, parent, after, refs, labels, checks }
@@ -60,7 +60,7 @@ impl Default for Spec {
 }
 
 /// Puts the given fields into `spec`, and returns the free text among them.
-fn set(spec: &mut Spec, fields: TaskFields) -> Result<Text> {
+fn set(spec: &mut TaskSpec, fields: TaskFields) -> Result<Text> {
     fn replace_list<T>(list: &mut Vec<T>, given: Vec<T>) {
         if !given.is_empty() {
             *list = given;
@@ -81,7 +81,7 @@ fn set(spec: &mut Spec, fields: TaskFields) -> Result<Text> {
     Ok(Text { title: fields.title, body: fields.body, checks: fields.checks, ..Text::default() })
 }
 
-fn clear(spec: &mut Spec, field: OptionalField) {
+fn clear(spec: &mut TaskSpec, field: OptionalField) {
     match field {
         OptionalField::Body => {}
         OptionalField::From => spec.from = None,
@@ -98,9 +98,9 @@ fn clear(spec: &mut Spec, field: OptionalField) {
 /// Whether following `links` from `start` ever arrives at `goal`.
 fn reaches(
     state: State<'_>,
-    start: &Spec,
+    start: &TaskSpec,
     goal: TaskId,
-    links: impl Fn(&Spec) -> &[TaskId],
+    links: impl Fn(&TaskSpec) -> &[TaskId],
 ) -> Result<bool> {
     let (mut pending, mut seen) = (links(start).to_vec(), BTreeSet::new());
     while let Some(id) = pending.pop() {

@@ -22,10 +22,10 @@ pub fn read_raw(context: &DecisionContext<'_>, read: ReadRaw) -> Result<Draft> {
         RawTarget::Event(id) => context.state.find_entry("event", &id)?,
         RawTarget::Latest { task_id, failed } => latest_with_raw(context.state, &task_id, failed)?,
         RawTarget::Export => {
-            return Ok(context.draft(Fact::RawExported {}).saying(Some(read.reason)));
+            return Ok(context.draft(Fact::RawExported {}).with_body(Some(read.reason)));
         }
     };
-    let draft = context.draft(Fact::RawRead { event_id: event.id }).saying(Some(read.reason));
+    let draft = context.draft(Fact::RawRead { event_id: event.id }).with_body(Some(read.reason));
     Ok(Draft { task_id: event.task_id, thread_key: event.thread_key, ..draft })
 }
 
@@ -62,7 +62,7 @@ pub fn erase(context: &DecisionContext<'_>, erase: Erase) -> Result<Draft> {
             context.draft(next_raw_step(context, from, through)?)
         }
     };
-    Ok(draft.saying(Some(erase.reason)))
+    Ok(draft.with_body(Some(erase.reason)))
 }
 
 /// A long erasure goes in steps, so that other writers get their turns in between.

@@ -30,11 +30,11 @@ pub fn record(
 ) -> Result<Draft> {
     let named = claims.task_id.map(|id| context.state.find_task(&id)).transpose()?;
     let mut draft = Draft { raw, ..context.draft(fact) };
-    if let Some(task) = context.actor.serving.as_ref().or(named.as_ref()) {
+    if let Some(task) = context.actor.served_task.as_ref().or(named.as_ref()) {
         draft = draft.about(task);
     }
     if let Some(session) = &context.actor.session {
-        let own = session.thread(context.actor.serving.as_ref()).map(str::to_owned);
+        let own = session.thread(context.actor.served_task.as_ref()).map(str::to_owned);
         draft.thread_key = own.or(claims.thread).or(draft.thread_key);
     }
     Ok(draft)

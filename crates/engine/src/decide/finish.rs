@@ -11,15 +11,19 @@ use super::claim::not_held;
 use super::context::{DecisionContext, Draft};
 use super::{author, require_stage};
 use crate::journal::{Entry, Fact};
-use crate::state::{Session, Task, keys, no_such};
+use crate::state::{Session, TaskState, keys, no_such};
 
 pub fn report(context: &DecisionContext<'_>, report: SubmitReport) -> Result<Draft> {
     let task = context.state.find_task(&report.task_id)?;
-    let late = context.actor.serving.as_ref().is_none_or(|serving| serving.task_id != task.task_id);
+    let late = context
+        .actor
+        .served_task
+        .as_ref()
+        .is_none_or(|served_task| served_task.task_id != task.task_id);
     let (place, tree) =
         (context.origin.place.clone(), context.origin.tree.clone().filter(|_| !late));
     let fact = Fact::Reported { outcome: report.outcome, late, place, tree };
-    let mut draft = context.draft(fact).about(&task).saying(report.body);
+    let mut draft = context.draft(fact).about(&task).with_body(report.body);
     if late {
         draft.attempt_id = Some(lost_attempt(context, &task)?.ok_or_else(|| not_held(&task))?);
     }
@@ -27,7 +31,7 @@ pub fn report(context: &DecisionContext<'_>, report: SubmitReport) -> Result<Dra
 }
 
 /// The attempt at `task` that was taken from this session, or from a parent of it.
-fn lost_attempt(context: &DecisionContext<'_>, task: &Task) -> Result<Option<Id>> {
+fn lost_attempt(context: &DecisionContext<'_>, task: &TaskState) -> Result<Option<Id>> {
     let lost = |session: Session| context.state.get(&keys::lost(task.task_id, session.session_id));
     let mut lineage =
         context.actor.session.iter().flat_map(|session| context.state.lineage(session));
@@ -44,7 +48,7 @@ pub fn review(context: &DecisionContext<'_>, review: SubmitReview) -> Result<Dra
         has_no_body: review.body.is_none() && !review.skills.is_empty(),
         skills: review.skills,
     };
-    Ok(context.draft(fact).about(&task).saying(review.body))
+    Ok(context.draft(fact).about(&task).with_body(review.body))
 }
 
 pub fn accept(context: &DecisionContext<'_>, accept: DecideTask) -> Result<Vec<Draft>> {
@@ -76,7 +80,7 @@ fn decide(
         Verdict::Approve => Fact::TaskAccepted { report_id },
         Verdict::Reject => Fact::TaskRejected { report_id },
     };
-    drafts.push(context.draft(fact).about(&task).saying(decision.reason));
+    drafts.push(context.draft(fact).about(&task).with_body(decision.reason));
     Ok(drafts)
 }
 
@@ -90,13 +94,13 @@ pub fn eval(context: &DecisionContext<'_>, eval: SubmitEval) -> Result<Draft> {
     } else {
         (context.state.find_task(&eval.subject)?, None)
     };
-    Ok(context.draft(Fact::Evaluated { review_id }).about(&task).saying(eval.body))
+    Ok(context.draft(Fact::Evaluated { review_id }).about(&task).with_body(eval.body))
 }
 
 pub fn archive(context: &DecisionContext<'_>, archive: MoveTask) -> Result<Draft> {
     let task = context.state.find_task(&archive.task_id)?;
     require_stage(&task, "archived", &[Stage::Done])?;
-    Ok(context.draft(Fact::TaskArchived {}).about(&task).saying(archive.reason))
+    Ok(context.draft(Fact::TaskArchived {}).about(&task).with_body(archive.reason))
 }
 
 fn find_report(context: &DecisionContext<'_>, given: &str) -> Result<Entry> {
@@ -109,7 +113,7 @@ fn find_report(context: &DecisionContext<'_>, given: &str) -> Result<Entry> {
 /// The task's current report, if it awaits a judgement and this turn's actor may give one.
 fn require_judge(
     context: &DecisionContext<'_>,
-    task: &Task,
+    task: &TaskState,
     named: Option<Id>,
     done: &str,
 ) -> Result<Id> {
@@ -125,7 +129,7 @@ fn require_judge(
     author::require_other(context, &context.state.entry(report_id.seq())?).map(|()| report_id)
 }
 
-fn require_approval(context: &DecisionContext<'_>, task: &Task, report_id: Id) -> Result<()> {
+fn require_approval(context: &DecisionContext<'_>, task: &TaskState, report_id: Id) -> Result<()> {
     let attempt = task.current_attempt().map(|id| context.state.attempt(id)).transpose()?;
     let lack = match attempt.and_then(|attempt| attempt.latest_review) {
         Some((_, Verdict::Approve)) => return Ok(()),

@@ -8,7 +8,7 @@ use tallybook_domain::session::same_agent;
 use tallybook_domain::view::SessionState;
 
 use super::context::{DecisionContext, Draft};
-use crate::journal::{Fact, Opening};
+use crate::journal::{Fact, SessionOpening};
 use crate::state::{Session, host_key};
 
 /// The name, role and thread that a caller asks for its session.
@@ -68,7 +68,7 @@ fn open(
 ) -> Session {
     let session_id = context.ordered_id();
     let made_up = || format!("{}-{}", host.host, session_id.to_string()[18..].to_lowercase());
-    let opening = Opening {
+    let opening = SessionOpening {
         session_id,
         agent_id: naming.agent.cloned().unwrap_or_else(made_up),
         role: naming.role.cloned(),

@@ -7,7 +7,7 @@ use tallybook_domain::request::{Claims, Command};
 use tallybook_domain::session::{Binding, EvidenceSource, Identity, Lookup, judge, same_agent};
 use tallybook_domain::view::SessionState;
 
-use super::actor::Acting;
+use super::actor::CheckedActor;
 use super::context::{DecisionContext, Draft};
 use super::hosted;
 use crate::journal::{Actor, Fact};
@@ -16,7 +16,7 @@ use crate::state::{Session, State, keys};
 /// A session as the caller named it, and the ledger's record of it.
 type Claimed = (String, Option<Session>);
 
-pub fn identify(context: &mut DecisionContext<'_>, command: &Command) -> Result<Acting> {
+pub fn identify(context: &mut DecisionContext<'_>, command: &Command) -> Result<CheckedActor> {
     let (state, origin, no_claims) = (context.state, context.origin, Claims::default());
     let (claims, source) = match command {
         Command::RecordAction(action) => (&action.claims, origin.records_as),
@@ -34,9 +34,9 @@ pub fn identify(context: &mut DecisionContext<'_>, command: &Command) -> Result<
         _ => own,
     };
     let (name, session) = claimed.map_or((None, None), |(name, found)| (Some(name), found));
-    let serving = session.as_ref().map_or(Ok(None), |session| state.serving(session))?;
+    let served_task = session.as_ref().map_or(Ok(None), |session| state.task_served_by(session))?;
 
-    let task = serving.as_ref().map(|task| task.task_id.to_string());
+    let task = served_task.as_ref().map(|task| task.task_id.to_string());
     let lookup = match (&name, &session) {
         (None, _) => Lookup::NoSession((!command.needs_session()).then_some(origin.sessionless)),
         (Some(_), None) => Lookup::NotRegistered,
@@ -46,7 +46,7 @@ pub fn identify(context: &mut DecisionContext<'_>, command: &Command) -> Result<
                 caller: &session.caller,
                 agent: Some(&session.agent_id),
                 task: task.as_deref(),
-                thread: session.thread(serving.as_ref()),
+                thread: session.thread(served_task.as_ref()),
             },
         },
     };
@@ -63,7 +63,7 @@ pub fn identify(context: &mut DecisionContext<'_>, command: &Command) -> Result<
     let reason = judge(claim, lookup);
 
     let verified = reason.binding() == Binding::Verified;
-    let (session, serving) = if verified { (session, serving) } else { (None, None) };
+    let (session, served_task) = if verified { (session, served_task) } else { (None, None) };
     let by = Actor {
         caller: origin.caller.clone(),
         reason,
@@ -72,7 +72,7 @@ pub fn identify(context: &mut DecisionContext<'_>, command: &Command) -> Result<
         agent_id: session.as_ref().map(|session| session.agent_id.clone()),
         claimed_session_id: name.clone().filter(|it| !verified && is_shown_claim(it)),
     };
-    Ok(Acting { by, session, serving, name })
+    Ok(CheckedActor { by, session, served_task, name })
 }
 
 fn own_session(context: &mut DecisionContext<'_>, command: &Command) -> Result<Option<Claimed>> {

@@ -27,7 +27,7 @@ use self::context::{DecisionContext, Draft};
 use self::replay::Prior;
 use crate::canonical::Canonicalize;
 use crate::journal::{Entry, Fact};
-use crate::state::{Head, State, Task, keys};
+use crate::state::{Head, State, TaskState, keys};
 use crate::{Config, Rng};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -122,7 +122,7 @@ pub fn clock_step(
 }
 
 /// The row that [`decide`] will read to tell whether `request` is a retry.
-pub fn key_row(request: &Request) -> Option<String> {
+pub fn idempotency_row_key(request: &Request) -> Option<String> {
     request.key.as_deref().filter(|key| creation::check_key(key).is_ok()).map(keys::submission)
 }
 
@@ -161,7 +161,7 @@ fn draft(context: &mut DecisionContext<'_>, command: Command) -> Result<Vec<Draf
 }
 
 /// `done` completes "it can be ... only".
-fn require_stage(task: &Task, done: &str, stages: &[Stage]) -> Result<()> {
+fn require_stage(task: &TaskState, done: &str, stages: &[Stage]) -> Result<()> {
     if stages.contains(&task.stage) {
         return Ok(());
     }

@@ -16,7 +16,7 @@ const OBSERVED_FIELDS: [&str; 4] = ["at_root", "names_a_program", "key_lock", "o
 /// The only flags that format 1 digested even when they were false.
 const ALWAYS_DIGESTED: [&str; 2] = ["happened", "cut"];
 
-pub enum Prior {
+pub(crate) enum Prior {
     None,
     Answered(Decision),
     /// A late report is a refusal, so it does not use up its key; but a retry that is still late

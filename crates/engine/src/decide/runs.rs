@@ -13,7 +13,7 @@ use tallybook_domain::{Code, Error, Result};
 use super::context::{DecisionContext, Draft};
 use super::evidence::record;
 use super::once;
-use crate::journal::{CheckStart, Entry, Fact, Grant};
+use crate::journal::{CheckStart, Entry, Fact, LeaseGrant};
 use crate::query::check_index;
 use crate::state::no_such;
 
@@ -30,7 +30,7 @@ pub fn start(context: &DecisionContext<'_>, run: StartRun) -> Result<Draft> {
 }
 
 fn check_start(context: &DecisionContext<'_>, run: &StartRun) -> Result<Option<CheckStart>> {
-    let (Some(task), Some(place)) = (&context.actor.serving, &context.origin.place) else {
+    let (Some(task), Some(place)) = (&context.actor.served_task, &context.origin.place) else {
         return Ok(None);
     };
     let (Some(list), Some(index), Some(attempt)) =
@@ -107,7 +107,7 @@ fn renewal(context: &DecisionContext<'_>, start: &Entry) -> Result<Fact> {
     let gone = || Error::new(Code::LeaseNotHeld, "the attempt in which this run began has ended");
     let grant = lease.ok_or_else(gone)?.grant;
     let expires_at = context.at.plus(Duration::from_secs(grant.ttl_seconds));
-    Ok(Fact::LeaseRenewed(Grant { expires_at, ..grant }))
+    Ok(Fact::LeaseRenewed(LeaseGrant { expires_at, ..grant }))
 }
 
 fn own_run(context: &DecisionContext<'_>, run: Id) -> Result<Entry> {

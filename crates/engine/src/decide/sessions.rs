@@ -5,14 +5,14 @@ use tallybook_domain::session::same_agent;
 use tallybook_domain::view::SessionState;
 
 use super::context::{DecisionContext, Draft};
-use crate::journal::{Fact, Opening};
+use crate::journal::{Fact, SessionOpening};
 
 /// In an agent's shell, this names the host's session. A further name makes a subagent of it.
 pub fn start(context: &mut DecisionContext<'_>, start: StartSession) -> Option<Draft> {
     if context.actor.session.as_ref().is_some_and(|own| same_agent(&own.agent_id, &start.agent)) {
         return None;
     }
-    let opening = Opening {
+    let opening = SessionOpening {
         session_id: context.ordered_id(),
         agent_id: start.agent,
         role: start.role,

@@ -14,7 +14,7 @@ pub const LEFT_OUT: &str = r#"{"left_out":true}"#;
 
 /// What a ledger has besides its journal.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Identity {
+pub struct LedgerIdentity {
     pub ledger_id: Id,
     /// A finished task addressed to one of these roles needs an EVAL.
     pub eval_roles: Vec<String>,
@@ -22,16 +22,16 @@ pub struct Identity {
 
 /// The first line.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Header {
+pub struct ExportHeader {
     pub tallybook_export: u32,
     #[serde(flatten)]
-    pub identity: Identity,
+    pub identity: LedgerIdentity,
     pub anchor: Anchor,
 }
 
 /// The last line, without which the export is incomplete.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Totals {
+pub struct ExportTotals {
     pub entries: u64,
     pub anchor: Anchor,
     pub raw_left_out: u64,
@@ -39,9 +39,9 @@ pub struct Totals {
 
 /// Any line after the first.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Line {
+pub enum ExportLine {
     Record(Record),
-    End(Totals),
+    End(ExportTotals),
 }
 
 /// An entry and its parts are strings, so that any JSON library gives back the bytes that were hashed.
@@ -61,10 +61,10 @@ struct RecordLine {
 
 #[derive(Serialize, Deserialize)]
 struct EndLine {
-    end: Totals,
+    end: ExportTotals,
 }
 
-impl Header {
+impl ExportHeader {
     pub fn parse(line: &str) -> Result<Self> {
         #[derive(Deserialize)]
         struct Versioned {
@@ -81,7 +81,7 @@ impl Header {
     }
 }
 
-impl Line {
+impl ExportLine {
     pub fn parse(line: &str) -> Result<Self> {
         let RecordLine { seq, hash, entry, text, raw, request } = match serde_json::from_str(line) {
             Ok(record) => record,

@@ -14,11 +14,11 @@ use crate::validate;
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Fact {
-    TaskCreated(Spec),
+    TaskCreated(TaskSpec),
     /// `spec` is the whole of the new revision. A new title, body or list of checks lies beside the entry.
     TaskEdited {
         revision: u32,
-        spec: Spec,
+        spec: TaskSpec,
         new_title: bool,
         new_body: bool,
         new_checks: bool,
@@ -26,11 +26,11 @@ pub enum Fact {
     /// Opens the attempt that has this entry's id, and ends any that was open.
     TaskClaimed {
         revision: u32,
-        lease: Grant,
+        lease: LeaseGrant,
         #[serde(skip_serializing_if = "Option::is_none")]
         place: Option<Place>,
     },
-    LeaseRenewed(Grant),
+    LeaseRenewed(LeaseGrant),
     TaskReleased {},
     TaskCancelled {},
     TaskArchived {},
@@ -40,7 +40,7 @@ pub enum Fact {
     TaskRejected {
         report_id: Id,
     },
-    SessionStarted(Opening),
+    SessionStarted(SessionOpening),
     /// Gives a host's session the name or role that it lacked.
     SessionNamed {
         session_id: Id,
@@ -156,7 +156,7 @@ pub enum Fact {
 
 /// A task's definition, less its free text.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Spec {
+pub struct TaskSpec {
     pub priority: Priority,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub from: Option<String>,
@@ -182,7 +182,7 @@ fn is_zero(count: &usize) -> bool {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Opening {
+pub struct SessionOpening {
     pub session_id: Id,
     pub agent_id: String,
     pub role: Option<String>,
@@ -210,7 +210,7 @@ pub struct CheckStart {
 
 /// A lease as it was given out.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Grant {
+pub struct LeaseGrant {
     pub lease_id: Id,
     pub ttl_seconds: u64,
     pub expires_at: Timestamp,

@@ -11,6 +11,6 @@ mod parts;
 pub use audit::Audit;
 pub(crate) use audit::lost_end;
 pub use entry::{Actor, ENTRY_VERSION, Entry, Submission};
-pub use fact::{CheckStart, Fact, Grant, Opening, Spec};
+pub use fact::{CheckStart, Fact, LeaseGrant, SessionOpening, TaskSpec};
 pub(crate) use names::{ERASED, Names};
 pub(crate) use parts::{Text, salted};

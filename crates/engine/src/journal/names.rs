@@ -15,7 +15,7 @@ pub const ERASED: &str = "[erased]";
 
 /// The default is what an erasure leaves.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Names {
+pub(crate) struct Names {
     #[serde(skip_serializing_if = "Option::is_none")]
     place: Option<Place>,
     /// The working tree in which a check ran.

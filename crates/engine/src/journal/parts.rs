@@ -12,7 +12,7 @@ use crate::Rng;
 
 /// The [`Part::Text`] of an entry. A reason is kept as `body`.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Text {
+pub(crate) struct Text {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -21,7 +21,7 @@ pub fn briefing(
     let mut briefing =
         Briefing { session_id: session.as_ref().map(|it| it.session_id), ..Briefing::default() };
     if let Some(session) = &session
-        && let Some(task) = state.serving(session)?
+        && let Some(task) = state.task_served_by(session)?
     {
         briefing.checks = instructions(config, &task, session.session_id);
         briefing.held = Some(task.into_card(now));

@@ -8,15 +8,16 @@ use tallybook_domain::request::{Command, Request, StartRun, SubmitReport, WorkOu
 
 use crate::Config;
 use crate::journal::{Entry, Fact};
-use crate::state::{State, Task, keys};
+use crate::state::{State, TaskState, keys};
 
 /// The working tree whose fingerprint `request` should carry. Only checks ever need one.
 pub fn worktree_to_fingerprint(state: State<'_>, request: &Request) -> Result<Option<String>> {
     let origin = &request.origin;
-    let serving = || state.own_session(origin)?.map_or(Ok(None), |it| state.serving(&it));
+    let served_task =
+        || state.own_session(origin)?.map_or(Ok(None), |it| state.task_served_by(&it));
     Ok(match &request.command {
         Command::StartRun(run) => {
-            let is_check = serving()?.is_some_and(|task| check_index(run, &task).is_some());
+            let is_check = served_task()?.is_some_and(|task| check_index(run, &task).is_some());
             origin.place.as_ref().filter(|_| is_check).map(|place| place.worktree.clone())
         }
         // An MCP server may sit in another tree than its agent, so the attempt says where to look.
@@ -37,13 +38,13 @@ pub fn worktree_to_fingerprint(state: State<'_>, request: &Request) -> Result<Op
 }
 
 /// Which of the task's checks `run` is, if any.
-pub fn check_index(run: &StartRun, task: &Task) -> Option<usize> {
+pub fn check_index(run: &StartRun, task: &TaskState) -> Option<usize> {
     let line = spell(&run.argv);
     task.checks.iter().position(|check| fully_quoted(check) == line).filter(|_| run.at_root)
 }
 
 /// How `session` must run each check of `task`.
-pub fn instructions(config: &Config, task: &Task, session: Id) -> Vec<Instruction> {
+pub fn instructions(config: &Config, task: &TaskState, session: Id) -> Vec<Instruction> {
     let instruct = |check: &String| Instruction {
         check: check.clone(),
         run: (config.check_line)(session, task.task_id, &fully_quoted(check)),
@@ -54,7 +55,7 @@ pub fn instructions(config: &Config, task: &Task, session: Id) -> Vec<Instructio
 /// Each check of `task` with its latest run in `attempt`.
 pub(super) fn records(
     state: State<'_>,
-    task: &Task,
+    task: &TaskState,
     attempt: Option<Id>,
 ) -> Result<Vec<record::Check>> {
     let latest = |index| -> Result<Option<record::CheckRun>> {
@@ -95,16 +96,16 @@ fn run_record(state: State<'_>, attempt: Id, start: Entry) -> Result<record::Che
 
 /// `report`, with what its entry says of the outcome and the files. A progress report is a
 /// rehearsal of `done`.
-pub(super) fn with_testimony(report: record::Report, fact: Fact) -> record::Report {
+pub(super) fn with_reported_outcome(report: record::Report, fact: Fact) -> record::Report {
     let Fact::Reported { outcome, tree, .. } = fact else { return report };
     record::Report { done: outcome.is_none_or(|it| it == WorkOutcome::Done), tree, ..report }
 }
 
 /// How each check stood when `report` was made.
-pub fn standings(state: State<'_>, task: &Task, report: &Entry) -> Result<Vec<Standing>> {
+pub fn standings(state: State<'_>, task: &TaskState, report: &Entry) -> Result<Vec<Standing>> {
     let attempt_id = report.attempt_id.map(|id| id.to_string());
     let said = record::Report { attempt_id, ..record::Report::default() };
-    let said = with_testimony(said, report.fact.clone());
+    let said = with_reported_outcome(said, report.fact.clone());
     let standing = |check: record::Check| {
         let reason_code = judge_check(check.run.as_ref(), Some(&said));
         let exit_code = check.run.and_then(|run| run.exit_code);

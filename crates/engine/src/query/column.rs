@@ -10,7 +10,7 @@ use tallybook_domain::view::Column;
 
 use super::evidence;
 use super::list::TaskMatcher;
-use crate::state::{State, Task, keys};
+use crate::state::{State, TaskState, keys};
 
 pub fn column(state: State<'_>, now: Timestamp, filter: &ColumnFilter) -> Result<Column> {
     let words =
@@ -45,7 +45,7 @@ pub fn column(state: State<'_>, now: Timestamp, filter: &ColumnFilter) -> Result
     Ok(Column { cards, count, next: None })
 }
 
-fn in_conflict(state: State<'_>, now: Timestamp, task: &Task) -> Result<bool> {
+fn in_conflict(state: State<'_>, now: Timestamp, task: &TaskState) -> Result<bool> {
     let evidence = evidence(state, now, std::slice::from_ref(task), false)?;
     Ok(diagnose(&evidence, now).summary.conflict > 0)
 }

@@ -23,7 +23,11 @@ pub fn erasure_plan(state: State<'_>, moment: Moment, target: &EraseTarget) -> R
         &EraseTarget::RawOlderThan { seconds } => {
             let from = state.raw_erased_through()?.min(moment.head) + 1;
             let cutoff = moment.now.minus(Duration::from_secs(seconds));
-            Ok(ErasurePlan::Raw { cutoff, from, through: last_old(state, moment, cutoff, from)? })
+            Ok(ErasurePlan::Raw {
+                cutoff,
+                from,
+                through: last_expired_seq(state, moment, cutoff, from)?,
+            })
         }
     }
 }
@@ -84,7 +88,7 @@ fn of_task(state: State<'_>, given: &str) -> Result<ErasurePlan> {
 /// Times rise between two steps of the clock. Entries dated in the future are misdated, so they do
 /// not stop the search, and they go once a later entry is old. An entry dated before an earlier
 /// one may be misdated too, so it proves nothing to be old.
-fn last_old(state: State<'_>, moment: Moment, cutoff: Timestamp, from: u64) -> Result<u64> {
+fn last_expired_seq(state: State<'_>, moment: Moment, cutoff: Timestamp, from: u64) -> Result<u64> {
     let time_of = |seq| if seq == 0 { Ok(Timestamp::default()) } else { Ok(state.entry(seq)?.at) };
     let is_future = |at| Head { at, ..Head::default() }.is_ahead_of(moment.now);
     let steps = state.range(
@@ -98,7 +102,7 @@ fn last_old(state: State<'_>, moment: Moment, cutoff: Timestamp, from: u64) -> R
     }
     for next_start in steps.numbers().chain([Ok(moment.head + 1)]) {
         let end = next_start? - 1;
-        let last = last_by(time_of, cutoff, start - 1, end)?;
+        let last = last_seq_no_later_than(time_of, cutoff, start - 1, end)?;
         if last >= start && time_of(last)? >= latest {
             (through, latest) = (last, time_of(last)?);
         }
@@ -111,7 +115,7 @@ fn last_old(state: State<'_>, moment: Moment, cutoff: Timestamp, from: u64) -> R
 }
 
 /// The last entry in `low + 1..=high` that is no later than `cutoff`, or else `low`.
-fn last_by(
+fn last_seq_no_later_than(
     time_of: impl Fn(u64) -> Result<Timestamp>,
     cutoff: Timestamp,
     mut low: u64,

@@ -3,7 +3,7 @@
 use tallybook_domain::id::{Id, TaskId};
 use tallybook_domain::projection::{EventFields, SourceEvent};
 
-use crate::journal::{Entry, Fact, Opening};
+use crate::journal::{Entry, Fact, SessionOpening};
 
 /// The entry holds no free text and no raw payload, so neither can reach a projection.
 pub fn event_of(entry: Entry) -> SourceEvent<Id, TaskId> {
@@ -51,7 +51,7 @@ fn fields(fact: &Fact) -> EventFields {
         }
         Fact::TaskAccepted { report_id: id }
         | Fact::TaskRejected { report_id: id }
-        | Fact::SessionStarted(Opening { session_id: id, .. })
+        | Fact::SessionStarted(SessionOpening { session_id: id, .. })
         | Fact::SessionNamed { session_id: id, .. }
         | Fact::EffectResolved { run: id, .. }
         | Fact::RunFilesSeen { run: id, .. }

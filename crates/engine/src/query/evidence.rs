@@ -8,14 +8,14 @@ use tallybook_domain::time::Timestamp;
 
 use super::checks;
 use crate::journal::Fact;
-use crate::state::{Attempt, State, Task, keys};
+use crate::state::{Attempt, State, TaskState, keys};
 
 /// What a diagnosis of `tasks` needs: their current attempts, and what hangs on those.
 /// `all_reports` adds the earlier, progress and late reports, which a reconciliation lists.
 pub fn evidence(
     state: State<'_>,
     now: Timestamp,
-    tasks: &[Task],
+    tasks: &[TaskState],
     all_reports: bool,
 ) -> Result<Evidence> {
     let mut evidence = Evidence::default();
@@ -37,7 +37,7 @@ pub fn evidence(
             if let Some(id) = attempt.report_id {
                 let mut report = report_record(id, &attempt);
                 if !task.checks.is_empty() {
-                    report = checks::with_testimony(report, state.entry(id.seq())?.fact);
+                    report = checks::with_reported_outcome(report, state.entry(id.seq())?.fact);
                 }
                 evidence.reports.push(report);
             }
@@ -62,7 +62,7 @@ fn attempt_record(attempt: &Attempt) -> record::Attempt {
     }
 }
 
-fn add_work(evidence: &mut Evidence, now: Timestamp, task: &Task, attempt: &Attempt) {
+fn add_work(evidence: &mut Evidence, now: Timestamp, task: &TaskState, attempt: &Attempt) {
     let (task_id, attempt_id) = (task.task_id.to_string(), attempt.attempt_id.to_string());
     let session_id = attempt.session_id.to_string();
     evidence.attempts.push(attempt_record(attempt));
@@ -120,7 +120,7 @@ fn report_record(id: Id, attempt: &Attempt) -> record::Report {
     }
 }
 
-fn add_other_reports(evidence: &mut Evidence, state: State<'_>, task: &Task) -> Result<()> {
+fn add_other_reports(evidence: &mut Evidence, state: State<'_>, task: &TaskState) -> Result<()> {
     let mut listed = std::collections::BTreeSet::from_iter(task.current_attempt());
     for seq in state.list(&keys::writings_of(task.task_id), Order::Ascending).numbers() {
         let entry = state.entry(seq?)?;

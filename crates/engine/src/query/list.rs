@@ -8,7 +8,7 @@ use tallybook_domain::view::ListedTask;
 use tallybook_domain::{Result, text};
 
 use super::{Audience, ready_tasks};
-use crate::state::{State, Task, card_json, decode, into_card, keys};
+use crate::state::{State, TaskState, card_json, decode, into_card, keys};
 use crate::validate;
 
 /// The first `limit` tasks that pass `filter`, each in the form that `shape` gives it.
@@ -17,14 +17,14 @@ pub fn tasks<T>(
     now: Timestamp,
     filter: &TaskFilter,
     limit: usize,
-    shape: impl Fn(Task) -> T,
+    shape: impl Fn(TaskState) -> T,
 ) -> Result<Vec<T>> {
     let matcher = TaskMatcher::new(filter)?;
     let filter = &matcher.0;
     let after = filter.after.as_deref().map(|id| state.find_task(id)).transpose()?;
     if filter.ready {
         let audience = filter.to.as_deref().map_or(Audience::Anyone, Audience::SuitedTo);
-        let wanted = |task: &Task| matcher.passes(state, task);
+        let wanted = |task: &TaskState| matcher.passes(state, task);
         let ready = ready_tasks(state, now, audience, after.as_ref(), limit, wanted)?;
         return Ok(ready.into_iter().map(shape).collect());
     }
@@ -51,7 +51,7 @@ pub fn listed_tasks(
     limit: usize,
 ) -> Result<Vec<ListedTask>> {
     let listed =
-        |task: Task| ListedTask { number: task.task_id.number, card: card_json(task, now) };
+        |task: TaskState| ListedTask { number: task.task_id.number, card: card_json(task, now) };
     if *filter != (TaskFilter { after: filter.after.clone(), ..TaskFilter::default() }) {
         return tasks(state, now, filter, limit, listed);
     }
@@ -66,7 +66,7 @@ pub fn listed_tasks(
 fn rows_after<'a>(
     state: State<'a>,
     list: &str,
-    after: Option<Task>,
+    after: Option<TaskState>,
     expected: usize,
 ) -> impl Iterator<Item = Result<Row>> + use<'a> {
     let start = keys::item(list, after.map_or(0, |task| task.task_id.number) + 1);
@@ -97,7 +97,7 @@ impl TaskMatcher {
             .or_else(|| filter.stage.map(keys::in_stage))
     }
 
-    pub fn passes(&self, state: State<'_>, task: &Task) -> Result<bool> {
+    pub fn passes(&self, state: State<'_>, task: &TaskState) -> Result<bool> {
         let Self(filter) = self;
         let fits = filter.stage.is_none_or(|stage| stage == task.stage)
             && (filter.to.is_none() || filter.to == task.spec.to)

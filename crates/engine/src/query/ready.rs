@@ -7,10 +7,10 @@ use tallybook_domain::request::Priority;
 use tallybook_domain::state::Order;
 use tallybook_domain::time::Timestamp;
 
-use crate::state::{State, Task, keys};
+use crate::state::{State, TaskState, keys};
 
 #[derive(Debug, Clone, Copy)]
-pub enum Audience<'a> {
+pub(crate) enum Audience<'a> {
     Anyone,
     /// Addressed to this role, or to none.
     SuitedTo(&'a str),
@@ -18,7 +18,7 @@ pub enum Audience<'a> {
 
 type Rank = (Priority, u64);
 
-fn rank(task: &Task) -> Rank {
+fn rank(task: &TaskState) -> Rank {
     (task.spec.priority, task.task_id.number)
 }
 
@@ -27,10 +27,10 @@ pub fn ready_tasks(
     state: State<'_>,
     now: Timestamp,
     audience: Audience<'_>,
-    after: Option<&Task>,
+    after: Option<&TaskState>,
     limit: usize,
-    wanted: impl Fn(&Task) -> Result<bool>,
-) -> Result<Vec<Task>> {
+    wanted: impl Fn(&TaskState) -> Result<bool>,
+) -> Result<Vec<TaskState>> {
     let (role, queues) = match audience {
         Audience::Anyone => (None, all_queues(state)?),
         Audience::SuitedTo(role) => (Some(role), vec![keys::queue(None), keys::queue(Some(role))]),

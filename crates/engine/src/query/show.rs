@@ -19,7 +19,8 @@ pub fn task(state: State<'_>, now: Timestamp, id: &str, text_of: Option<Id>) -> 
     let task = state.find_task(id)?;
     let mut writings = state.list(&keys::writings_of(task.task_id), Order::Descending).numbers();
     let seqs = writings.by_ref().take(SHOWN_MAX).collect::<Result<Vec<_>>>()?;
-    let (mut reasons, mut bodies) = (TextBudget::sparing(text_of), TextBudget::sparing(text_of));
+    let (mut reasons, mut bodies) =
+        (TextBudget::always_loading(text_of), TextBudget::always_loading(text_of));
     let attempts = attempts_within(state, task.last_attempt, SHOWN_MAX, &mut reasons)?;
     let oldest = attempts.first().map(|shown| state.attempt(shown.attempt_id)).transpose()?;
     let more_attempts = oldest.is_some_and(|attempt| attempt.previous.is_some());
@@ -75,7 +76,7 @@ struct TextBudget {
 }
 
 impl TextBudget {
-    fn sparing(always_loaded: Option<Id>) -> Self {
+    fn always_loading(always_loaded: Option<Id>) -> Self {
         Self { always_loaded, ..Self::default() }
     }
 

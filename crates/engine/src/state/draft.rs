@@ -11,12 +11,12 @@ use tallybook_domain::stage::Stage;
 use tallybook_domain::state::Changes;
 
 use super::read::decode;
-use super::{Attempt, Session, State, Task, keys, task_row};
+use super::{Attempt, Session, State, TaskState, keys, task_row};
 
 pub(super) struct Draft<'a> {
     pub before: State<'a>,
     /// Each touched task as it was, if it was, and as it is now.
-    tasks: BTreeMap<TaskId, (Option<Task>, Task)>,
+    tasks: BTreeMap<TaskId, (Option<TaskState>, TaskState)>,
     changes: Changes,
 }
 
@@ -38,11 +38,11 @@ impl<'a> Draft<'a> {
         self.changes.insert(key, Some(String::new()));
     }
 
-    pub fn add_task(&mut self, task: Task) {
+    pub fn add_task(&mut self, task: TaskState) {
         self.tasks.insert(task.task_id, (None, task));
     }
 
-    pub fn task(&mut self, id: TaskId) -> Result<&mut Task> {
+    pub fn task(&mut self, id: TaskId) -> Result<&mut TaskState> {
         let (_, task) = match self.tasks.entry(id) {
             Slot::Occupied(slot) => slot.into_mut(),
             Slot::Vacant(slot) => {
@@ -103,7 +103,7 @@ impl<'a> Draft<'a> {
     }
 }
 
-fn index_keys(task: &Task) -> Vec<String> {
+fn index_keys(task: &TaskState) -> Vec<String> {
     let (spec, number) = (&task.spec, task.task_id.number);
     let unblocked = task.blocked_by.is_empty();
     let lease = task.lease.as_ref().filter(|_| unblocked);

@@ -41,7 +41,7 @@ impl Head {
 
     /// How far a clock may be behind the last entry before the ledger believes it. Machines that
     /// share a ledger differ by less.
-    pub const CLOCK_SKEW_MAX: Duration = Duration::from_secs(5 * 60);
+    pub(crate) const CLOCK_SKEW_MAX: Duration = Duration::from_secs(5 * 60);
 
     /// Whether `clock` is so far behind the last entry that one of the two must be wrong.
     pub fn is_ahead_of(self, clock: Timestamp) -> bool {

@@ -7,75 +7,75 @@ use tallybook_domain::stage::Stage;
 use tallybook_domain::time::Timestamp;
 use tallybook_domain::view::{AttemptEnd, SessionState};
 
-use crate::journal::{ERASED, Grant, Opening, Spec};
+use crate::journal::{ERASED, LeaseGrant, SessionOpening, TaskSpec};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Task {
+pub struct TaskState {
     pub task_id: TaskId,
     /// `None` once erased.
-    pub title: Option<String>,
-    pub stage: Stage,
-    pub revision: u32,
-    pub spec: Spec,
+    pub(crate) title: Option<String>,
+    pub(crate) stage: Stage,
+    pub(crate) revision: u32,
+    pub(crate) spec: TaskSpec,
     /// Those of `spec.after` that are not done.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub blocked_by: Vec<TaskId>,
+    pub(crate) blocked_by: Vec<TaskId>,
     /// Present exactly while the task is active, lapsed or not.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub lease: Option<Box<Lease>>,
+    pub(crate) lease: Option<Box<Lease>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub last_attempt: Option<Id>,
+    pub(crate) last_attempt: Option<Id>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub current_final_report_id: Option<Id>,
+    pub(crate) current_final_report_id: Option<Id>,
     /// The entry that created it.
     pub event_id: Id,
     /// The entries beside which its title and body lie.
-    pub title_seq: u64,
+    pub(crate) title_seq: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub body_seq: Option<u64>,
+    pub(crate) body_seq: Option<u64>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub checks: Vec<String>,
+    pub(crate) checks: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub checks_seq: Option<u64>,
+    pub(crate) checks_seq: Option<u64>,
 }
 
-impl Task {
-    pub fn created_at(&self) -> Timestamp {
+impl TaskState {
+    pub(crate) fn created_at(&self) -> Timestamp {
         self.event_id.time()
     }
 
-    pub fn shown_title(&self) -> &str {
+    pub(crate) fn shown_title(&self) -> &str {
         self.title.as_deref().unwrap_or(ERASED)
     }
 
     /// A task that is back in `inbox`, or cancelled, has none.
-    pub fn current_attempt(&self) -> Option<Id> {
+    pub(crate) fn current_attempt(&self) -> Option<Id> {
         self.last_attempt.filter(|_| !matches!(self.stage, Stage::Inbox | Stage::Cancelled))
     }
 
     /// The lease, unless it has lapsed.
-    pub fn live_lease(&self, now: Timestamp) -> Option<&Lease> {
+    pub(crate) fn live_lease(&self, now: Timestamp) -> Option<&Lease> {
         self.lease.as_deref().filter(|lease| now < lease.expiry(now))
     }
 
-    pub fn is_ready(&self, now: Timestamp) -> bool {
+    pub(crate) fn is_ready(&self, now: Timestamp) -> bool {
         matches!(self.stage, Stage::Inbox | Stage::Active)
             && self.live_lease(now).is_none()
             && self.blocked_by.is_empty()
     }
 
     /// Roles must agree only where both the task and the session have one.
-    pub fn suits(&self, role: Option<&str>) -> bool {
+    pub(crate) fn suits(&self, role: Option<&str>) -> bool {
         self.spec.to.as_deref().zip(role).is_none_or(|(wanted, role)| wanted == role)
     }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Lease {
+pub(crate) struct Lease {
     pub attempt_id: Id,
     pub session_id: Id,
     pub agent_id: String,
-    pub grant: Grant,
+    pub grant: LeaseGrant,
     /// After the clock has stepped back, the lease's term by the clock as it was before.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fallback: Option<Term>,
@@ -90,20 +90,20 @@ impl Lease {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Term {
+pub(crate) struct Term {
     pub from: Timestamp,
     pub until: Timestamp,
 }
 
 /// A step back of the journal's time.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct ClockStep {
+pub(crate) struct ClockStep {
     pub from: Timestamp,
     pub to: Timestamp,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Attempt {
+pub(crate) struct Attempt {
     pub attempt_id: Id,
     pub task_id: TaskId,
     pub session_id: Id,
@@ -130,13 +130,13 @@ pub struct Attempt {
 
 /// How many actions there were, and the latest.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Tally {
+pub(crate) struct Tally {
     pub count: u64,
     pub latest: Option<Id>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Session {
+pub(crate) struct Session {
     pub session_id: Id,
     pub agent_id: String,
     pub role: Option<String>,
@@ -153,7 +153,7 @@ pub struct Session {
 
 impl Session {
     pub(crate) fn of(
-        opening: &Opening,
+        opening: &SessionOpening,
         caller: &str,
         thread_key: Option<String>,
         at: Timestamp,
@@ -186,7 +186,7 @@ impl Session {
     }
 
     /// That of the task it holds; with none, the one that it started with.
-    pub fn thread<'a>(&'a self, held: Option<&'a Task>) -> Option<&'a str> {
+    pub fn thread<'a>(&'a self, held: Option<&'a TaskState>) -> Option<&'a str> {
         held.map_or(&self.thread_key, |task| &task.spec.thread).as_deref()
     }
 }

@@ -9,11 +9,11 @@ use tallybook_domain::state::{Order, Row, Scan};
 use tallybook_domain::text::printable;
 use tallybook_domain::{Error, NextStep, Result};
 
-use super::{Attempt, ClockStep, Session, Task, keys, task_row};
+use super::{Attempt, ClockStep, Session, TaskState, keys, task_row};
 use crate::journal::{Entry, Text};
 
 /// An unchanging view of a ledger's rows and records. The rules see stored data only through it.
-pub trait Source {
+pub trait StateSource {
     fn row(&self, key: &str) -> Result<Option<String>>;
 
     fn rows(&self, scan: &Scan) -> Result<Vec<Row>>;
@@ -23,7 +23,7 @@ pub trait Source {
 }
 
 #[derive(Clone, Copy)]
-pub struct State<'a>(pub &'a dyn Source);
+pub struct State<'a>(pub &'a dyn StateSource);
 
 impl<'a> State<'a> {
     pub(crate) fn get<T: DeserializeOwned>(self, key: &str) -> Result<Option<T>> {
@@ -44,16 +44,17 @@ impl<'a> State<'a> {
         Rows { source: self.0, next, page: Vec::new().into_iter() }
     }
 
-    pub(crate) fn task(self, number: u64) -> Result<Task> {
+    pub(crate) fn task(self, number: u64) -> Result<TaskState> {
         self.expect(&keys::task(number))
     }
 
     /// A task by its id, in any letter case, or by its bare number.
-    pub fn find_task(self, given: &str) -> Result<Task> {
+    pub(crate) fn find_task(self, given: &str) -> Result<TaskState> {
         let given = given.trim();
         let id = given.parse::<TaskId>().ok();
         let number = id.map(|id| id.number).or_else(|| given.parse().ok());
-        let task: Option<Task> = number.map_or(Ok(None), |number| self.get(&keys::task(number)))?;
+        let task: Option<TaskState> =
+            number.map_or(Ok(None), |number| self.get(&keys::task(number)))?;
         task.filter(|task| id.is_none_or(|id| id == task.task_id)).ok_or_else(|| {
             Error::not_found(format!("there is no task {}", quoted(given)))
                 .next(NextStep::ListTasks)
@@ -154,7 +155,7 @@ impl<'a> State<'a> {
         Ok(self.part(seq, Part::Text)?.and_then(|text: Text| text.body))
     }
 
-    pub(crate) fn body_of(self, task: &Task) -> Result<Option<String>> {
+    pub(crate) fn body_of(self, task: &TaskState) -> Result<Option<String>> {
         task.body_seq.map_or(Ok(None), |seq| self.body(seq))
     }
 
@@ -182,7 +183,7 @@ fn bad_row(key: &str) -> Error {
 
 /// Pages start small, as many callers want one row, and grow for those that want all.
 pub(crate) struct Rows<'a> {
-    source: &'a dyn Source,
+    source: &'a dyn StateSource,
     next: Option<Scan>,
     page: std::vec::IntoIter<Row>,
 }

@@ -4,7 +4,7 @@ use tallybook_domain::Result;
 use tallybook_domain::id::Id;
 use tallybook_domain::request::{HostSession, Origin};
 
-use super::{Session, State, Task, keys};
+use super::{Session, State, TaskState, keys};
 
 /// `HOST:ID`, by which entries and rows name a host's session.
 pub(crate) fn host_key(session: &HostSession) -> String {
@@ -39,7 +39,7 @@ impl<'a> State<'a> {
     }
 
     /// The task that `session` holds, or else that of the nearest parent which holds one.
-    pub(crate) fn serving(self, session: &Session) -> Result<Option<Task>> {
+    pub(crate) fn task_served_by(self, session: &Session) -> Result<Option<TaskState>> {
         let holder = self.lineage(session).find_map(|it| it.map(|it| it.task_id).transpose());
         holder.transpose()?.map(|id| self.task(id.number)).transpose()
     }

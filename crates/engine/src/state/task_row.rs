@@ -4,7 +4,7 @@
 use tallybook_domain::time::Timestamp;
 use tallybook_domain::view::TaskCard;
 
-use super::Task;
+use super::TaskState;
 use crate::journal::ERASED;
 
 /// JSON holds no bare control character.
@@ -12,7 +12,7 @@ const BEFORE_CARD: char = '\u{1f}';
 /// A longer row goes without its card, so that rows stay several to a page.
 const ROW_BYTES_MAX: usize = 960;
 
-pub(super) fn encode(task: Task) -> String {
+pub(super) fn encode(task: TaskState) -> String {
     let row = serde_json::to_string(&task).expect("rows serialise");
     // The card of a task under a lease depends on the time.
     if task.lease.is_some() || row.len() >= ROW_BYTES_MAX {
@@ -33,11 +33,11 @@ pub(crate) fn into_card(mut row: String) -> Result<String, String> {
     Ok(row)
 }
 
-pub(crate) fn card_json(task: Task, now: Timestamp) -> String {
+pub(crate) fn card_json(task: TaskState, now: Timestamp) -> String {
     serde_json::to_string(&task.into_card(now)).expect("cards serialise")
 }
 
-impl Task {
+impl TaskState {
     pub(crate) fn into_card(self, now: Timestamp) -> TaskCard {
         TaskCard {
             task_id: self.task_id,

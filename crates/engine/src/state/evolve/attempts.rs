@@ -9,7 +9,7 @@ use tallybook_domain::stage::Stage;
 use tallybook_domain::view::AttemptEnd;
 
 use super::clock;
-use crate::journal::{Entry, Fact, Grant};
+use crate::journal::{Entry, Fact, LeaseGrant};
 use crate::state::draft::Draft;
 use crate::state::{Attempt, Lease, Tally, keys};
 
@@ -23,7 +23,7 @@ pub fn renew_lease(draft: &mut Draft<'_>, entry: &Entry) -> Result<()> {
     Ok(())
 }
 
-pub fn open(draft: &mut Draft<'_>, entry: &Entry, revision: u32, grant: Grant) -> Result<()> {
+pub fn open(draft: &mut Draft<'_>, entry: &Entry, revision: u32, grant: LeaseGrant) -> Result<()> {
     let (task_id, session_id) = (entry.task()?, entry.session()?);
     end_lease(draft, entry, AttemptEnd::Revised, AttemptEnd::Superseded)?;
     let agent_id = draft.session(session_id, |session| {

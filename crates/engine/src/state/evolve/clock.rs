@@ -11,7 +11,7 @@ use tallybook_domain::stage::Stage;
 use tallybook_domain::state::Order;
 use tallybook_domain::time::Timestamp;
 
-use crate::journal::{Entry, Grant};
+use crate::journal::{Entry, LeaseGrant};
 use crate::state::draft::Draft;
 use crate::state::{ClockStep, Head, Lease, State, Term, keys};
 
@@ -31,19 +31,19 @@ pub fn step_back(draft: &mut Draft<'_>, entry: &Entry, from: Timestamp) -> Resul
 }
 
 /// The second term of a lease that is granted at `at`, while the clock is still behind.
-pub fn fallback_term(state: State<'_>, at: Timestamp, grant: Grant) -> Result<Option<Term>> {
+pub fn fallback_term(state: State<'_>, at: Timestamp, grant: LeaseGrant) -> Result<Option<Term>> {
     let step = state.last_clock_step()?;
     Ok(step.map(|step| term_from(step.from, grant)).filter(|term| at < term.from))
 }
 
 /// A renewal can change a lease's length, and the second term must change with it.
-pub fn regrant(lease: &mut Lease, grant: Grant) {
+pub fn resize_fallback_term(lease: &mut Lease, grant: LeaseGrant) {
     let start = |term: Term| term.from.plus(Head::CLOCK_SKEW_MAX);
     lease.fallback = lease.fallback.map(|term| term_from(start(term), grant));
     lease.grant = grant;
 }
 
-fn term_from(start: Timestamp, grant: Grant) -> Term {
+fn term_from(start: Timestamp, grant: LeaseGrant) -> Term {
     let until = start.plus(Duration::from_secs(grant.ttl_seconds));
     Term { from: start.minus(Head::CLOCK_SKEW_MAX), until }
 }

@@ -84,7 +84,7 @@ fn apply(draft: &mut Draft<'_>, entry: &Entry, record: &Record) -> Result<()> {
                 .task(entry.task()?)?
                 .lease
                 .iter_mut()
-                .for_each(|lease| clock::regrant(lease, *grant));
+                .for_each(|lease| clock::resize_fallback_term(lease, *grant));
             Ok(())
         }
         Fact::TaskReleased {} => attempts::release(draft, entry),

@@ -4,11 +4,11 @@ use tallybook_domain::Result;
 use tallybook_domain::view::SessionState;
 
 use super::attempts;
-use crate::journal::{Entry, Opening};
+use crate::journal::{Entry, SessionOpening};
 use crate::state::draft::Draft;
 use crate::state::{Session, keys};
 
-pub fn start(draft: &mut Draft<'_>, entry: &Entry, opening: &Opening) -> Result<()> {
+pub fn start(draft: &mut Draft<'_>, entry: &Entry, opening: &SessionOpening) -> Result<()> {
     // A parent comes first, so a line of parents always ends.
     opening.parent.map(|parent| draft.before.session(parent)).transpose()?;
     let key = keys::session(opening.session_id);

@@ -6,9 +6,9 @@ use tallybook_domain::stage::Stage;
 use tallybook_domain::state::Order;
 use tallybook_domain::{Error, Result};
 
-use crate::journal::{ERASED, Entry, Spec, Text};
+use crate::journal::{ERASED, Entry, TaskSpec, Text};
 use crate::state::draft::Draft;
-use crate::state::{State, Task, keys};
+use crate::state::{State, TaskState, keys};
 
 pub fn require_in_turn(state: State<'_>, entry: &Entry) -> Result<()> {
     if entry.task()?.number != state.last_task_number()? + 1 {
@@ -17,8 +17,8 @@ pub fn require_in_turn(state: State<'_>, entry: &Entry) -> Result<()> {
     Ok(())
 }
 
-pub fn create(draft: &mut Draft<'_>, entry: &Entry, spec: &Spec, text: Text) -> Result<()> {
-    let mut task = Task {
+pub fn create(draft: &mut Draft<'_>, entry: &Entry, spec: &TaskSpec, text: Text) -> Result<()> {
+    let mut task = TaskState {
         task_id: entry.task()?,
         title: None,
         stage: Stage::Inbox,
@@ -39,7 +39,12 @@ pub fn create(draft: &mut Draft<'_>, entry: &Entry, spec: &Spec, text: Text) -> 
     Ok(())
 }
 
-pub fn redefine(draft: &mut Draft<'_>, entry: &Entry, revision: u32, spec: &Spec) -> Result<()> {
+pub fn redefine(
+    draft: &mut Draft<'_>,
+    entry: &Entry,
+    revision: u32,
+    spec: &TaskSpec,
+) -> Result<()> {
     let blocked_by = unfinished(draft.before, &spec.after)?;
     let task = draft.task(entry.task()?)?;
     (task.revision, task.spec, task.blocked_by) = (revision, spec.clone(), blocked_by);
@@ -47,7 +52,7 @@ pub fn redefine(draft: &mut Draft<'_>, entry: &Entry, revision: u32, spec: &Spec
 }
 
 /// Takes from `text` those of the title, the body and the checks that are new.
-pub fn rewrite(task: &mut Task, seq: u64, text: Text, [title, body, checks]: [bool; 3]) {
+pub fn rewrite(task: &mut TaskState, seq: u64, text: Text, [title, body, checks]: [bool; 3]) {
     if title {
         (task.title, task.title_seq) = (text.title, seq);
     }

@@ -4,7 +4,9 @@ use std::io::{BufRead, Read};
 
 use tallybook_domain::{Code, Error, NextStep, Result, limits};
 use tallybook_engine::journal::Audit;
-use tallybook_engine::journal::export::{Header, Identity, LINE_BYTES_MAX, Line, Totals};
+use tallybook_engine::journal::export::{
+    ExportHeader, ExportLine, ExportTotals, LINE_BYTES_MAX, LedgerIdentity,
+};
 
 use crate::Ledger;
 use crate::stored::store_error;
@@ -16,11 +18,11 @@ impl Ledger {
     pub async fn import(
         &self,
         input: impl BufRead,
-        adopt: impl FnOnce(Identity) -> Result<()>,
+        adopt: impl FnOnce(LedgerIdentity) -> Result<()>,
         progress: impl FnMut(u64, u64),
-    ) -> Result<Totals> {
+    ) -> Result<ExportTotals> {
         let mut lines = Lines { input, line: String::new(), number: 0 };
-        let header = lines.next().and_then(|line| Header::parse(line.unwrap_or_default()));
+        let header = lines.next().and_then(|line| ExportHeader::parse(line.unwrap_or_default()));
         let header = header.map_err(|error| lines.locate(error))?;
         let mut writer = Writer::new(self.store.write().await.map_err(store_error)?);
         require_empty(&writer, &header)?;
@@ -33,7 +35,7 @@ impl Ledger {
     }
 }
 
-fn require_empty(writer: &Writer<'_>, header: &Header) -> Result<()> {
+fn require_empty(writer: &Writer<'_>, header: &ExportHeader) -> Result<()> {
     let head = writer.began.head;
     let held = match head.seq {
         0 => return Ok(()),
@@ -47,16 +49,16 @@ fn require_empty(writer: &Writer<'_>, header: &Header) -> Result<()> {
 fn fill(
     writer: &mut Writer<'_>,
     lines: &mut Lines<impl BufRead>,
-    header: &Header,
+    header: &ExportHeader,
     mut progress: impl FnMut(u64, u64),
-) -> Result<Totals> {
+) -> Result<ExportTotals> {
     let mut audit = Audit::new([header.anchor]);
     let totals = loop {
         let cut = || Error::invalid("the export is cut short: its closing line is missing");
-        let line = lines.next().and_then(|line| Line::parse(line.ok_or_else(cut)?));
+        let line = lines.next().and_then(|line| ExportLine::parse(line.ok_or_else(cut)?));
         match line.map_err(|error| lines.locate(error))? {
-            Line::End(totals) => break totals,
-            Line::Record(record) => {
+            ExportLine::End(totals) => break totals,
+            ExportLine::Record(record) => {
                 progress(record.seq, header.anchor.seq);
                 writer.append_audited(record, &mut audit)?;
                 audit.first_fault().map_or(Ok(()), |fault| Err(lines.locate(fault)))?;

@@ -13,7 +13,7 @@ pub trait Entropy: Send + Sync {
     fn seed(&self) -> [u8; 32];
 }
 
-pub trait Trees: Send + Sync {
+pub trait Worktrees: Send + Sync {
     /// Where the working tree at `root` stands now, and a fingerprint of its files if they can be
     /// read. Equal content gives equal fingerprints, committed or not. It changes nothing.
     fn look(&self, root: &str) -> (Place, Option<String>);
