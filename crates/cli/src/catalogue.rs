@@ -6,7 +6,7 @@ use tallybook_domain::diagnostic::{ProblemKind, Reason};
 use tallybook_domain::session::BindingReason;
 use tallybook_domain::verification::Flaw;
 
-use crate::wording::hint;
+use crate::wording::{hint, problem_advice, theme};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Meaning {
@@ -20,11 +20,11 @@ pub struct Meaning {
 pub fn all() -> impl Iterator<Item = Meaning> {
     let row = |code, status, meaning, advice| Meaning { code, status, meaning, advice };
     let reasons = Reason::ALL.iter().map(|it| it.explanation()).map(move |it| {
-        let advice = it.advice.unwrap_or("Nothing needs doing.");
-        row(it.code.as_str(), it.status.as_str(), it.meaning, advice.into())
+        let advice = theme(false).advice(it.code).unwrap_or("Nothing needs doing.".into());
+        row(it.code.as_str(), it.status.as_str(), it.meaning, advice)
     });
     let problems = ProblemKind::ALL.iter().map(move |it| {
-        let (meaning, advice) = it.explanation();
+        let (meaning, advice) = (it.explanation().0, problem_advice(*it));
         row(it.as_str(), "problem", meaning, advice.into())
     });
     let claims = BindingReason::ALL.iter().map(move |it| {

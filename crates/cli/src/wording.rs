@@ -1,8 +1,38 @@
 //! How the command line words what the ledger leaves to each interface.
 
-use tallybook_domain::NextStep;
 use tallybook_domain::check::spell;
+use tallybook_domain::diagnostic::{ProblemKind, Status, Theme, Tone};
 use tallybook_domain::id::{Id, TaskId};
+use tallybook_domain::{Code, Error, NextStep};
+
+/// The command line's wording of a diagnosis, with ANSI colours if `colour` is set.
+pub fn theme(colour: bool) -> Theme {
+    let theme = Theme::PLAIN
+        .with_advice(|reason| reason.advice_naming_runner("`tallybook run`"))
+        .with_json_output("`--format json`");
+    if colour { theme.with_paint(paint) } else { theme }
+}
+
+fn paint(tone: Tone, text: &str) -> String {
+    let style = match tone {
+        Tone::Strong => "1",
+        Tone::Dim | Tone::Status(Status::NotApplicable) => "2",
+        Tone::Status(Status::Linked) => "32",
+        Tone::Status(Status::Missing) => "33",
+        Tone::Status(Status::Conflict) => "1;31",
+        Tone::Status(Status::ObserverOnly) => "36",
+    };
+    format!("\x1b[{style}m{text}\x1b[0m")
+}
+
+/// What to do about evidence that could not be read.
+pub fn problem_advice(problem: ProblemKind) -> &'static str {
+    match problem {
+        ProblemKind::FileMoved => "Run the command again.",
+        ProblemKind::MoreProblems => "Mend the first ones, and run it again.",
+        other => other.explanation().1,
+    }
+}
 
 /// A next step as a command to type.
 pub fn hint(step: &NextStep) -> String {
@@ -74,4 +104,14 @@ pub fn hint(step: &NextStep) -> String {
 /// The line names its session, since a subagent's shell looks just like its parent's.
 pub fn check_line(session: Id, task: TaskId, check: &str) -> String {
     format!("tallybook run --session {session} --task {} -- {check}", task.number)
+}
+
+/// Words the hint for a malformed payload with the extra quotes that a shell needs.
+pub fn for_shell_payload(error: Error) -> Error {
+    match error.code {
+        Code::InvalidInput => {
+            error.hint("Correct it at that place. Text needs quotes: '\"like this\"'.")
+        }
+        _ => error,
+    }
 }

@@ -21,6 +21,7 @@ pub enum Class {
 }
 
 named_enum! {
+    #[non_exhaustive]
     pub enum Code {
         InvalidInput = "invalid_input",
         LimitExceeded = "limit_exceeded",

@@ -4,6 +4,8 @@ use std::fmt;
 use std::ops::{Index, IndexMut};
 use std::str::FromStr;
 
+use crate::names::ParseError;
+
 /// A BLAKE3 digest, written as 64 hex digits.
 #[derive(Clone, Copy, PartialEq, Eq, Default)]
 pub struct Hash(pub [u8; 32]);
@@ -26,16 +28,12 @@ impl fmt::Debug for Hash {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("expected {0}")]
-pub struct BadHash(&'static str);
-
 impl FromStr for Hash {
-    type Err = BadHash;
+    type Err = ParseError;
 
-    fn from_str(text: &str) -> Result<Self, BadHash> {
+    fn from_str(text: &str) -> Result<Self, ParseError> {
         let digits = const_hex::decode_to_array(text).ok().filter(|_| text.len() == 64);
-        digits.map(Self).ok_or(BadHash("64 hex digits"))
+        digits.map(Self).ok_or(ParseError("expected 64 hex digits"))
     }
 }
 
@@ -65,14 +63,14 @@ impl fmt::Display for Anchor {
 }
 
 impl FromStr for Anchor {
-    type Err = BadHash;
+    type Err = ParseError;
 
-    fn from_str(text: &str) -> Result<Self, BadHash> {
+    fn from_str(text: &str) -> Result<Self, ParseError> {
         let parse = || {
             let (seq, hash) = text.trim().split_once(':')?;
             Some(Self { seq: seq.parse().ok()?, hash: hash.parse().ok()? })
         };
-        parse().ok_or(BadHash("SEQ:HASH, as a verification gives it"))
+        parse().ok_or(ParseError("expected SEQ:HASH, as a verification gives it"))
     }
 }
 

@@ -38,5 +38,5 @@ pub mod verification;
 pub mod view;
 
 pub use error::{Class, Code, Error, Result};
-pub use names::UnknownName;
+pub use names::{ParseError, UnknownName};
 pub use next_step::NextStep;

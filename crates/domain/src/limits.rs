@@ -5,11 +5,11 @@ use crate::{Code, Error, Result, text};
 pub const KEY_CHARS_MAX: usize = 255;
 pub const IDENTIFIER_CHARS_MAX: usize = 128;
 pub const TITLE_CHARS_MAX: usize = 1_000;
-pub const CHECK_CHARS_MAX: usize = 1_000;
+pub(crate) const CHECK_CHARS_MAX: usize = 1_000;
 pub const BODY_BYTES_MAX: usize = 1 << 20;
 pub const LIST_ITEMS_MAX: usize = 1_000;
 pub const PAYLOAD_BYTES_MAX: usize = 64 << 20;
-pub const RAW_BYTES_MAX: usize = 64 << 10;
+pub(crate) const RAW_BYTES_MAX: usize = 64 << 10;
 
 /// The refusal for `what` being larger than a limit of whole MiB.
 pub fn too_large(what: &str, bytes_max: usize) -> Error {

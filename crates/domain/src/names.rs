@@ -1,8 +1,14 @@
 //! Enums whose variants have fixed, user-visible names.
 
+/// Text that is not a valid time, duration, hash or anchor. The message gives the expected form.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct ParseError(pub(crate) &'static str);
+
 /// A word that is not one of an enum's names.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("expected one of: {}", .expected.join(", "))]
+#[non_exhaustive]
 pub struct UnknownName {
     pub expected: &'static [&'static str],
 }

@@ -8,6 +8,8 @@ use jiff::civil;
 use jiff::fmt::temporal::DateTimePrinter;
 use jiff::tz::Offset;
 
+use crate::names::ParseError;
+
 /// A moment in UTC, to the millisecond. Written as RFC 3339 with three decimals.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
 pub struct Timestamp(i64);
@@ -54,54 +56,50 @@ impl fmt::Display for Timestamp {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("expected a time such as 2027-01-02T15:04:05Z or 2027-01-02")]
-pub struct BadTimestamp;
+const BAD_TIMESTAMP: ParseError =
+    ParseError("expected a time such as 2027-01-02T15:04:05Z or 2027-01-02");
 
 impl FromStr for Timestamp {
-    type Err = BadTimestamp;
+    type Err = ParseError;
 
     /// Reads ISO 8601. A time with no offset, or a date alone, is taken as UTC.
-    fn from_str(text: &str) -> Result<Self, BadTimestamp> {
+    fn from_str(text: &str) -> Result<Self, ParseError> {
         let text = text.trim();
         text.parse::<jiff::Timestamp>()
             .or_else(|_| Offset::UTC.to_timestamp(text.parse::<civil::DateTime>()?))
             .map(|instant| Self::from_unix_ms(instant.as_millisecond()))
-            .map_err(|_| BadTimestamp)
+            .map_err(|_| BAD_TIMESTAMP)
     }
 }
 
 serde_as_text!(Timestamp);
 
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("expected a whole number and a unit (s, m, h or d), such as 30m")]
-pub struct BadDuration;
+const BAD_DURATION: ParseError =
+    ParseError("expected a whole number and a unit (s, m, h or d), such as 30m");
 
 /// Reads `45s`, `30m`, `2h` or `7d`.
-pub fn parse_duration(text: &str) -> Result<Duration, BadDuration> {
+pub fn parse_duration(text: &str) -> Result<Duration, ParseError> {
     let text = text.trim().to_ascii_lowercase();
     let (number, unit_seconds) = [('s', 1), ('m', 60), ('h', 3_600), ('d', 86_400)]
         .into_iter()
         .find_map(|(unit, seconds)| Some((text.strip_suffix(unit)?, seconds)))
-        .ok_or(BadDuration)?;
-    let number: u32 = number.parse().map_err(|_| BadDuration)?;
+        .ok_or(BAD_DURATION)?;
+    let number: u32 = number.parse().map_err(|_| BAD_DURATION)?;
     Ok(Duration::from_secs(u64::from(number) * unit_seconds))
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub enum BadAge {
-    #[error("`m` could mean minutes or months; write minutes as 6min, and months in days, as 180d")]
-    Ambiguous,
-    #[error("expected a whole number and a unit (s, min, h or d), such as 30d")]
-    Malformed,
-}
+const AMBIGUOUS_AGE: ParseError = ParseError(
+    "`m` could mean minutes or months; write minutes as 6min, and months in days, as 180d",
+);
+const BAD_AGE: ParseError =
+    ParseError("expected a whole number and a unit (s, min, h or d), such as 30d");
 
 /// Reads the age past which data is destroyed: `45s`, `30min`, `2h` or `30d`.
-pub fn parse_age(text: &str) -> Result<Duration, BadAge> {
+pub fn parse_age(text: &str) -> Result<Duration, ParseError> {
     let text = text.trim().to_ascii_lowercase();
     let spelled_out = text.strip_suffix("in").filter(|short| short.ends_with('m'));
-    let age = parse_duration(spelled_out.unwrap_or(&text)).map_err(|_| BadAge::Malformed)?;
-    if text.ends_with('m') { Err(BadAge::Ambiguous) } else { Ok(age) }
+    let age = parse_duration(spelled_out.unwrap_or(&text)).map_err(|_| BAD_AGE)?;
+    if text.ends_with('m') { Err(AMBIGUOUS_AGE) } else { Ok(age) }
 }
 
 #[cfg(test)]
@@ -115,7 +113,7 @@ mod tests {
             assert_eq!(moment.to_string(), "2027-01-02T00:00:00.000Z");
             assert_eq!(moment.date_digits(), 20270102);
         }
-        assert_eq!("01/02/2027".parse::<Timestamp>(), Err(BadTimestamp));
+        assert_eq!("01/02/2027".parse::<Timestamp>(), Err(BAD_TIMESTAMP));
     }
 
     #[test]
@@ -127,9 +125,9 @@ mod tests {
     fn an_age_never_takes_months_for_minutes() {
         assert_eq!(parse_age("6MIN"), Ok(Duration::from_secs(360)));
         assert_eq!(parse_age("30D"), parse_age("720h"));
-        assert_eq!(["6M", "6m"].map(parse_age), [Err(BadAge::Ambiguous), Err(BadAge::Ambiguous)]);
+        assert_eq!(["6M", "6m"].map(parse_age), [Err(AMBIGUOUS_AGE), Err(AMBIGUOUS_AGE)]);
         for text in ["6", "6mo", "6ms", "1y", "6din", "min"] {
-            assert_eq!(parse_age(text), Err(BadAge::Malformed), "{text}");
+            assert_eq!(parse_age(text), Err(BAD_AGE), "{text}");
         }
     }
 
@@ -137,7 +135,7 @@ mod tests {
     fn durations_need_a_unit() {
         assert_eq!(parse_duration("2H"), Ok(Duration::from_secs(7_200)));
         for text in ["30", "m", "-1s", "1.5h", "3é"] {
-            assert_eq!(parse_duration(text), Err(BadDuration));
+            assert_eq!(parse_duration(text), Err(BAD_DURATION));
         }
     }
 }

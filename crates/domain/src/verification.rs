@@ -6,6 +6,7 @@ use crate::NextStep;
 use crate::journal::Anchor;
 
 named_enum! {
+    #[non_exhaustive]
     pub enum Flaw {
         EntryEdited = "entry_edited",
         EntryMissing = "entry_missing",

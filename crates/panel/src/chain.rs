@@ -1,13 +1,21 @@
 //! A diagnosis, as the pages draw it.
 
-use tallybook_domain::diagnostic::{Diagnosis, DiagnosisWriter, EdgeKind, Format, Status, Summary};
+use tallybook_domain::diagnostic::{
+    Diagnosis, DiagnosisWriter, EdgeKind, Format, Status, Summary, Theme,
+};
 
 use crate::board::Tag;
 use crate::show;
 
+/// The command that advice names for running a command under observation.
+pub const RUNNER: &str = "`tallybook run`";
+
 /// What "Copy reconciliation summary" copies: the text of `tallybook diagnose ID`.
 pub fn summary(diagnosis: &Diagnosis) -> String {
-    let (mut writer, mut text) = (DiagnosisWriter::in_detail(Format::Text, false), String::new());
+    let theme = Theme::PLAIN
+        .with_advice(|reason| reason.advice_naming_runner(RUNNER))
+        .with_json_output("`--format json`");
+    let (mut writer, mut text) = (DiagnosisWriter::in_detail(Format::Text, theme), String::new());
     writer.push(diagnosis, &mut text);
     writer.finish(&mut text);
     text

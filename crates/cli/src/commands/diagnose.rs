@@ -16,6 +16,7 @@ use crate::args::{Diagnose, DiagnoseFormat, DiagnosticOptions, Reconcile};
 use crate::context::Context;
 use crate::input;
 use crate::output::Output;
+use crate::wording::theme;
 
 const EVIDENCE_BYTES_MAX: usize = 1 << 30;
 
@@ -30,7 +31,7 @@ pub async fn diagnose(context: &Context, args: Diagnose, out: &mut Output) -> Re
     out.json |= format == Some(Format::Json);
     let start =
         if args.tasks.is_empty() { DiagnosisWriter::new } else { DiagnosisWriter::in_detail };
-    let mut writer = format.map(|format| start(format, out.paint.0));
+    let mut writer = format.map(|format| start(format, theme(out.paint.0)));
     let (mut gathered, mut text, mut failed) = (Evidence::default(), String::new(), false);
     let (options, all_reports) = (&args.options, format.is_none());
     each_page(context, options, &args.tasks, all_reports, out, |evidence, ids, now, out| {
@@ -59,7 +60,7 @@ pub async fn diagnose(context: &Context, args: Diagnose, out: &mut Output) -> Re
 pub async fn reconcile(context: &Context, args: Reconcile, out: &mut Output) -> Result<Exit> {
     out.json |= args.format == Format::Json;
     let format = if out.json { Format::Json } else { args.format };
-    let mut writer = ReconciliationWriter::new(format, out.paint.0);
+    let mut writer = ReconciliationWriter::new(format, theme(out.paint.0));
     let (mut text, mut failed) = (String::new(), false);
     each_page(context, &args.options, &[], true, out, |evidence, _, _, out| {
         let reconciliation = diagnostic::reconcile(&evidence);

@@ -129,6 +129,10 @@ fn body(given: args::Body) -> Result<Option<String>> {
 fn recorded(record: args::Record) -> Result<(domain::Claims, Payload)> {
     let read = |path| input::read_text("the payload", path, PAYLOAD_BYTES_MAX);
     let text = record.payload_file.as_deref().map(read).transpose()?.or(record.payload);
-    let payload = text.as_deref().map(Payload::parse).transpose()?;
+    let payload = text
+        .as_deref()
+        .map(Payload::parse)
+        .transpose()
+        .map_err(crate::wording::for_shell_payload)?;
     Ok((record.claims.into(), payload.unwrap_or_default()))
 }

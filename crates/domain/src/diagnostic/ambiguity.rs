@@ -14,11 +14,11 @@ use super::reason::Reason;
 pub(super) struct Ambiguities<'a> {
     owners: &'a Owners<'a>,
     /// For the position of a task, a key that fits it and others too.
-    keys: BTreeMap<usize, Key<'a>>,
+    keys: BTreeMap<usize, TaskReference<'a>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Key<'a> {
+struct TaskReference<'a> {
     location: &'a str,
     task_id: &'a str,
 }
@@ -33,7 +33,7 @@ impl<'a> Ambiguities<'a> {
         let mut by_tasks = BTreeMap::new();
         for (location, task_id) in attempts.chain(checks).chain(evals) {
             let (key, Range { start, end }) =
-                (Key { location, task_id }, owners.tasks.find(task_id));
+                (TaskReference { location, task_id }, owners.tasks.find(task_id));
             if end - start > 1 {
                 let least = by_tasks.entry((start, end)).or_insert(key);
                 *least = key.min(*least);
@@ -49,7 +49,7 @@ impl<'a> Ambiguities<'a> {
         let (key, rivals) = match tasks.copies(at) {
             copies @ [_, _, ..] => (None, copies),
             _ => {
-                let Key { location, task_id } = *self.keys.get(&at)?;
+                let TaskReference { location, task_id } = *self.keys.get(&at)?;
                 (Some(Source::new(location, "task_id", task_id)), &tasks.all[tasks.find(task_id)])
             }
         };

@@ -1,6 +1,6 @@
 //! The `report_to_check` edges: whether each check ran on the files that were reported.
 
-use super::current_report::Standing;
+use super::current_report::ReportChoice;
 use super::keys::{Groups, differ};
 use super::outcome::{Edge, EdgeKind, Finding, Source};
 use super::ownership::Owners;
@@ -47,12 +47,12 @@ impl<'a> Checks<'a> {
         Self { owners, by_task }
     }
 
-    pub fn edges(&self, at: usize, attempt_id: Option<&str>, standing: &Standing) -> Vec<Edge> {
-        let report = match *standing {
-            Standing::Current(report) | Standing::Best(report) => {
+    pub fn edges(&self, at: usize, attempt_id: Option<&str>, choice: &ReportChoice) -> Vec<Edge> {
+        let report = match *choice {
+            ReportChoice::Current(report) | ReportChoice::Best(report) => {
                 Some(self.owners.reports.all[report])
             }
-            Standing::None | Standing::Rivals(_) => None,
+            ReportChoice::None | ReportChoice::Rivals(_) => None,
         };
         let under_way = self.owners.tasks.all[at].is_under_way();
         let edge = |check: &Check| {
@@ -72,7 +72,7 @@ impl<'a> Checks<'a> {
 
 fn finding(run: Option<&CheckRun>, report: Option<&Report>) -> Finding {
     let reason = judge_check(run, report);
-    let Some((run, report)) = run.zip(report) else { return reason.alone() };
+    let Some((run, report)) = run.zip(report) else { return reason.without_sources() };
     let exit_code = Source::stated(&run.source, "exit_code", run.exit_code);
     let trees = [
         Source::stated(&run.source, "tree_before", run.tree_before.as_ref()),

@@ -3,15 +3,15 @@
 use std::collections::HashSet;
 
 use super::evidence::CurrentReport;
-use super::keys::{Key, differ};
-use super::outcome::{Finding, Source};
-use super::ownership::{Claim, Owners, SOURCES_MAX};
+use super::keys::{CaselessId, differ};
+use super::outcome::{Edge, EdgeKind, Finding, Source};
+use super::ownership::{OwnerStatement, Owners, SOURCES_MAX};
 use super::reason::{Reason, Status};
 use super::records::{Report, Task};
 
 /// The report that stands for a task, by its position.
 #[derive(Clone)]
-pub(super) enum Standing {
+pub(super) enum ReportChoice {
     None,
     /// The source marks it as the current one.
     Current(usize),
@@ -54,15 +54,15 @@ impl<'a> Reports<'a> {
         Self { owners, reasons, by_task }
     }
 
-    pub fn standing(
+    pub fn choose(
         &self,
         at: usize,
         attempt_id: Option<&str>,
         is_reviewed: impl Fn(usize) -> bool,
-    ) -> Standing {
+    ) -> ReportChoice {
         let task = self.owners.tasks.all[at];
         if !task.is_under_way() {
-            return Standing::None;
+            return ReportChoice::None;
         }
         let eligible = |&position: &usize| {
             let report = self.report(position);
@@ -76,42 +76,46 @@ impl<'a> Reports<'a> {
             (CurrentReport::Anchored, None) if !task.stage.is_submitted() => Vec::new(),
             (CurrentReport::Unreplaced, _) => match self.unreplaced(candidates, attempt_id) {
                 Ok(heads) => heads,
-                Err(chain) => return Standing::Rivals(chain),
+                Err(chain) => return ReportChoice::Rivals(chain),
             },
             _ => {
-                let best = candidates.max_by_key(|&it| (self.merit(it), is_reviewed(it)));
-                return best.map_or(Standing::None, Standing::Best);
+                let best = candidates.max_by_key(|&it| (self.link_rank(it), is_reviewed(it)));
+                return best.map_or(ReportChoice::None, ReportChoice::Best);
             }
         };
         match marked[..] {
-            [] => Standing::None,
-            [only] => Standing::Current(only),
-            _ => Standing::Rivals(marked),
+            [] => ReportChoice::None,
+            [only] => ReportChoice::Current(only),
+            _ => ReportChoice::Rivals(marked),
         }
     }
 
-    pub fn edge(&self, at: usize, standing: &Standing) -> Finding {
+    pub fn edge(&self, at: usize, choice: &ReportChoice) -> Edge {
+        Edge::new(EdgeKind::ReportToTask, self.finding(at, choice))
+    }
+
+    fn finding(&self, at: usize, choice: &ReportChoice) -> Finding {
         let task = self.owners.tasks.all[at];
         let mut named = self.by_task[at].iter();
         if let Some(&disputed) = named.find(|&&it| self.reasons[it].status() == Status::Conflict) {
             return self.owners.judge(self.report(disputed)).0;
         }
-        match *standing {
-            Standing::Current(position) | Standing::Best(position) => {
+        match *choice {
+            ReportChoice::Current(position) | ReportChoice::Best(position) => {
                 let report = self.report(position);
                 match self.owners.judge(report) {
                     (finding, _) if finding.reason.status() == Status::Conflict => finding,
                     (finding, _) => self.owned_elsewhere(at, report).unwrap_or(finding),
                 }
             }
-            Standing::Rivals(ref rivals) => {
+            ReportChoice::Rivals(ref rivals) => {
                 let sources =
                     rivals.iter().take(SOURCES_MAX).map(|&it| self.report(it).id_source());
                 Reason::ReportHeadAmbiguous.citing(sources)
             }
-            Standing::None if task.stage.is_submitted() => Reason::ReportNotFound
+            ReportChoice::None if task.stage.is_submitted() => Reason::ReportNotFound
                 .citing([anchor_source(task).unwrap_or_else(|| task.stage_source())]),
-            Standing::None => Reason::LifecycleDoesNotRequireReport.alone(),
+            ReportChoice::None => Reason::LifecycleDoesNotRequireReport.without_sources(),
         }
     }
 
@@ -119,7 +123,7 @@ impl<'a> Reports<'a> {
         self.owners.reports.all[position]
     }
 
-    fn merit(&self, position: usize) -> u8 {
+    fn link_rank(&self, position: usize) -> u8 {
         match self.reasons[position].status() {
             Status::Linked => 2,
             Status::Missing => 1,
@@ -135,7 +139,9 @@ impl<'a> Reports<'a> {
         attempt_id: Option<&str>,
     ) -> Result<Vec<usize>, Vec<usize>> {
         let chain: Vec<usize> = of
-            .filter(|&it| self.report(it).attempt_id.as_deref().map(Key) == attempt_id.map(Key))
+            .filter(|&it| {
+                self.report(it).attempt_id.as_deref().map(CaselessId) == attempt_id.map(CaselessId)
+            })
             .collect();
         let mut replaced = HashSet::new();
         for &replacement in chain.iter().filter(|&&it| !self.report(it).replaces.is_empty()) {
@@ -155,7 +161,8 @@ impl<'a> Reports<'a> {
     fn owned_elsewhere(&self, at: usize, report: &'a Report) -> Option<Finding> {
         let anchor = anchor_source(self.owners.tasks.all[at])?;
         let claims = self.owners.claims(report);
-        let other = claims.iter().find(|claim| !claim.tasks.contains(&at)).map(Claim::source)?;
+        let other =
+            claims.iter().find(|claim| !claim.tasks.contains(&at)).map(OwnerStatement::source)?;
         Some(Reason::ReportTaskKeyMismatch.citing([anchor, other]))
     }
 }

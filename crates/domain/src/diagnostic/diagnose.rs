@@ -3,20 +3,21 @@
 use std::collections::BTreeSet;
 
 use super::checks::Checks;
-use super::current_report::{Reports, Standing};
+use super::current_report::{ReportChoice, Reports};
 use super::evidence::Evidence;
-use super::keys::{Directory, Groups, Named, bare_id};
-use super::outcome::{Diagnosis, Edge, EdgeKind, Summary, TaskDiagnosis};
-use super::oversight::Oversight;
+use super::keys::{Groups, HasIds, IdIndex, bare_id};
+use super::outcome::{Diagnosis, Edge, Summary, TaskDiagnosis};
+use super::oversight::ReviewEdges;
 use super::ownership::Owners;
 use super::records::Task;
-use super::work::Work;
+use super::work::AttemptEdges;
 use crate::text::printable;
 use crate::time::Timestamp;
 
 /// An id that fits no task of the evidence.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("no task has the id {}", printable(.id))]
+#[non_exhaustive]
 pub struct UnknownTask {
     pub id: String,
 }
@@ -43,10 +44,7 @@ pub fn diagnose_tasks(
     Ok(diagnose_positions(&owners, positions.into_iter(), at))
 }
 
-fn select(
-    tasks: &Directory<Task>,
-    ids: &[impl AsRef<str>],
-) -> Result<BTreeSet<usize>, UnknownTask> {
+fn select(tasks: &IdIndex<Task>, ids: &[impl AsRef<str>]) -> Result<BTreeSet<usize>, UnknownTask> {
     let by_number = Groups::new(0..tasks.all.len(), |at| {
         tasks.all[at].short().0.rsplit('-').next()?.parse::<u64>().ok()
     });
@@ -69,28 +67,26 @@ fn diagnose_positions(
     positions: impl Iterator<Item = usize>,
     now: Timestamp,
 ) -> Diagnosis {
-    let work = Work::new(owners, now);
+    let work = AttemptEdges::new(owners, now);
     let reports = Reports::new(owners);
-    let oversight = Oversight::new(owners);
+    let oversight = ReviewEdges::new(owners);
     let checks = Checks::new(owners);
     let tasks = positions.map(|at| {
         let task = owners.tasks.all[at];
         let attempt = work.current_attempt(at);
         let attempt_id = attempt.map(|it| &it.attempt_id).or(task.current_attempt_id.as_ref());
         let attempt_id = attempt_id.map(String::as_str);
-        let standing = reports.standing(at, attempt_id, |it| oversight.is_reviewed(it));
-        let findings = (work.edges(at, attempt).into_iter())
-            .chain([reports.edge(at, &standing)])
-            .chain(oversight.edges(at, &standing));
-        let edges: Vec<Edge> = (EdgeKind::ALL.iter().zip(findings))
-            .map(|(&edge, finding)| Edge::new(edge, finding))
-            .chain(checks.edges(at, attempt_id, &standing))
+        let choice = reports.choose(at, attempt_id, |it| oversight.is_reviewed(it));
+        let edges: Vec<Edge> = (work.edges(at, attempt).into_iter())
+            .chain([reports.edge(at, &choice)])
+            .chain(oversight.edges(at, &choice))
+            .chain(checks.edges(at, attempt_id, &choice))
             .collect();
         TaskDiagnosis {
             task_id: task.task_id.clone(),
             stage: task.stage,
-            current_final_report_id: match standing {
-                Standing::Current(report) => Some(owners.reports.all[report].report_id.clone()),
+            current_final_report_id: match choice {
+                ReportChoice::Current(report) => Some(owners.reports.all[report].report_id.clone()),
                 _ => None,
             },
             summary: Summary::of(edges.iter().map(|edge| edge.status)),

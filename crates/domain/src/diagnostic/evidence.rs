@@ -62,6 +62,7 @@ pub struct Evidence {
 
 named_enum! {
     /// A kind of record that a source may have no notion of.
+    #[non_exhaustive]
     pub enum RecordKind {
         Attempts = "attempts",
         Leases = "leases",

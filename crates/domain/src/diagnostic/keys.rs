@@ -18,9 +18,9 @@ pub fn bare_id(reference: &str) -> &str {
 
 /// Text that compares without regard to ASCII letter case.
 #[derive(Clone, Copy)]
-pub(super) struct Key<'a>(pub &'a str);
+pub(super) struct CaselessId<'a>(pub &'a str);
 
-impl Key<'_> {
+impl CaselessId<'_> {
     fn folded(self) -> impl Iterator<Item = u8> {
         self.0.bytes().map(|byte| byte.to_ascii_uppercase())
     }
@@ -30,27 +30,27 @@ impl Key<'_> {
     }
 }
 
-impl PartialEq for Key<'_> {
+impl PartialEq for CaselessId<'_> {
     fn eq(&self, other: &Self) -> bool {
         self.0.eq_ignore_ascii_case(other.0)
     }
 }
 
-impl Eq for Key<'_> {}
+impl Eq for CaselessId<'_> {}
 
-impl Ord for Key<'_> {
+impl Ord for CaselessId<'_> {
     fn cmp(&self, other: &Self) -> Ordering {
         self.folded().cmp(other.folded())
     }
 }
 
-impl PartialOrd for Key<'_> {
+impl PartialOrd for CaselessId<'_> {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }
 }
 
-impl Hash for Key<'_> {
+impl Hash for CaselessId<'_> {
     fn hash<H: Hasher>(&self, state: &mut H) {
         let mut buffer = [0; 64];
         for chunk in self.0.as_bytes().chunks(buffer.len()) {
@@ -64,7 +64,7 @@ impl Hash for Key<'_> {
 
 /// Whether both sides state a key, and the keys differ.
 pub(super) fn differ(one: Option<&str>, other: Option<&str>) -> bool {
-    one.zip(other).is_some_and(|(one, other)| Key(one) != Key(other))
+    one.zip(other).is_some_and(|(one, other)| CaselessId(one) != CaselessId(other))
 }
 
 /// Records by a key that several may share. Each list is sorted, so input order never shows.
@@ -88,26 +88,26 @@ impl<K: Hash + Eq, T: Ord + Copy> Groups<K, T> {
 }
 
 /// A record that answers to an id, and perhaps to a shorter one.
-pub(super) trait Named: Ord {
+pub(super) trait HasIds: Ord {
     fn ids(&self) -> (&str, Option<&str>);
 
-    fn id(&self) -> Key<'_> {
-        Key(self.ids().0)
+    fn id(&self) -> CaselessId<'_> {
+        CaselessId(self.ids().0)
     }
 
-    fn short(&self) -> Key<'_> {
+    fn short(&self) -> CaselessId<'_> {
         let (id, short) = self.ids();
-        Key(short.filter(|short| Key(id).starts_with(short)).unwrap_or(id))
+        CaselessId(short.filter(|short| CaselessId(id).starts_with(short)).unwrap_or(id))
     }
 }
 
-impl Named for Task {
+impl HasIds for Task {
     fn ids(&self) -> (&str, Option<&str>) {
         (&self.task_id, self.short_id.as_deref())
     }
 }
 
-impl Named for Report {
+impl HasIds for Report {
     fn ids(&self) -> (&str, Option<&str>) {
         (&self.report_id, self.short_id.as_deref())
     }
@@ -115,13 +115,13 @@ impl Named for Report {
 
 /// Named records in output order. Those that one reference fits lie side by side, so a lookup
 /// answers with a range of positions.
-pub(super) struct Directory<'a, T> {
+pub(super) struct IdIndex<'a, T> {
     pub all: Vec<&'a T>,
-    by_short_id: HashMap<Key<'a>, Range<usize>>,
+    by_short_id: HashMap<CaselessId<'a>, Range<usize>>,
     longest_short_id: usize,
 }
 
-impl<'a, T: Named> Directory<'a, T> {
+impl<'a, T: HasIds> IdIndex<'a, T> {
     pub fn new(records: &'a [T]) -> Self {
         // Shorter ids come first, so that number 999 stands before number 1000.
         let mut keyed: Vec<_> =
@@ -138,14 +138,14 @@ impl<'a, T: Named> Directory<'a, T> {
     /// The records that a reference fits. A short id fits all that have it; a longer reference
     /// picks from them those whose id it is or, failing that, begins.
     pub fn find(&self, reference: &str) -> Range<usize> {
-        if let Some(group) = self.by_short_id.get(&Key(reference)) {
+        if let Some(group) = self.by_short_id.get(&CaselessId(reference)) {
             return group.clone();
         }
         let Some(group) = self.group_extended_by(reference) else { return 0..0 };
         let members = &self.all[group.clone()];
-        let before = members.partition_point(|it| it.id() < Key(reference));
+        let before = members.partition_point(|it| it.id() < CaselessId(reference));
         let rest = &members[before..];
-        let fitting = match rest.partition_point(|it| it.id() == Key(reference)) {
+        let fitting = match rest.partition_point(|it| it.id() == CaselessId(reference)) {
             0 => rest.partition_point(|it| it.id().starts_with(reference)),
             exact => exact,
         };
@@ -170,7 +170,7 @@ impl<'a, T: Named> Directory<'a, T> {
     fn group_extended_by(&self, reference: &str) -> Option<Range<usize>> {
         let cuts = reference.char_indices().take_while(|&(at, _)| at <= self.longest_short_id);
         cuts.filter(|(_, c)| !c.is_ascii_alphanumeric())
-            .filter_map(|(at, _)| self.by_short_id.get(&Key(&reference[..at])))
+            .filter_map(|(at, _)| self.by_short_id.get(&CaselessId(&reference[..at])))
             .filter(|group| self.all[group.end - 1].ids().1.is_some())
             .last()
             .cloned()

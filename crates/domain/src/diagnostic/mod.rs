@@ -36,4 +36,4 @@ pub use records::{
     Action, Attempt, Check, CheckRun, Eval, Execution, Lease, Ownership, Pin, Problem, Report,
     Review, Task, Witness,
 };
-pub use render::{DiagnosisWriter, Format, ReconciliationWriter};
+pub use render::{DiagnosisWriter, Format, ReconciliationWriter, Theme, Tone};

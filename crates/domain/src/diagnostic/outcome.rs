@@ -24,6 +24,7 @@ pub struct Diagnosis {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct TaskDiagnosis {
     pub task_id: String,
     pub stage: Stage,
@@ -48,6 +49,7 @@ named_enum! {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Edge {
     pub edge: EdgeKind,
     /// The command, on a `report_to_check` edge.
@@ -80,6 +82,7 @@ pub struct Reconciliation {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct ReportRow {
     pub report_id: String,
     pub path: Option<String>,
@@ -135,7 +138,7 @@ impl Reason {
         Finding { reason: self, sources: sources.into_iter().collect() }
     }
 
-    pub(super) fn alone(self) -> Finding {
+    pub(super) fn without_sources(self) -> Finding {
         self.citing([])
     }
 }
@@ -206,6 +209,7 @@ fn sorted(problems: &[Problem]) -> Vec<Problem> {
 
 named_enum! {
     /// What makes a result count as a failure. A paged result fails if any page does.
+    #[non_exhaustive]
     pub enum FailOn {
         /// Anything unproven: a missing edge, a conflict, a problem, or an action or a report's
         /// owner that is merely observed.

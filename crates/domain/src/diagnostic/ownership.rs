@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::evidence::{Evidence, RecordKind};
-use super::keys::{Directory, Groups, Key};
+use super::keys::{CaselessId, Groups, IdIndex};
 use super::outcome::{Finding, Reconciliation, ReportRow, Source};
 use super::reason::{Reason, Status};
 use super::records::{Attempt, Pin, Report, Task, Witness};
@@ -30,7 +30,7 @@ pub fn reconcile(evidence: &Evidence) -> Reconciliation {
 }
 
 /// One statement of a report's owner, with the tasks that it fits.
-pub(super) struct Claim<'a> {
+pub(super) struct OwnerStatement<'a> {
     by: Witness,
     location: &'a str,
     key: &'a str,
@@ -38,7 +38,7 @@ pub(super) struct Claim<'a> {
     pub tasks: Range<usize>,
 }
 
-impl Claim<'_> {
+impl OwnerStatement<'_> {
     pub fn source(&self) -> Source {
         Source::new(self.location, self.key, self.task_id)
     }
@@ -46,7 +46,7 @@ impl Claim<'_> {
     fn contradicts(&self, other: &Self) -> bool {
         if self.tasks.is_empty() && other.tasks.is_empty() {
             let extends = |long: &str, short: &str| {
-                Key(long).starts_with(short)
+                CaselessId(long).starts_with(short)
                     && !long[short.len()..].starts_with(char::is_alphanumeric)
             };
             return !extends(self.task_id, other.task_id) && !extends(other.task_id, self.task_id);
@@ -74,20 +74,20 @@ impl Task {
 /// The indexes that judging a report needs.
 pub(super) struct Owners<'a> {
     pub evidence: &'a Evidence,
-    pub tasks: Directory<'a, Task>,
-    pub reports: Directory<'a, Report>,
-    pub attempts: Groups<Key<'a>, &'a Attempt>,
-    pins: Groups<Key<'a>, &'a Pin>,
+    pub tasks: IdIndex<'a, Task>,
+    pub reports: IdIndex<'a, Report>,
+    pub attempts: Groups<CaselessId<'a>, &'a Attempt>,
+    pins: Groups<CaselessId<'a>, &'a Pin>,
 }
 
 impl<'a> Owners<'a> {
     pub fn new(evidence: &'a Evidence) -> Self {
         Self {
             evidence,
-            tasks: Directory::new(&evidence.tasks),
-            reports: Directory::new(&evidence.reports),
-            attempts: Groups::new(&evidence.attempts, |it| Some(Key(&it.attempt_id))),
-            pins: Groups::new(&evidence.pins, |it| Some(Key(&it.report_id))),
+            tasks: IdIndex::new(&evidence.tasks),
+            reports: IdIndex::new(&evidence.reports),
+            attempts: Groups::new(&evidence.attempts, |it| Some(CaselessId(&it.attempt_id))),
+            pins: Groups::new(&evidence.pins, |it| Some(CaselessId(&it.report_id))),
         }
     }
 
@@ -96,14 +96,15 @@ impl<'a> Owners<'a> {
         self.tasks.find(reference).contains(&task)
     }
 
-    pub fn claims(&self, report: &'a Report) -> Vec<Claim<'a>> {
-        let claim = |by, source: &'a str, key: &'a Option<String>, task_id: &'a str| Claim {
-            by,
-            location: if source.is_empty() { report.location() } else { source },
-            key: key.as_deref().unwrap_or("task_id"),
-            task_id,
-            tasks: self.tasks.find(task_id),
-        };
+    pub fn claims(&self, report: &'a Report) -> Vec<OwnerStatement<'a>> {
+        let claim =
+            |by, source: &'a str, key: &'a Option<String>, task_id: &'a str| OwnerStatement {
+                by,
+                location: if source.is_empty() { report.location() } else { source },
+                key: key.as_deref().unwrap_or("task_id"),
+                task_id,
+                tasks: self.tasks.find(task_id),
+            };
         let own =
             report.task_id.iter().map(|id| claim(Witness::Document, "", &report.task_key, id));
         let others =
@@ -129,12 +130,16 @@ impl<'a> Owners<'a> {
                     Some(_) if report.late => Reason::ReportOfSupersededAttempt,
                     Some(_) => Reason::ReportTaskStableKeyMatch,
                 };
-                reason.citing(claims.iter().map(Claim::source))
+                reason.citing(claims.iter().map(OwnerStatement::source))
             });
         (finding, owner)
     }
 
-    fn disputed_owner(&self, claims: &[Claim], narrowest: &Claim) -> Option<Finding> {
+    fn disputed_owner(
+        &self,
+        claims: &[OwnerStatement],
+        narrowest: &OwnerStatement,
+    ) -> Option<Finding> {
         let by = |witness| claims.iter().filter(move |claim| claim.by == witness);
         for ledger in by(Witness::Ledger) {
             if let Some(action) = by(Witness::Action).find(|action| action.contradicts(ledger)) {
@@ -144,7 +149,9 @@ impl<'a> Owners<'a> {
         }
         // Ranges nest or lie apart, so claims that all fit the narrowest also fit each other.
         if claims.iter().any(|claim| claim.contradicts(narrowest)) {
-            return Some(Reason::ReportTaskKeyMismatch.citing(claims.iter().map(Claim::source)));
+            return Some(
+                Reason::ReportTaskKeyMismatch.citing(claims.iter().map(OwnerStatement::source)),
+            );
         }
         let fitting = &self.tasks.all[narrowest.tasks.clone()];
         (fitting.len() > 1).then(|| {
@@ -155,8 +162,10 @@ impl<'a> Owners<'a> {
 
     fn changed_since_pinned(&self, report: &'a Report) -> Option<Finding> {
         let present = report.digests.first()?;
-        let mut pins = self.pins.get(Some(Key(&report.report_id)));
-        let pin = pins.find(|pin| report.digests.iter().all(|it| Key(it) != Key(&pin.digest)))?;
+        let mut pins = self.pins.get(Some(CaselessId(&report.report_id)));
+        let pin = pins.find(|pin| {
+            report.digests.iter().all(|it| CaselessId(it) != CaselessId(&pin.digest))
+        })?;
         Some(Reason::EvidenceDigestMismatch.citing([
             Source::new(&pin.source, "evidence_digest", &pin.digest),
             Source::new(report.location(), "digest", present),
@@ -165,7 +174,7 @@ impl<'a> Owners<'a> {
 
     fn foreign_attempt(&self, report: &'a Report, owner: usize) -> Option<Finding> {
         let attempt_id = report.attempt_id.as_deref()?;
-        let attempts = self.attempts.get(Some(Key(attempt_id)));
+        let attempts = self.attempts.get(Some(CaselessId(attempt_id)));
         if !self.evidence.keeps(RecordKind::Attempts)
             || attempts.clone().any(|attempt| self.names(&attempt.task_id, owner))
         {
@@ -179,7 +188,7 @@ impl<'a> Owners<'a> {
         Some(Reason::ReportAttemptMismatch.citing(sides.into_iter().chain(elsewhere)))
     }
 
-    fn unstated_owner(&self, report: &Report, claims: &[Claim]) -> Option<Finding> {
+    fn unstated_owner(&self, report: &Report, claims: &[OwnerStatement]) -> Option<Finding> {
         let silent = |witness| claims.iter().all(|claim| claim.by != witness);
         let location = report.location();
         if silent(Witness::Document) {
@@ -195,6 +204,6 @@ impl<'a> Owners<'a> {
         [(Witness::Ledger, Reason::LedgerTaskMissing), (Witness::Action, Reason::ActionTaskMissing)]
             .into_iter()
             .find(|&(witness, _)| expected.contains(&witness) && silent(witness))
-            .map(|(_, reason)| reason.citing(claims.iter().map(Claim::source)))
+            .map(|(_, reason)| reason.citing(claims.iter().map(OwnerStatement::source)))
     }
 }

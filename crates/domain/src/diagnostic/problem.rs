@@ -1,6 +1,7 @@
 //! The usual codes of a [`Problem`](super::Problem). A source may use others.
 
 named_enum! {
+    #[non_exhaustive]
     pub enum ProblemKind {
         FrontMatterMissing = "front_matter_missing",
         Malformed = "malformed",
@@ -30,14 +31,14 @@ impl ProblemKind {
                 ("A link leads out of the project.", "Put the file itself in the project.")
             }
             Self::FileMoved => {
-                ("A file kept moving while the folder was read.", "Run the command again.")
+                ("A file kept moving while the folder was read.", "Read the folder again.")
             }
             Self::IntegrityMismatch => {
                 ("A skill record does not match its HMAC.", "Do not rely on that record.")
             }
             Self::MoreProblems => (
                 "A log has over 100 bad lines; the rest are only counted.",
-                "Mend the first ones, and run it again.",
+                "Mend the first ones, and read the log again.",
             ),
         }
     }

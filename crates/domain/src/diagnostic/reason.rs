@@ -25,6 +25,7 @@ impl Status {
 
 /// An entry of the catalogue.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
 pub struct Explanation {
     pub code: Reason,
     pub status: Status,
@@ -42,6 +43,7 @@ macro_rules! reasons {
     ($($status:ident { $($name:ident = $code:literal, $meaning:literal $(, $advice:literal)?;)+ })+) => {
         named_enum! {
             /// Why an edge or a report has its status. Each reason has one status.
+            #[non_exhaustive]
             pub enum Reason { $($(#[doc = $meaning] $name = $code,)+)+ }
         }
 
@@ -63,6 +65,21 @@ macro_rules! reasons {
 impl Reason {
     pub fn status(self) -> Status {
         self.explanation().status
+    }
+
+    /// Returns advice that names `runner`, your tool for running commands under observation.
+    /// Returns `None` if this reason's advice is not about running commands.
+    pub fn advice_naming_runner(self, runner: &str) -> Option<String> {
+        let observe = "Have agents run commands where they are observed, such as through";
+        match self {
+            Self::ActionNotFound => Some(format!("Check the work yourself. {observe} {runner}.")),
+            Self::ActionSelfReported => Some(format!("{observe} {runner}.")),
+            Self::CheckNotRun => Some(format!(
+                "Have exactly that command run through {runner}, at the root of the working \
+                 tree, before the report."
+            )),
+            _ => None,
+        }
     }
 }
 
@@ -124,14 +141,13 @@ reasons! {
             "Check that the agent started, and that its session's records are in this evidence.";
         ActionNotFound = "action_not_found",
             "The work was handed in, but no action of the attempt was recorded.",
-            "Check the work yourself. Have agents run commands where they are observed, \
-             such as through `tallybook run`.";
+            "Check the work yourself. Have agents run commands where they are observed.";
         ReportNotFound = "report_not_found",
             "The task counts as handed in, but no final report is connected to it.",
             "Ask for a final report. If one exists, make it name this task as its owner.";
         CheckNotRun = "check_not_run",
             "The check was not run in the current attempt, as far as anything recorded shows.",
-            "Have exactly that command run through `tallybook run`, at the root of the working \
+            "Have exactly that command run where it is observed, at the root of the working \
              tree, before the report.";
         CheckOutcomeUnknown = "check_outcome_unknown",
             "The latest run of the check started, but its end is not on record.",
@@ -168,7 +184,7 @@ reasons! {
     ObserverOnly {
         ActionSelfReported = "action_self_reported",
             "The attempt's actions rest on the agent's word alone.",
-            "Have agents run commands where they are observed, such as through `tallybook run`.";
+            "Have agents run commands where they are observed.";
         ReportCitesTaskOnly = "report_cites_task_only",
             "The report lists a task among its references, which does not say that it owns it.",
             "If the report answers that task, add the task's id to it, as `task_id`.";

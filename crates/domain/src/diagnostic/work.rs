@@ -2,33 +2,36 @@
 
 use super::ambiguity::Ambiguities;
 use super::evidence::RecordKind;
-use super::keys::{Groups, Key, differ};
-use super::outcome::{Finding, Source};
+use super::keys::{CaselessId, Groups, differ};
+use super::outcome::{Edge, EdgeKind, Finding, Source};
 use super::ownership::Owners;
 use super::reason::Reason;
 use super::records::{Action, Attempt, Execution, Lease, Task};
 use crate::stage::Stage;
 use crate::time::Timestamp;
 
-/// How a record is tied to an attempt. Naming the attempt rules the session out.
+/// How a record is linked_to to an attempt. Naming the attempt rules the session out.
 #[derive(PartialEq, Eq, Hash)]
-enum Tie<'a> {
-    Attempt(Key<'a>),
-    Session(Key<'a>),
+enum AttemptLink<'a> {
+    Attempt(CaselessId<'a>),
+    Session(CaselessId<'a>),
 }
 
-impl<'a> Tie<'a> {
+impl<'a> AttemptLink<'a> {
     fn new(attempt_id: Option<&'a str>, session_id: Option<&'a str>) -> Option<Self> {
-        attempt_id.map(Key).map(Self::Attempt).or(session_id.map(Key).map(Self::Session))
+        attempt_id
+            .map(CaselessId)
+            .map(Self::Attempt)
+            .or(session_id.map(CaselessId).map(Self::Session))
     }
 }
 
-fn tied<'a, T: Ord + Copy>(
-    records: &Groups<Tie<'a>, T>,
+fn linked_to<'a, T: Ord + Copy>(
+    records: &Groups<AttemptLink<'a>, T>,
     attempt: &'a Attempt,
 ) -> impl Iterator<Item = T> + Clone {
-    let by_session = records.get(Tie::new(None, attempt.session_id.as_deref()));
-    records.get(Tie::new(Some(&attempt.attempt_id), None)).chain(by_session)
+    let by_session = records.get(AttemptLink::new(None, attempt.session_id.as_deref()));
+    records.get(AttemptLink::new(Some(&attempt.attempt_id), None)).chain(by_session)
 }
 
 impl Task {
@@ -52,18 +55,18 @@ impl Attempt {
     }
 }
 
-pub(super) struct Work<'a> {
+pub(super) struct AttemptEdges<'a> {
     owners: &'a Owners<'a>,
     now: Timestamp,
     ambiguities: Ambiguities<'a>,
     attempts_by_task: Groups<usize, &'a Attempt>,
-    leases_by_id: Groups<Key<'a>, &'a Lease>,
-    leases_by_attempt: Groups<Key<'a>, &'a Lease>,
-    executions: Groups<Tie<'a>, &'a Execution>,
-    actions: Groups<Tie<'a>, &'a Action>,
+    leases_by_id: Groups<CaselessId<'a>, &'a Lease>,
+    leases_by_attempt: Groups<CaselessId<'a>, &'a Lease>,
+    executions: Groups<AttemptLink<'a>, &'a Execution>,
+    actions: Groups<AttemptLink<'a>, &'a Action>,
 }
 
-impl<'a> Work<'a> {
+impl<'a> AttemptEdges<'a> {
     pub fn new(owners: &'a Owners<'a>, now: Timestamp) -> Self {
         let all = owners.evidence;
         Self {
@@ -71,13 +74,13 @@ impl<'a> Work<'a> {
             now,
             ambiguities: Ambiguities::new(owners),
             attempts_by_task: Groups::new(&all.attempts, |it| owners.tasks.find_one(&it.task_id)),
-            leases_by_id: Groups::new(&all.leases, |it| Some(Key(&it.lease_id))),
-            leases_by_attempt: Groups::new(&all.leases, |it| Some(Key(&it.attempt_id))),
+            leases_by_id: Groups::new(&all.leases, |it| Some(CaselessId(&it.lease_id))),
+            leases_by_attempt: Groups::new(&all.leases, |it| Some(CaselessId(&it.attempt_id))),
             executions: Groups::new(&all.executions, |it| {
-                Tie::new(it.attempt_id.as_deref(), Some(&it.session_id))
+                AttemptLink::new(it.attempt_id.as_deref(), Some(&it.session_id))
             }),
             actions: Groups::new(&all.actions, |it| {
-                Tie::new(it.attempt_id.as_deref(), it.session_id.as_deref())
+                AttemptLink::new(it.attempt_id.as_deref(), it.session_id.as_deref())
             }),
         }
     }
@@ -88,7 +91,7 @@ impl<'a> Work<'a> {
             return None;
         }
         if let Some(id) = &task.current_attempt_id {
-            let mut named = self.owners.attempts.get(Some(Key(id)));
+            let mut named = self.owners.attempts.get(Some(CaselessId(id)));
             return named.find(|attempt| self.owners.names(&attempt.task_id, at));
         }
         let only = |wanted: fn(&&Attempt) -> bool| {
@@ -98,21 +101,30 @@ impl<'a> Work<'a> {
         only(|_| true).or_else(|| only(|attempt| !attempt.abandoned))
     }
 
-    pub fn edges(&self, at: usize, attempt: Option<&'a Attempt>) -> [Finding; 4] {
-        let edge = |kind, unavailable: Reason, found: Option<Finding>| match found {
-            _ if !self.owners.evidence.keeps(kind) => Reason::NotRecordedBySource.alone(),
+    pub fn edges(&self, at: usize, attempt: Option<&'a Attempt>) -> [Edge; 4] {
+        let if_kept = |kind, unavailable: Reason, found: Option<Finding>| match found {
+            _ if !self.owners.evidence.keeps(kind) => Reason::NotRecordedBySource.without_sources(),
             Some(finding) => finding,
-            None => unavailable.alone(),
+            None => unavailable.without_sources(),
         };
         let lease = attempt.map(|it| self.lease(at, it));
         let execution = attempt.map(|it| self.execution(at, it));
-        let executed = attempt.filter(|it| tied(&self.executions, it).next().is_some());
+        let executed = attempt.filter(|it| linked_to(&self.executions, it).next().is_some());
         let action = executed.map(|it| self.action(at, it));
         [
-            self.attempt(at, attempt),
-            edge(RecordKind::Leases, Reason::AttemptNotAvailable, lease),
-            edge(RecordKind::Executions, Reason::AttemptNotAvailable, execution),
-            edge(RecordKind::Actions, Reason::ExecutionNotAvailable, action),
+            Edge::new(EdgeKind::TaskToAttempt, self.attempt(at, attempt)),
+            Edge::new(
+                EdgeKind::AttemptToLease,
+                if_kept(RecordKind::Leases, Reason::AttemptNotAvailable, lease),
+            ),
+            Edge::new(
+                EdgeKind::AttemptToExecution,
+                if_kept(RecordKind::Executions, Reason::AttemptNotAvailable, execution),
+            ),
+            Edge::new(
+                EdgeKind::ExecutionToAction,
+                if_kept(RecordKind::Actions, Reason::ExecutionNotAvailable, action),
+            ),
         ]
     }
 
@@ -122,10 +134,10 @@ impl<'a> Work<'a> {
             return conflict;
         }
         if !self.owners.evidence.keeps(RecordKind::Attempts) {
-            return Reason::NotRecordedBySource.alone();
+            return Reason::NotRecordedBySource.without_sources();
         }
         if !task.is_under_way() {
-            return Reason::LifecycleDoesNotRequireAttempt.alone();
+            return Reason::LifecycleDoesNotRequireAttempt.without_sources();
         }
         let Some(attempt) = attempt else {
             let value = task.current_attempt_id.clone();
@@ -145,8 +157,8 @@ impl<'a> Work<'a> {
     }
 
     fn lease(&self, at: usize, attempt: &'a Attempt) -> Finding {
-        let named = self.leases_by_id.get(attempt.lease_id.as_deref().map(Key));
-        let leases = named.chain(self.leases_by_attempt.get(Some(Key(&attempt.attempt_id))));
+        let named = self.leases_by_id.get(attempt.lease_id.as_deref().map(CaselessId));
+        let leases = named.chain(self.leases_by_attempt.get(Some(CaselessId(&attempt.attempt_id))));
         if let Some(sides) = leases.clone().find_map(|it| self.lease_dispute(at, attempt, it)) {
             return Reason::AttemptLeaseKeyMismatch.citing(sides);
         }
@@ -178,7 +190,7 @@ impl<'a> Work<'a> {
     }
 
     fn execution(&self, at: usize, attempt: &'a Attempt) -> Finding {
-        let mut executions = tied(&self.executions, attempt);
+        let mut executions = linked_to(&self.executions, attempt);
         let dispute = |it: &Execution| self.task_dispute(at, attempt, &it.task_id, &it.source);
         if let Some(sides) = executions.clone().find_map(dispute) {
             return Reason::ExecutionTaskMismatch.citing(sides);
@@ -191,7 +203,7 @@ impl<'a> Work<'a> {
     }
 
     fn action(&self, at: usize, attempt: &'a Attempt) -> Finding {
-        let mut actions = tied(&self.actions, attempt);
+        let mut actions = linked_to(&self.actions, attempt);
         let dispute = |it: &Action| self.task_dispute(at, attempt, &it.task_id, &it.source);
         let mut own = actions.clone().filter(|it| dispute(it).is_none());
         if let Some(action) = own.clone().find(|it| !it.self_reported).or_else(|| own.next()) {
@@ -210,7 +222,7 @@ impl<'a> Work<'a> {
             None if self.owners.tasks.all[at].stage.is_submitted() => {
                 Reason::ActionNotFound.citing([attempt.id_source()])
             }
-            None => Reason::ActionNotYetRequired.alone(),
+            None => Reason::ActionNotYetRequired.without_sources(),
         }
     }
 

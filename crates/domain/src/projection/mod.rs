@@ -4,15 +4,16 @@
 //! field that nobody thought of stays hidden. Describe your event as a [`SourceEvent`], and pass it
 //! to [`Consumer::project`] for each kind of reader.
 
+mod fields;
 mod registered;
 mod summary;
 
+pub use fields::EventFields;
 pub use registered::{ACTION_TYPES, Registered, Usage, base_name};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::id::{Id, TaskId};
-use crate::request::{Priority, Verdict, WorkOutcome};
 use crate::session::{Binding, BindingReason, EvidenceSource};
 use crate::time::Timestamp;
 
@@ -109,26 +110,6 @@ pub struct Event<I = Id, T = TaskId> {
     pub evidence_source: EvidenceSource,
     pub projected_summary: String,
     pub payload: EventFields,
-}
-
-/// The registered fields that a consumer may see, and the terms of the ledger's own facts.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct EventFields {
-    #[serde(flatten)]
-    pub fields: Registered,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub skill: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub priority: Option<Priority>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub revision: Option<u32>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub outcome: Option<WorkOutcome>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub verdict: Option<Verdict>,
-    /// The report, review, session or event that the fact is about.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub subject_id: Option<Id>,
 }
 
 impl Consumer {

@@ -60,7 +60,7 @@ impl Registered {
 
     /// What may be shown of a skill's payload, or of a known action's.
     pub fn of(payload: &Value, root: Option<&str>) -> Self {
-        let count = |value| whole(value)?.try_into().ok();
+        let count = |value| as_integer(value)?.try_into().ok();
         let usage = Usage {
             input_tokens: count(&payload["usage"]["input_tokens"]),
             output_tokens: count(&payload["usage"]["output_tokens"]),
@@ -68,12 +68,12 @@ impl Registered {
         let duration = payload["duration_ms"].as_f64().filter(|ms| *ms >= 0.0);
         Self {
             ok: payload["ok"].as_bool(),
-            exit_code: whole(&payload["exit_code"]),
+            exit_code: as_integer(&payload["exit_code"]),
             duration_ms: duration.map(|ms| ms.round() as u64),
-            code: payload["code"].as_str().and_then(token),
-            model: payload["model"].as_str().and_then(token),
+            code: payload["code"].as_str().and_then(single_word),
+            model: payload["model"].as_str().and_then(single_word),
             usage: (usage != Usage::default()).then_some(usage),
-            tool: payload["tool"].as_str().and_then(token),
+            tool: payload["tool"].as_str().and_then(single_word),
             program: payload["program"].as_str().and_then(base_name),
             path: payload["path"].as_str().and_then(|path| project_path(path, root)),
         }
@@ -87,13 +87,13 @@ impl Registered {
 }
 
 /// Some JSON writers give every number a decimal point.
-fn whole(number: &Value) -> Option<i64> {
+fn as_integer(number: &Value) -> Option<i64> {
     let exact = |it: &f64| it.fract() == 0.0 && it.abs() < 1e15;
     number.as_i64().or_else(|| number.as_f64().filter(exact).map(|it| it as i64))
 }
 
 /// One word, such as `ENOENT` or `vendor/model:8b`: no prose, assignment, address or URL.
-fn token(value: &str) -> Option<String> {
+fn single_word(value: &str) -> Option<String> {
     let value = text::canonical(value);
     let allowed = |c: char| c.is_alphanumeric() || "_-.:/+[]".contains(c);
     let fits = (1..=IDENTIFIER_CHARS_MAX).contains(&value.chars().count());
@@ -105,7 +105,7 @@ pub fn base_name(program: &str) -> Option<String> {
     if program.contains(|c: char| c.is_whitespace() || c == '=') || program.contains("://") {
         return None;
     }
-    token(program.rsplit(['/', '\\']).next()?)
+    single_word(program.rsplit(['/', '\\']).next()?)
 }
 
 fn project_path(path: &str, root: Option<&str>) -> Option<String> {

@@ -1,6 +1,6 @@
 //! One line about an event, from what its consumer may see anyway.
 
-use super::EventFields;
+use super::fields::EventFields;
 use crate::session::{Binding, BindingReason};
 
 pub(super) fn compose(subject: String, reason: BindingReason, payload: &EventFields) -> String {

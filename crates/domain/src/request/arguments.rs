@@ -6,8 +6,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Payload;
-use super::Scope;
+use super::payload::Payload;
+use super::scope::Scope;
 use crate::id::Id;
 use crate::journal::Hash;
 

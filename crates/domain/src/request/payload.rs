@@ -16,7 +16,7 @@ const REGISTERED_BYTES_MAX: usize = 8 << 10;
 
 /// The default is no payload.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(from = "Reduced")]
+#[serde(from = "SerialisedPayload")]
 pub struct Payload {
     /// What is kept.
     raw: Value,
@@ -33,7 +33,7 @@ impl Payload {
         }
         let malformed = |error| {
             Error::invalid(format!("the payload is not valid JSON: {error}"))
-                .hint("Correct it at that place. Text needs quotes: '\"like this\"'.")
+                .hint("Correct it at that place. Text needs quotes: \"like this\".")
         };
         if json.len() <= TREE_BYTES_MAX {
             return Ok(serde_json::from_str::<Value>(json).map_err(malformed)?.into());
@@ -70,14 +70,14 @@ impl From<Value> for Payload {
 }
 
 /// What a client sends is bounded again, since nothing says that it was a Tallybook.
-impl From<Reduced> for Payload {
-    fn from(Reduced { raw, candidates, digest }: Reduced) -> Self {
+impl From<SerialisedPayload> for Payload {
+    fn from(SerialisedPayload { raw, candidates, digest }: SerialisedPayload) -> Self {
         Self { raw: bounded_raw(raw), candidates, digest }
     }
 }
 
 #[derive(Deserialize)]
-struct Reduced {
+struct SerialisedPayload {
     raw: Value,
     candidates: Value,
     digest: Option<Hash>,
@@ -89,13 +89,13 @@ fn candidates(json: &str) -> Value {
             #[derive(Deserialize)]
             struct Picked<'a> { $(#[serde(borrow)] $name: Option<&'a RawValue>),+ }
             let picked = serde_json::from_str::<Picked>(json).ok().filter(|_| json.starts_with('{'));
-            picked.map_or(Value::Null, |it| json!({ $(stringify!($name): small(it.$name)),+ }))
+            picked.map_or(Value::Null, |it| json!({ $(stringify!($name): parse_if_small(it.$name)),+ }))
         }};
     }
     pick!(ok, exit_code, duration_ms, code, model, usage, tool, program, path)
 }
 
-fn small(field: Option<&RawValue>) -> Option<Value> {
+fn parse_if_small(field: Option<&RawValue>) -> Option<Value> {
     serde_json::from_str(Some(field?.get()).filter(|json| json.len() <= REGISTERED_BYTES_MAX)?).ok()
 }
 

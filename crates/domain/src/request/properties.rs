@@ -1,15 +1,15 @@
 //! What sets each command apart. Both matches here are exhaustive, so a new command does not
 //! compile until each of its properties has been chosen.
 
-use super::Scope;
 use super::arguments::*;
 use super::command::Command;
+use super::scope::Scope;
 
 struct Properties {
     name: &'static str,
     scope: Option<Scope>,
     session: SessionUse,
-    sight: Sight,
+    worktree: WorktreeUse,
     resend: Resend,
 }
 
@@ -27,8 +27,8 @@ enum SessionUse {
 
 /// What the entry point must find out about the working tree.
 #[derive(PartialEq, PartialOrd)]
-enum Sight {
-    Blind,
+enum WorktreeUse {
+    Unused,
     Place,
     PlaceAndFiles,
 }
@@ -43,40 +43,40 @@ enum Resend {
 impl Command {
     #[rustfmt::skip]
     fn properties(&self) -> Properties {
-        use {Resend::*, Scope::*, SessionUse::*, Sight::*};
-        const AT_THE_STORE: Option<Scope> = None;
-        let (name, scope, session, sight, resend) = match self {
-            Self::CreateTask(_)         => ("task create",     Some(Write),    Unbound,       Blind,         Duplicates),
-            Self::EditTask(_)           => ("task edit",       Some(Write),    Unbound,       Blind,         Duplicates),
+        use {Resend::*, Scope::*, SessionUse::*, WorktreeUse::*};
+        const LOCAL_ONLY: Option<Scope> = None;
+        let (name, scope, session, worktree, resend) = match self {
+            Self::CreateTask(_)         => ("task create",     Some(Write),    Unbound,       Unused,        Duplicates),
+            Self::EditTask(_)           => ("task edit",       Some(Write),    Unbound,       Unused,        Duplicates),
             Self::ClaimTask(_)          => ("task claim",      Some(Write),    NeededBound,   Place,         Duplicates),
-            Self::ReleaseTask(_)        => ("task release",    Some(Write),    Bound,         Blind,         Duplicates),
-            Self::CancelTask(_)         => ("task cancel",     Some(Write),    Bound,         Blind,         Duplicates),
-            Self::ArchiveTask(_)        => ("task archive",    Some(Write),    Bound,         Blind,         Duplicates),
-            Self::AcceptTask(_)         => ("task accept",     Some(Write),    Bound,         Blind,         Duplicates),
-            Self::RejectTask(_)         => ("task reject",     Some(Write),    Bound,         Blind,         Duplicates),
-            Self::StartSession(_)       => ("session start",   Some(Write),    Unbound,       Blind,         Duplicates),
-            Self::EndSession {}         => ("session end",     Some(Write),    NeededBound,   Blind,         Duplicates),
-            Self::SuspendSession {}     => ("session suspend", Some(Write),    NeededBound,   Blind,         Harmless),
-            Self::ResumeSession {}      => ("session resume",  Some(Write),    NeededBound,   Blind,         Harmless),
+            Self::ReleaseTask(_)        => ("task release",    Some(Write),    Bound,         Unused,        Duplicates),
+            Self::CancelTask(_)         => ("task cancel",     Some(Write),    Bound,         Unused,        Duplicates),
+            Self::ArchiveTask(_)        => ("task archive",    Some(Write),    Bound,         Unused,        Duplicates),
+            Self::AcceptTask(_)         => ("task accept",     Some(Write),    Bound,         Unused,        Duplicates),
+            Self::RejectTask(_)         => ("task reject",     Some(Write),    Bound,         Unused,        Duplicates),
+            Self::StartSession(_)       => ("session start",   Some(Write),    Unbound,       Unused,        Duplicates),
+            Self::EndSession {}         => ("session end",     Some(Write),    NeededBound,   Unused,        Duplicates),
+            Self::SuspendSession {}     => ("session suspend", Some(Write),    NeededBound,   Unused,        Harmless),
+            Self::ResumeSession {}      => ("session resume",  Some(Write),    NeededBound,   Unused,        Harmless),
             Self::RecordAction(_)       => ("record action",   Some(Write),    NeededBound,   Place,         Duplicates),
             Self::RecordSkill(_)        => ("record skill",    Some(Write),    NeededBound,   Place,         Duplicates),
             Self::StartRun(_)           => ("run",             Some(Write),    NeededUnbound, PlaceAndFiles, Duplicates),
-            Self::KeepAlive { .. }      => ("run keep-alive",  Some(Write),    Bound,         Blind,         Harmless),
-            Self::FinishRun(_)          => ("run finish",      Some(Write),    Bound,         Blind,         Harmless),
-            Self::RecordRunFiles { .. } => ("run files",       Some(Write),    Bound,         Blind,         Harmless),
-            Self::ResolveEffect(_)      => ("effect resolve",  Some(Write),    Bound,         Blind,         Duplicates),
+            Self::KeepAlive { .. }      => ("run keep-alive",  Some(Write),    Bound,         Unused,        Harmless),
+            Self::FinishRun(_)          => ("run finish",      Some(Write),    Bound,         Unused,        Harmless),
+            Self::RecordRunFiles { .. } => ("run files",       Some(Write),    Bound,         Unused,        Harmless),
+            Self::ResolveEffect(_)      => ("effect resolve",  Some(Write),    Bound,         Unused,        Duplicates),
             Self::Report(_)             => ("report",          Some(Write),    NeededBound,   PlaceAndFiles, Duplicates),
-            Self::Review(_)             => ("review",          Some(Write),    Bound,         Blind,         Duplicates),
-            Self::Eval(_)               => ("eval",            Some(Write),    Bound,         Blind,         Duplicates),
+            Self::Review(_)             => ("review",          Some(Write),    Bound,         Unused,        Duplicates),
+            Self::Eval(_)               => ("eval",            Some(Write),    Bound,         Unused,        Duplicates),
             Self::ReadRaw(ReadRaw { target: RawTarget::Export, .. })
-                                        => ("raw",             AT_THE_STORE,   Bound,         Blind,         Duplicates),
-            Self::ReadRaw(_)            => ("raw",             Some(Raw),      Bound,         Blind,         Duplicates),
-            Self::Erase(_)              => ("erase",           Some(Operator), Bound,         Blind,         Duplicates),
-            Self::CreateToken(_)        => ("token create",    AT_THE_STORE,   Bound,         Blind,         Duplicates),
-            Self::RevokeToken { .. }    => ("token revoke",    AT_THE_STORE,   Bound,         Blind,         Duplicates),
-            Self::AcceptLoss { .. }     => ("repair",          AT_THE_STORE,   Bound,         Blind,         Duplicates),
+                                        => ("raw",             LOCAL_ONLY,     Bound,         Unused,        Duplicates),
+            Self::ReadRaw(_)            => ("raw",             Some(Raw),      Bound,         Unused,        Duplicates),
+            Self::Erase(_)              => ("erase",           Some(Operator), Bound,         Unused,        Duplicates),
+            Self::CreateToken(_)        => ("token create",    LOCAL_ONLY,     Bound,         Unused,        Duplicates),
+            Self::RevokeToken { .. }    => ("token revoke",    LOCAL_ONLY,     Bound,         Unused,        Duplicates),
+            Self::AcceptLoss { .. }     => ("repair",          LOCAL_ONLY,     Bound,         Unused,        Duplicates),
         };
-        Properties { name, scope, session, sight, resend }
+        Properties { name, scope, session, worktree, resend }
     }
 
     /// The name that is stored with an idempotency key, and enters the request's digest.
@@ -102,12 +102,12 @@ impl Command {
 
     /// Whether [`Origin::place`](super::Origin::place) plays a part, and so is worth finding out.
     pub fn uses_place(&self) -> bool {
-        self.properties().sight >= Sight::Place
+        self.properties().worktree >= WorktreeUse::Place
     }
 
     /// Whether it may need [`Origin::tree`](super::Origin::tree), so that the ledger should be asked.
     pub fn may_need_tree(&self) -> bool {
-        self.properties().sight == Sight::PlaceAndFiles
+        self.properties().worktree == WorktreeUse::PlaceAndFiles
     }
 
     /// Whether sending it twice does no harm even without an idempotency key.

@@ -6,8 +6,10 @@ mod properties;
 mod reasons;
 mod rendering;
 
-use tallybook_domain::diagnostic::Evidence;
+use tallybook_domain::diagnostic::{Evidence, Theme};
 use tallybook_domain::time::Timestamp;
+
+const STYLED: Theme = Theme::PLAIN.with_paint(|_, text| format!("\x1b[1m{text}\x1b[0m"));
 
 /// One finished task with all seven edges linked.
 fn chain() -> Evidence {

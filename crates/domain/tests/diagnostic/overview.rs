@@ -55,8 +55,8 @@ fn a_hundred_rows_are_listed_and_more_are_not() {
     for (size, listed) in [(100, true), (101, false)] {
         let e = project(size);
         for format in [Format::Text, Format::Markdown] {
-            assert_eq!(diagnose(&e, now()).render(format, false).contains("T-99"), listed);
-            assert_eq!(reconcile(&e).render(format, false).contains("R-99"), listed);
+            assert_eq!(diagnose(&e, now()).render(format, Theme::PLAIN).contains("T-99"), listed);
+            assert_eq!(reconcile(&e).render(format, Theme::PLAIN).contains("R-99"), listed);
         }
     }
 }
@@ -69,7 +69,7 @@ fn text_stops_growing_and_json_keeps_everything() {
     };
     let (large, larger) = (of_size(1000), of_size(3000));
     for format in [Format::Text, Format::Markdown] {
-        let [large, larger] = [&large, &larger].map(|it| it.render(format, false));
+        let [large, larger] = [&large, &larger].map(|it| it.render(format, Theme::PLAIN));
         assert_eq!(large.lines().count(), larger.lines().count());
         assert!(larger.contains("… and 55 more"), "75 conflicts, of which 20 are shown");
     }
@@ -83,14 +83,15 @@ fn page_cuts_do_not_change_the_bytes() {
         let problems = (0..size).map(unreadable).collect();
         let whole = diagnose(&Evidence { problems, ..project(size) }, now());
         for (&format, cut) in Format::ALL.iter().flat_map(|it| [1, 3, 100].map(|cut| (it, cut))) {
-            let (mut writer, mut out) = (DiagnosisWriter::new(format, true), String::new());
+            let (mut writer, mut out) =
+                (DiagnosisWriter::new(format, crate::STYLED), String::new());
             let mut page = whole.clone();
             for (tasks, problems) in whole.tasks.chunks(cut).zip(whole.problems.chunks(cut)) {
                 (page.tasks, page.problems) = (tasks.into(), problems.into());
                 writer.push(&page, &mut out);
             }
             writer.finish(&mut out);
-            assert_eq!(out, whole.render(format, true), "{size} tasks in pages of {cut}");
+            assert_eq!(out, whole.render(format, crate::STYLED), "{size} tasks in pages of {cut}");
         }
     }
 }

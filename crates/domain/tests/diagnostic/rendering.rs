@@ -29,12 +29,12 @@ fn written_json_is_the_serialised_result() {
 fn pages_give_the_bytes_of_the_whole() {
     let evidence = Evidence { problems: vec![], ..gaps() };
     for &format in Format::ALL {
-        let (mut writer, mut out) = (DiagnosisWriter::new(format, true), String::new());
+        let (mut writer, mut out) = (DiagnosisWriter::new(format, crate::STYLED), String::new());
         for task in &evidence.tasks {
             writer.push(&diagnose_tasks(&evidence, &[&task.task_id], now()).unwrap(), &mut out);
         }
         writer.finish(&mut out);
-        assert_eq!(out, diagnose(&evidence, now()).render(format, true));
+        assert_eq!(out, diagnose(&evidence, now()).render(format, crate::STYLED));
         assert!(out.contains(NOTICE));
         assert_eq!(out.contains('\x1b'), format == Format::Text);
     }

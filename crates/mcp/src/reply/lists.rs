@@ -1,7 +1,7 @@
 //! Pages of tasks, events and diagnoses.
 
 use serde_json::json;
-use tallybook_domain::diagnostic::Diagnosis;
+use tallybook_domain::diagnostic::{Diagnosis, Format, Theme};
 use tallybook_domain::projection::Event;
 use tallybook_domain::text::printable;
 use tallybook_domain::view::TaskCard;
@@ -24,7 +24,9 @@ pub fn events(page: &Page<Event>) -> Reply {
 }
 
 pub fn diagnosis(diagnosis: &Diagnosis, next_cursor: Option<&str>) -> Reply {
-    paged(Reply::new(diagnosis, vec![diagnosis.to_text().trim_end().into()]), next_cursor)
+    let theme = Theme::PLAIN.with_advice(|reason| reason.advice_naming_runner("`tallybook run`"));
+    let text = diagnosis.render(Format::Text, theme);
+    paged(Reply::new(diagnosis, vec![text.trim_end().into()]), next_cursor)
 }
 
 pub fn card(card: &TaskCard) -> String {

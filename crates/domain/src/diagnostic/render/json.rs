@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use super::{Layout, Subject, Totals};
+use super::layout::Layout;
+use super::totals::{Subject, Totals};
 use crate::diagnostic::{NOTICE, Problem, ReportRow, TaskDiagnosis};
 
 #[derive(Default)]

@@ -1,11 +1,14 @@
 //! Markdown with GitHub's tables, for a pull request or a CI summary.
 
-use super::totals::{Case, Cause};
-use super::{COLUMNS, Layout, Subject, Totals};
+use super::layout::Layout;
+use super::theme::Theme;
+use super::totals::{Case, Cause, Subject, Totals};
 use crate::diagnostic::{Edge, NOTICE, Reason, ReportRow, Source, Status, TaskDiagnosis};
 use crate::text::printable;
 
-pub(super) struct Markdown;
+pub(super) struct Markdown {
+    pub theme: Theme,
+}
 
 /// Users' text as literal text. It never starts a line, so block markers need no escape.
 fn escape(text: &str) -> String {
@@ -49,9 +52,9 @@ fn cell(edge: &Edge) -> String {
 }
 
 /// A cell for all of a task's checks.
-fn checks_cell(checks: &[Edge]) -> String {
+fn checks_cell(checks: Vec<&Edge>) -> String {
     let line = |edge: &Edge| Some(format!("{}: {}", escape(&edge.command()?), cell(edge)));
-    checks.iter().filter_map(line).collect::<Vec<_>>().join("<br>")
+    checks.into_iter().filter_map(line).collect::<Vec<_>>().join("<br>")
 }
 
 fn case_cell(case: &Case) -> String {
@@ -59,20 +62,20 @@ fn case_cell(case: &Case) -> String {
     case.ids.iter().map(|id| escape(id) + &command).collect::<Vec<_>>().join("<br>")
 }
 
-fn cause(totals: &Totals, reason: Reason, cause: &Cause, out: &mut String) {
+fn cause(theme: &Theme, totals: &Totals, reason: Reason, cause: &Cause, out: &mut String) {
     let entry = reason.explanation();
-    let (count, advice) = (totals.counted(cause.rows), entry.advice.unwrap_or_default());
+    let (count, advice) = (totals.counted(cause.rows), theme.advice(reason).unwrap_or_default());
     *out += &format!("\n### `{reason}` ({count})\n\n{} {advice}\n", entry.meaning);
     table_head(&[totals.subject.noun(), "sources"], out);
     for case in &cause.cases {
         table_row([case_cell(case), sources(&case.sources)], out);
     }
-    if cause.unnamed > 0 {
-        table_row([&format!("… and {} more", cause.unnamed), ""], out);
+    if cause.omitted > 0 {
+        table_row([&format!("… and {} more", cause.omitted), ""], out);
     }
 }
 
-fn problems(totals: &Totals, out: &mut String) {
+fn problems(theme: &Theme, totals: &Totals, out: &mut String) {
     if !totals.problems.is_empty() {
         *out += "\n## Could not be read\n";
         table_head(&["path", "code", "message"], out);
@@ -81,9 +84,9 @@ fn problems(totals: &Totals, out: &mut String) {
         for problem in &problems.first {
             table_row([&problem.path, code, &problem.message].map(|it| escape(it)), out);
         }
-        if problems.unnamed > 0 {
-            let more = format!("… and {} more", problems.unnamed);
-            table_row([&more, &escape(code), "`--format json` lists them"], out);
+        if problems.omitted > 0 {
+            let more = format!("… and {} more", problems.omitted);
+            table_row([&more, &escape(code), &format!("{} lists them", theme.json_output)], out);
         }
     }
 }
@@ -110,11 +113,12 @@ impl Layout for Markdown {
 
     fn task(&self, task: &TaskDiagnosis, first: bool, out: &mut String) {
         if first {
-            table_head(&[&["task", "stage"][..], &COLUMNS, &["checks"]].concat(), out);
+            let columns = ["task", "stage"].into_iter().chain(task.columns()).chain(["checks"]);
+            table_head(&columns.collect::<Vec<_>>(), out);
         }
         let lead = [escape(&task.task_id), task.stage.to_string()];
         let (chain, checks) = task.chain_and_checks();
-        let cells = chain.iter().map(cell).chain([checks_cell(checks)]);
+        let cells = chain.into_iter().map(cell).chain([checks_cell(checks)]);
         table_row(lead.into_iter().chain(cells), out);
     }
 
@@ -135,11 +139,12 @@ impl Layout for Markdown {
         }
         for (reason, cause) in &totals.gaps {
             let entry = reason.explanation();
-            let (count, advice) = (totals.counted(cause.rows), entry.advice.unwrap_or_default());
+            let (count, advice) =
+                (totals.counted(cause.rows), self.theme.advice(*reason).unwrap_or_default());
             *out +=
                 &format!("- `{reason}` ({}, {count}): {} {advice}\n", entry.status, entry.meaning);
         }
-        problems(totals, out);
+        problems(&self.theme, totals, out);
         *out += &format!("\n## Summary\n\n{}\n", totals.sentence());
     }
 
@@ -147,9 +152,11 @@ impl Layout for Markdown {
         totals.headlines().iter().for_each(|line| out.extend(["\n", line, "\n"]));
         for (title, causes) in totals.sections() {
             *out += &format!("\n## {title}\n");
-            causes.into_iter().for_each(|(reason, rows)| cause(totals, reason, rows, out));
+            causes
+                .into_iter()
+                .for_each(|(reason, rows)| cause(&self.theme, totals, reason, rows, out));
         }
-        problems(totals, out);
-        *out += &format!("\n{}\n", totals.pointer());
+        problems(&self.theme, totals, out);
+        *out += &format!("\n{}\n", totals.where_to_see_more(self.theme.json_output));
     }
 }

@@ -1,13 +1,17 @@
 //! Text, Markdown and JSON of a result, whole or page by page.
 
 mod json;
+mod layout;
 mod markdown;
 mod text;
+mod theme;
 mod totals;
 
-use super::outcome::{Diagnosis, Edge, Reconciliation, ReportRow, TaskDiagnosis};
+use super::outcome::{Diagnosis, Edge, Reconciliation, TaskDiagnosis};
 use super::records::Problem;
-use totals::{Subject, Totals, Verdict};
+use layout::Layout;
+pub use theme::{Theme, Tone};
+use totals::{RowFinding, Subject, Totals};
 
 named_enum! {
     pub enum Format {
@@ -22,22 +26,6 @@ const DETAILED_TASKS_MAX: usize = 3;
 /// Up to this many rows are listed; more are grouped by cause.
 const LISTED_ROWS_MAX: u64 = 100;
 
-/// One way of writing results. Every method appends to `out`.
-trait Layout: Send + Sync {
-    /// Comes before everything else.
-    fn open(&self, _subject: Subject, _out: &mut String) {}
-    fn task_in_detail(&self, task: &TaskDiagnosis, first: bool, out: &mut String);
-    fn task(&self, task: &TaskDiagnosis, first: bool, out: &mut String);
-    fn report(&self, row: &ReportRow, first: bool, out: &mut String);
-    /// Sees every problem, of which [`Totals`] keeps only some.
-    fn problem(&mut self, _problem: &Problem) {}
-    /// Follows the rows.
-    fn close(&self, totals: &Totals, out: &mut String);
-    /// Stands in for the rows and [`close`](Self::close) of a large result. A layout whose rows
-    /// are all written never needs one.
-    fn overview(&self, _totals: &Totals, _out: &mut String) {}
-}
-
 /// What the two writers share.
 struct Document {
     layout: Box<dyn Layout>,
@@ -48,10 +36,10 @@ struct Document {
 }
 
 impl Document {
-    fn new(subject: Subject, format: Format, colour: bool) -> Self {
+    fn new(subject: Subject, format: Format, theme: Theme) -> Self {
         let layout: Box<dyn Layout> = match format {
-            Format::Text => Box::new(text::Text { colour }),
-            Format::Markdown => Box::new(markdown::Markdown),
+            Format::Text => Box::new(text::Text { theme }),
+            Format::Markdown => Box::new(markdown::Markdown { theme }),
             Format::Json => Box::new(json::Json::default()),
         };
         let listing = (format != Format::Json).then(String::new);
@@ -69,7 +57,7 @@ impl Document {
     fn row(
         &mut self,
         id: &str,
-        verdicts: &[Verdict],
+        verdicts: &[RowFinding],
         out: &mut String,
         write: impl FnOnce(&dyn Layout, bool, &mut String),
     ) {
@@ -116,15 +104,15 @@ pub struct DiagnosisWriter {
 }
 
 impl DiagnosisWriter {
-    /// `colour` adds ANSI colours to text, and has no effect on the other formats.
-    pub fn new(format: Format, colour: bool) -> Self {
-        let document = Document::new(Subject::Tasks, format, colour);
+    /// Starts a document. The theme has no effect on JSON.
+    pub fn new(format: Format, theme: Theme) -> Self {
+        let document = Document::new(Subject::Tasks, format, theme);
         Self { document, held: Vec::new(), always_in_detail: false }
     }
 
     /// Shows every task edge by edge, however many there are: for tasks that were asked for by id.
-    pub fn in_detail(format: Format, colour: bool) -> Self {
-        let mut writer = Self::new(format, colour);
+    pub fn in_detail(format: Format, theme: Theme) -> Self {
+        let mut writer = Self::new(format, theme);
         (writer.document.listing, writer.always_in_detail) = (None, true);
         writer
     }
@@ -151,14 +139,15 @@ impl DiagnosisWriter {
 pub struct ReconciliationWriter(Document);
 
 impl ReconciliationWriter {
-    pub fn new(format: Format, colour: bool) -> Self {
-        Self(Document::new(Subject::Reports, format, colour))
+    pub fn new(format: Format, theme: Theme) -> Self {
+        Self(Document::new(Subject::Reports, format, theme))
     }
 
     pub fn push(&mut self, page: &Reconciliation, out: &mut String) {
         self.0.problems(&page.problems);
         for row in &page.reports {
-            let verdict = Verdict { reason: row.reason_code, command: None, sources: &row.sources };
+            let verdict =
+                RowFinding { reason: row.reason_code, command: None, sources: &row.sources };
             self.0.row(&row.report_id, &[verdict], out, |layout, first, out| {
                 layout.report(row, first, out);
             });
@@ -173,24 +162,24 @@ impl ReconciliationWriter {
 macro_rules! render_whole {
     ($result:ident with $writer:ident) => {
         impl $result {
-            /// The whole result. `colour` adds ANSI colours to text.
-            pub fn render(&self, format: Format, colour: bool) -> String {
-                let (mut writer, mut out) = ($writer::new(format, colour), String::new());
+            /// Renders the whole result in the given format and theme.
+            pub fn render(&self, format: Format, theme: Theme) -> String {
+                let (mut writer, mut out) = ($writer::new(format, theme), String::new());
                 writer.push(self, &mut out);
                 writer.finish(&mut out);
                 out
             }
 
             pub fn to_text(&self) -> String {
-                self.render(Format::Text, false)
+                self.render(Format::Text, Theme::PLAIN)
             }
 
             pub fn to_markdown(&self) -> String {
-                self.render(Format::Markdown, false)
+                self.render(Format::Markdown, Theme::PLAIN)
             }
 
             pub fn to_json(&self) -> String {
-                self.render(Format::Json, false)
+                self.render(Format::Json, Theme::PLAIN)
             }
         }
     };
@@ -198,25 +187,3 @@ macro_rules! render_whole {
 
 render_whole!(Diagnosis with DiagnosisWriter);
 render_whole!(Reconciliation with ReconciliationWriter);
-
-impl TaskDiagnosis {
-    /// The edges that every task has, and those of its checks.
-    fn chain_and_checks(&self) -> (&[Edge], &[Edge]) {
-        self.edges.split_at(self.edges.partition_point(|edge| edge.check.is_none()))
-    }
-}
-
-impl Edge {
-    fn verdict(&self) -> Verdict<'_> {
-        Verdict { reason: self.reason_code, command: self.command(), sources: &self.sources }
-    }
-
-    /// A check's command and exit status, not yet escaped.
-    fn command(&self) -> Option<String> {
-        let exit = self.exit_code.map(|code| format!(" (exit {code})")).unwrap_or_default();
-        Some(format!("{}{exit}", self.check.as_ref()?))
-    }
-}
-
-/// The names of the edges in a table's heading.
-const COLUMNS: [&str; 7] = ["attempt", "lease", "execution", "action", "report", "review", "eval"];

@@ -1,51 +1,46 @@
 //! Text for a terminal. Ids come last on a line, so columns align without knowing their width.
 
-use super::totals::Cause;
-use super::{COLUMNS, Layout, Totals};
+use super::layout::Layout;
+use super::theme::{Theme, Tone};
+use super::totals::{Cause, Totals};
 use crate::diagnostic::{Edge, NOTICE, Reason, ReportRow, Source, Status, TaskDiagnosis};
 use crate::text::printable;
 
 const WIDTH: usize = 100;
-const BOLD: &str = "1";
-const DIM: &str = "2";
 
 pub(super) struct Text {
-    pub colour: bool,
-}
-
-/// A status's mark and ANSI colour.
-fn look(status: Status) -> (&'static str, &'static str) {
-    match status {
-        Status::Linked => ("✓", "32"),
-        Status::Missing => ("?", "33"),
-        Status::Conflict => ("✗", "1;31"),
-        Status::NotApplicable => ("·", DIM),
-        Status::ObserverOnly => ("~", "36"),
-    }
+    pub theme: Theme,
 }
 
 impl Text {
-    fn paint(&self, style: &str, text: &str) -> String {
-        if self.colour { format!("\x1b[{style}m{text}\x1b[0m") } else { text.into() }
+    fn paint(&self, tone: Tone, text: &str) -> String {
+        (self.theme.paint)(tone, text)
     }
 
     fn tint(&self, status: Status, text: &str) -> String {
-        self.paint(look(status).1, text)
+        self.paint(Tone::Status(status), text)
     }
 
     fn mark(&self, status: Status) -> String {
-        self.tint(status, look(status).0)
+        let mark = match status {
+            Status::Linked => "✓",
+            Status::Missing => "?",
+            Status::Conflict => "✗",
+            Status::NotApplicable => "·",
+            Status::ObserverOnly => "~",
+        };
+        self.tint(status, mark)
     }
 
     fn sources(&self, indent: usize, sources: &[Source], out: &mut String) {
         for source in sources {
-            let line = self.paint(DIM, &printable(&source.to_string()));
+            let line = self.paint(Tone::Dim, &printable(&source.to_string()));
             *out += &format!("{:indent$}{line}\n", "");
         }
     }
 
     /// Spells out the checks for which a mark is not enough: gaps and failures.
-    fn checks(&self, checks: &[Edge], out: &mut String) {
+    fn checks(&self, checks: &[&Edge], out: &mut String) {
         let failed = |edge: &Edge| edge.exit_code.is_some_and(|code| code != 0);
         for edge in checks.iter().filter(|edge| edge.status.is_gap() || failed(edge)) {
             let command = printable(&edge.command().unwrap_or_default()).to_string();
@@ -57,23 +52,24 @@ impl Text {
         }
     }
 
-    fn heading(&self, out: &mut String) {
+    fn heading(&self, task: &TaskDiagnosis, out: &mut String) {
         let legend: Vec<_> =
             Status::ALL.iter().map(|&it| format!("{} {it}", self.mark(it))).collect();
         *out += &format!("{}\n\n", legend.join("   "));
-        for (depth, column) in COLUMNS.iter().enumerate() {
-            *out += &format!("{}{column}\n", self.paint(DIM, &"│ ".repeat(depth)));
+        for (depth, column) in task.columns().enumerate() {
+            *out += &format!("{}{column}\n", self.paint(Tone::Dim, &"│ ".repeat(depth)));
         }
     }
 
     fn advice(&self, totals: &Totals, out: &mut String) {
-        *out += &format!("{}\n", self.paint(BOLD, "What to do"));
+        *out += &format!("{}\n", self.paint(Tone::Strong, "What to do"));
         for (reason, cause) in &totals.gaps {
             let entry = reason.explanation();
             let (mark, code) = (self.mark(entry.status), self.tint(entry.status, reason.as_str()));
             *out +=
                 &format!("  {mark} {code} ({}, {})\n", entry.status, totals.counted(cause.rows));
-            [entry.meaning].into_iter().chain(entry.advice).for_each(|text| wrap(text, out));
+            wrap(entry.meaning, out);
+            self.theme.advice(entry.code).iter().for_each(|advice| wrap(advice, out));
         }
         out.push('\n');
     }
@@ -82,7 +78,8 @@ impl Text {
         let entry = reason.explanation();
         let (mark, code) = (self.mark(entry.status), self.tint(entry.status, reason.as_str()));
         *out += &format!("  {mark} {code} ({})\n", totals.counted(cause.rows));
-        [entry.meaning].into_iter().chain(entry.advice).for_each(|text| wrap(text, out));
+        wrap(entry.meaning, out);
+        self.theme.advice(entry.code).iter().for_each(|advice| wrap(advice, out));
         for case in &cause.cases {
             let command = case.command.as_ref().map(|it| format!(": {it}")).unwrap_or_default();
             for id in &case.ids {
@@ -90,8 +87,8 @@ impl Text {
             }
             self.sources(8, &case.sources, out);
         }
-        if cause.unnamed > 0 {
-            *out += &format!("      … and {} more\n", cause.unnamed);
+        if cause.omitted > 0 {
+            *out += &format!("      … and {} more\n", cause.omitted);
         }
         out.push('\n');
     }
@@ -100,7 +97,7 @@ impl Text {
         if totals.problems.is_empty() {
             return;
         }
-        *out += &format!("{}\n", self.paint(BOLD, "Could not be read"));
+        *out += &format!("{}\n", self.paint(Tone::Strong, "Could not be read"));
         for (code, problems) in &totals.problems {
             *out += &format!("  {} ({})\n", printable(code), problems.count());
             for alike in problems.first.chunk_by(|a, b| a.message == b.message) {
@@ -112,9 +109,11 @@ impl Text {
                     alike.iter().for_each(|it| out.extend(["      ", &printable(&it.path), "\n"]));
                 }
             }
-            if problems.unnamed > 0 {
-                *out +=
-                    &format!("    … and {} more, which `--format json` lists\n", problems.unnamed);
+            if problems.omitted > 0 {
+                *out += &format!(
+                    "    … and {} more, which {} lists\n",
+                    problems.omitted, self.theme.json_output
+                );
             }
         }
         out.push('\n');
@@ -138,7 +137,11 @@ fn wrap(text: &str, out: &mut String) {
 impl Layout for Text {
     fn task_in_detail(&self, task: &TaskDiagnosis, first: bool, out: &mut String) {
         let gap = if first { "" } else { "\n" };
-        *out += &format!("{gap}{}  {}\n", self.paint(BOLD, &printable(&task.task_id)), task.stage);
+        *out += &format!(
+            "{gap}{}  {}\n",
+            self.paint(Tone::Strong, &printable(&task.task_id)),
+            task.stage
+        );
         for edge in &task.edges {
             let status = self.tint(edge.status, &format!("{:14}", edge.status));
             let mark = self.mark(edge.status);
@@ -154,10 +157,10 @@ impl Layout for Text {
 
     fn task(&self, task: &TaskDiagnosis, first: bool, out: &mut String) {
         if first {
-            self.heading(out);
+            self.heading(task, out);
         }
         let (chain, checks) = task.chain_and_checks();
-        for edge in chain {
+        for edge in &chain {
             out.extend([&self.mark(edge.status), " "]);
         }
         *out += &format!(" {:9} {}", task.stage, printable(&task.task_id));
@@ -165,7 +168,7 @@ impl Layout for Text {
             *out += "  checks";
             checks.iter().for_each(|edge| out.extend([" ", &self.mark(edge.status)]));
         }
-        for edge in chain {
+        for edge in &chain {
             if matches!(edge.status, Status::Missing | Status::ObserverOnly) {
                 out.extend(["  ", &self.tint(edge.status, edge.reason_code.as_str())]);
             }
@@ -176,7 +179,7 @@ impl Layout for Text {
             *out += &format!("{:15}{}: {code}\n", "", edge.edge);
             self.sources(17, &edge.sources, out);
         }
-        self.checks(checks, out);
+        self.checks(&checks, out);
     }
 
     fn report(&self, row: &ReportRow, _first: bool, out: &mut String) {
@@ -203,19 +206,27 @@ impl Layout for Text {
             self.advice(totals, out);
         }
         self.problems(totals, out);
-        *out += &format!("{}\n{}\n", self.paint(BOLD, &totals.sentence()), self.paint(DIM, NOTICE));
+        *out += &format!(
+            "{}\n{}\n",
+            self.paint(Tone::Strong, &totals.sentence()),
+            self.paint(Tone::Dim, NOTICE)
+        );
     }
 
     fn overview(&self, totals: &Totals, out: &mut String) {
         for line in totals.headlines() {
-            *out += &format!("{}\n", self.paint(BOLD, &line));
+            *out += &format!("{}\n", self.paint(Tone::Strong, &line));
         }
         out.push('\n');
         for (title, causes) in totals.sections() {
-            *out += &format!("{}\n", self.paint(BOLD, title));
+            *out += &format!("{}\n", self.paint(Tone::Strong, title));
             causes.into_iter().for_each(|(reason, cause)| self.cause(totals, reason, cause, out));
         }
         self.problems(totals, out);
-        *out += &format!("{}\n{}\n", totals.pointer(), self.paint(DIM, NOTICE));
+        *out += &format!(
+            "{}\n{}\n",
+            totals.where_to_see_more(self.theme.json_output),
+            self.paint(Tone::Dim, NOTICE)
+        );
     }
 }

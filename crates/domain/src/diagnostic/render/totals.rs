@@ -25,7 +25,7 @@ impl Subject {
 }
 
 /// An edge of a task, or the verdict on a report.
-pub(super) struct Verdict<'a> {
+pub(super) struct RowFinding<'a> {
     pub reason: Reason,
     pub command: Option<String>,
     pub sources: &'a [Source],
@@ -41,8 +41,8 @@ pub(super) struct Case {
 
 impl Case {
     /// Whether a verdict is more of this finding: another edge of its row, or the same facts.
-    fn covers(&self, id: &str, verdict: &Verdict) -> bool {
-        let Verdict { command, sources, .. } = verdict;
+    fn covers(&self, id: &str, verdict: &RowFinding) -> bool {
+        let RowFinding { command, sources, .. } = verdict;
         let same_facts = !sources.is_empty() && sources.iter().all(|it| self.sources.contains(it));
         self.command == *command && (same_facts || self.ids.iter().any(|it| it == id))
     }
@@ -58,15 +58,15 @@ fn push_new<T: PartialEq>(list: &mut Vec<T>, item: T) {
 #[derive(Default)]
 pub(super) struct Cause {
     pub rows: u64,
-    pub unnamed: u64,
+    pub omitted: u64,
     pub cases: Vec<Case>,
 }
 
 impl Cause {
-    fn add<'a>(&mut self, id: &str, status: Status, of: impl Iterator<Item = &'a Verdict<'a>>) {
+    fn add<'a>(&mut self, id: &str, status: Status, of: impl Iterator<Item = &'a RowFinding<'a>>) {
         self.rows += 1;
         if self.rows > if status == Status::Conflict { CONFLICTS_MAX } else { OTHER_GAPS_MAX } {
-            self.unnamed += 1;
+            self.omitted += 1;
             return;
         }
         for verdict in of {
@@ -83,19 +83,19 @@ impl Cause {
 #[derive(Default)]
 pub(super) struct Problems {
     pub first: Vec<Problem>,
-    pub unnamed: u64,
+    pub omitted: u64,
 }
 
 impl Problems {
     pub fn count(&self) -> u64 {
-        self.first.len() as u64 + self.unnamed
+        self.first.len() as u64 + self.omitted
     }
 
     fn add(&mut self, problem: &Problem) {
         self.first.insert(self.first.partition_point(|it| it <= problem), problem.clone());
         if self.first.len() > PROBLEMS_MAX {
             self.first.pop();
-            self.unnamed += 1;
+            self.omitted += 1;
         }
     }
 }
@@ -119,10 +119,10 @@ impl Totals {
         Self { subject, rows, rows_in_conflict, rows_with_other_gaps, summary, gaps, problems }
     }
 
-    pub fn add_row(&mut self, id: &str, verdicts: &[Verdict]) {
+    pub fn add_row(&mut self, id: &str, verdicts: &[RowFinding]) {
         self.rows += 1;
         let mut gaps: Vec<Reason> = Vec::new();
-        for &Verdict { reason, .. } in verdicts {
+        for &RowFinding { reason, .. } in verdicts {
             self.summary.add(reason.status());
             if reason.status().is_gap() && !gaps.contains(&reason) {
                 gaps.push(reason);
@@ -198,12 +198,12 @@ impl Totals {
     }
 
     /// How to see what an overview leaves out. It is the same in text and Markdown.
-    pub fn pointer(&self) -> &'static str {
+    pub fn where_to_see_more(&self, json_output: &str) -> String {
         match self.subject {
             Subject::Tasks => {
-                "Name tasks to see them edge by edge, or use `--format json` for every task."
+                format!("Name tasks to see them edge by edge, or use {json_output} for every task.")
             }
-            Subject::Reports => "Use `--format json` for every report, with its sources.",
+            Subject::Reports => format!("Use {json_output} for every report, with its sources."),
         }
     }
 }
