@@ -63,7 +63,7 @@ impl Error {
 
 /// What is wrong with one file.
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum Flaw {
+pub(crate) enum FileError {
     #[error("{0}")]
     Io(#[from] io::Error),
     #[error("the {0} is larger than {1} MiB")]
@@ -88,7 +88,7 @@ pub(crate) enum Flaw {
 
 pub(crate) const VANISHED: &str = ProblemKind::FileMoved.as_str();
 
-impl Flaw {
+impl FileError {
     pub fn at(&self, path: &str) -> Problem {
         let code = match self {
             Self::Io(cause) if cause.kind() == io::ErrorKind::NotFound => VANISHED,

@@ -1,12 +1,12 @@
 //! The keys between a document's two `---` lines, as people and agents really write them.
 
-use crate::error::Flaw;
+use crate::error::FileError;
 use crate::yaml::{Node, parse_map};
 
 const FRONT_MATTER_MIB_MAX: u64 = 1;
 
 /// The keys that could be read, and the first flaw among the others.
-pub(crate) fn parse(document: &str) -> Result<(Node<'_>, Option<Flaw>), Flaw> {
+pub(crate) fn parse(document: &str) -> Result<(Node<'_>, Option<FileError>), FileError> {
     let (block, first_line) = locate(document)?;
     Ok(match parse_map(block, first_line) {
         Ok(keys) => (keys, None),
@@ -20,12 +20,12 @@ pub(crate) fn without_lead(document: &str) -> &str {
 }
 
 /// The text of the front matter, and the number of its first line.
-fn locate(document: &str) -> Result<(&str, usize), Flaw> {
+fn locate(document: &str) -> Result<(&str, usize), FileError> {
     let trimmed = without_lead(document);
     let blank_lines = document[..document.len() - trimmed.len()].matches('\n').count();
     let mut lines = trimmed.split_inclusive(['\n', '\r']);
     let opening = lines.next().filter(|line| line.trim_end() == "---");
-    let start = opening.ok_or(Flaw::NoFrontMatter)?.len();
+    let start = opening.ok_or(FileError::NoFrontMatter)?.len();
     let mut end = start;
     for line in lines {
         if matches!(line.trim_end(), "---" | "...") {
@@ -34,14 +34,14 @@ fn locate(document: &str) -> Result<(&str, usize), Flaw> {
         }
         end += line.len();
         if (end - start) as u64 > FRONT_MATTER_MIB_MAX << 20 {
-            return Err(Flaw::TooLarge("front matter", FRONT_MATTER_MIB_MAX));
+            return Err(FileError::TooLarge("front matter", FRONT_MATTER_MIB_MAX));
         }
     }
-    Err(Flaw::Unclosed)
+    Err(FileError::Unclosed)
 }
 
 /// Reads each top-level entry by itself, so that one that is not YAML costs no other.
-fn parse_each_entry(block: &str, first_line: usize) -> (Node<'_>, Option<Flaw>) {
+fn parse_each_entry(block: &str, first_line: usize) -> (Node<'_>, Option<FileError>) {
     let (mut keys, mut flaw) = (Vec::new(), None);
     let (mut rest, mut line) = (block, first_line);
     while !rest.is_empty() {

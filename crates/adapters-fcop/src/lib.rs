@@ -21,7 +21,7 @@ use tallybook_domain::diagnostic::{Evidence, bare_id};
 
 use document::Document;
 pub use error::Error;
-use error::{Flaw, VANISHED};
+use error::{FileError, VANISHED};
 use names::{Kind, short_id};
 use runtime::Stores;
 pub use runtime::read_skills;
@@ -101,10 +101,10 @@ fn read_once(project: &Path, has_runtime: bool) -> (Evidence, usize) {
     (evidence, documents)
 }
 
-fn declares_v4(config: &Found) -> Result<bool, Flaw> {
+fn declares_v4(config: &Found) -> Result<bool, FileError> {
     let bytes = config.read()?;
     let settings: serde_json::Value = serde_json::from_str(&UTF_8.decode(&bytes).0)
-        .map_err(|error| Flaw::Syntax { line: error.line(), cause: "expected JSON".into() })?;
+        .map_err(|error| FileError::Syntax { line: error.line(), cause: "expected JSON".into() })?;
     Ok(is_version_4(settings["protocol_version"].to_string().trim_matches('"')))
 }
 
@@ -130,8 +130,8 @@ fn read_document(
     let (keys, flaw, legible) = match unread.map_or_else(|| front_matter::parse(&text), Err) {
         Ok((keys, flaw)) => (keys, flaw, true),
         // Somebody's notes, such as `task-ideas.md`.
-        Err(Flaw::NoFrontMatter) if !is_dated && !declared_v4 => return None,
-        Err(flaw @ Flaw::NoFrontMatter) => (Node::Null, Some(flaw), true),
+        Err(FileError::NoFrontMatter) if !is_dated && !declared_v4 => return None,
+        Err(flaw @ FileError::NoFrontMatter) => (Node::Null, Some(flaw), true),
         Err(flaw) => (Node::Null, Some(flaw), false),
     };
     part.problems.extend(flaw.map(|flaw| flaw.at(path)));

@@ -9,7 +9,7 @@ use std::time::SystemTime;
 use rayon::prelude::*;
 use tallybook_domain::diagnostic::Problem;
 
-use crate::error::Flaw;
+use crate::error::FileError;
 use crate::names::Kind;
 
 const FILE_MIB_MAX: u64 = 16;
@@ -69,15 +69,15 @@ impl Scan {
             match link.canonicalize() {
                 Ok(real) if kind.is_none() && !real.is_dir() => {}
                 Ok(real) if !real.starts_with(project) => {
-                    self.problems.push(Flaw::LinkLeavesProject.at(&path));
+                    self.problems.push(FileError::LinkLeavesProject.at(&path));
                 }
                 Ok(real) if real.is_dir() => self.walk(Found { real, path }),
-                Ok(real) if !real.is_file() => self.problems.push(Flaw::NotAFile.at(&path)),
+                Ok(real) if !real.is_file() => self.problems.push(FileError::NotAFile.at(&path)),
                 Ok(real) if self.is_listed(&real) => {}
                 Ok(real) => self.documents.extend(kind.map(|kind| (kind, Found { real, path }))),
                 Err(cause) if kind.is_some() => {
                     let broken = io::Error::other(format!("the link is broken: {cause}"));
-                    self.problems.push(Flaw::Io(broken).at(&path));
+                    self.problems.push(FileError::Io(broken).at(&path));
                 }
                 Err(_) => {}
             }
@@ -103,7 +103,7 @@ impl Scan {
             });
             if let Err(cause) = listed {
                 let path = if folder.path.is_empty() { "." } else { &folder.path };
-                self.problems.push(Flaw::Io(cause).at(path));
+                self.problems.push(FileError::Io(cause).at(path));
             }
         }
         self.links.sort_unstable_by(|a, b| b.path.cmp(&a.path));
@@ -122,7 +122,7 @@ impl Scan {
             _ if file_type.is_symlink() => self.links.push(found),
             _ if file_type.is_dir() => folders.push(found),
             Some(kind) if file_type.is_file() => self.documents.push((kind, found)),
-            Some(_) => self.problems.push(Flaw::NotAFile.at(&found.path)),
+            Some(_) => self.problems.push(FileError::NotAFile.at(&found.path)),
             None if name == "fcop.json" && file_type.is_file() => self.configs.push(found),
             None => {}
         }
@@ -135,12 +135,12 @@ fn changed_at(folder: &Path) -> Option<SystemTime> {
 }
 
 impl Found {
-    pub fn read(&self) -> Result<Vec<u8>, Flaw> {
+    pub fn read(&self) -> Result<Vec<u8>, FileError> {
         const BYTES_MAX: u64 = FILE_MIB_MAX << 20;
         let file = File::open(&self.real)?;
         let size = file.metadata()?.len();
         if size > BYTES_MAX {
-            return Err(Flaw::TooLarge("file", FILE_MIB_MAX));
+            return Err(FileError::TooLarge("file", FILE_MIB_MAX));
         }
         let mut bytes = Vec::with_capacity(size as usize);
         file.take(size).read_to_end(&mut bytes)?;

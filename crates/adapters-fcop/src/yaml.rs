@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use saphyr_parser::{Event, Parser, ScalarStyle};
 
-use crate::error::Flaw;
+use crate::error::FileError;
 
 const DEPTH_MAX: usize = 64;
 /// Anchors and aliases may copy this many times the length of the text.
@@ -73,8 +73,8 @@ impl<'a> Node<'a> {
 }
 
 /// Parses a map that begins on line `first_line` of its file. Empty text is an empty map.
-pub(crate) fn parse_map<'a>(text: &'a str, first_line: usize) -> Result<Node<'a>, Flaw> {
-    let flaw = |line: usize, cause: &str| Flaw::Syntax {
+pub(crate) fn parse_map<'a>(text: &'a str, first_line: usize) -> Result<Node<'a>, FileError> {
+    let flaw = |line: usize, cause: &str| FileError::Syntax {
         line: first_line + line.saturating_sub(1),
         cause: cause.into(),
     };
@@ -83,7 +83,7 @@ pub(crate) fn parse_map<'a>(text: &'a str, first_line: usize) -> Result<Node<'a>
     let mut copy = |node: &Node<'a>, line| {
         let left = copy_budget.checked_sub(node.size());
         copy_budget = left.ok_or_else(|| flaw(line, "anchors and aliases repeat too much"))?;
-        Ok::<_, Flaw>(node.clone())
+        Ok::<_, FileError>(node.clone())
     };
     let mut open: Vec<(usize, Vec<Node>)> = Vec::new();
     for event in Parser::new_from_str(text) {

@@ -158,10 +158,10 @@ impl Folder {
         unless(self.disk.remove(&path), ErrorKind::NotFound).map_err(failed("remove", &path))
     }
 
-    /// Durably removes the files of `dir` whose names are `doomed`, and counts them.
-    pub fn sweep(&self, dir: &str, doomed: impl Fn(&str) -> bool) -> Result<usize> {
+    /// Durably removes the files of `dir` whose names are `should_remove`, and counts them.
+    pub fn sweep(&self, dir: &str, should_remove: impl Fn(&str) -> bool) -> Result<usize> {
         let mut names = self.list(dir)?;
-        names.retain(|name| doomed(name));
+        names.retain(|name| should_remove(name));
         names.iter().try_for_each(|name| self.remove(&format!("{dir}/{name}")))?;
         // A sweep that died before its sync leaves none to remove, and the sync still to do.
         if self.exists(dir)? {

@@ -83,6 +83,7 @@ mod store;
 mod stream;
 mod transaction;
 mod views;
+mod write_lock;
 
 pub use disk::{Access, Disk, DiskFile, Lock, OsDisk, PinnedFolder};
 pub use store::FsStore;

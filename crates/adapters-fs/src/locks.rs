@@ -21,15 +21,15 @@ pub fn create(folder: &Folder) -> Result<()> {
     [WRITE, READ, COMMIT].into_iter().try_for_each(|name| folder.open_or_create(name).map(drop))
 }
 
-pub async fn write(folder: &Folder, since: Instant, patience: Duration) -> Result<File> {
-    wait(folder.open_or_create(WRITE)?, Lock::Exclusive, since, patience).await
+pub async fn write(folder: &Folder, since: Instant, timeout: Duration) -> Result<File> {
+    wait(folder.open_or_create(WRITE)?, Lock::Exclusive, since, timeout).await
 }
 
 /// Waits only for the instant that [`no_readers`] takes. A copy of a ledger that left out the
 /// empty lock files can still be read.
-pub async fn read(folder: &Folder, patience: Duration) -> Result<Option<File>> {
+pub async fn read(folder: &Folder, timeout: Duration) -> Result<Option<File>> {
     let Some(file) = folder.open(READ, Access::Read)? else { return Ok(None) };
-    wait(file, Lock::Shared, Instant::now(), patience).await.map(Some)
+    wait(file, Lock::Shared, Instant::now(), timeout).await.map(Some)
 }
 
 pub fn no_readers(folder: &Folder) -> Result<bool> {
@@ -55,10 +55,10 @@ pub fn commit_under_way(folder: &Folder) -> Result<bool> {
     folder.open(COMMIT, Access::Read)?.map_or(Ok(false), |file| Ok(!file.try_lock(Lock::Shared)?))
 }
 
-async fn wait(file: File, lock: Lock, since: Instant, patience: Duration) -> Result<File> {
+async fn wait(file: File, lock: Lock, since: Instant, timeout: Duration) -> Result<File> {
     while !file.try_lock(lock)? {
-        if since.elapsed() >= patience {
-            return Err(StoreError::Busy { waited: patience });
+        if since.elapsed() >= timeout {
+            return Err(StoreError::Busy { waited: timeout });
         }
         tokio::time::sleep(RETRY_AFTER).await;
     }

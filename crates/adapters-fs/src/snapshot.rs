@@ -8,7 +8,7 @@ use crate::disk::Access;
 use crate::folder::{File, Folder};
 use crate::journal::{Journal, Page};
 use crate::layout::{self, Layout};
-use crate::rows::{Memory, Rows, Status};
+use crate::rows::{HandleCache, Rows, Status};
 use crate::{Result, copied, locks, views};
 
 pub struct FsSnapshot<'a> {
@@ -22,7 +22,11 @@ pub struct FsSnapshot<'a> {
 }
 
 impl<'a> FsSnapshot<'a> {
-    pub fn for_reader(folder: &'a Folder, memory: &'a Memory, lock: Option<File>) -> Result<Self> {
+    pub fn for_reader(
+        folder: &'a Folder,
+        memory: &'a HandleCache,
+        lock: Option<File>,
+    ) -> Result<Self> {
         let layout = Layout::of(folder)?;
         let mut snapshot = Self::open(folder, memory, layout, Access::Read)?;
         let logged = snapshot.rows.status().journal.head;
@@ -50,7 +54,7 @@ impl<'a> FsSnapshot<'a> {
     }
 
     /// The caller holds the write lock.
-    pub fn for_writer(folder: &'a Folder, memory: &'a Memory, layout: Layout) -> Result<Self> {
+    pub fn for_writer(folder: &'a Folder, memory: &'a HandleCache, layout: Layout) -> Result<Self> {
         let mut snapshot = Self::open(folder, memory, layout, Access::Write)?;
         if snapshot.journal.end != snapshot.rows.status().journal || snapshot.journal.was_cut()? {
             snapshot.journal.sync()?;
@@ -79,7 +83,7 @@ impl<'a> FsSnapshot<'a> {
 
     fn open(
         folder: &'a Folder,
-        memory: &'a Memory,
+        memory: &'a HandleCache,
         layout: Layout,
         access: Access,
     ) -> Result<Self> {

@@ -5,14 +5,15 @@ use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use tallybook_ports::{Notice, Snapshot, Store, StoreError, Transaction};
-use tokio::sync::{Mutex, MutexGuard};
+use tokio::sync::Mutex;
 
 use crate::disk::{Disk, OsDisk};
-use crate::folder::{DERIVED, File, Folder, JOURNAL, LOCKS, STATE};
+use crate::folder::{Folder, JOURNAL, LOCKS, STATE};
 use crate::layout::{self, Layout};
-use crate::rows::Memory;
+use crate::rows::HandleCache;
 use crate::snapshot::FsSnapshot;
 use crate::transaction::FsTransaction;
+use crate::write_lock::WriteLock;
 use crate::{Result, locks, scrub};
 
 /// A scrub leaves the lock free this long between its steps, so that waiting writers get it.
@@ -24,26 +25,10 @@ const SCRUB_PAUSE: Duration = Duration::from_millis(5);
 /// happens on the calling thread.
 pub struct FsStore {
     folder: Folder,
-    memory: Memory,
+    memory: HandleCache,
     /// Lets this handle's writers queue, where those of other handles have to poll.
     writers: Mutex<()>,
     lock_wait: Duration,
-}
-
-pub struct WriteLock<'a> {
-    folder: &'a Folder,
-    layout: Layout,
-    _file: File,
-    _turn: MutexGuard<'a, ()>,
-}
-
-impl Drop for WriteLock<'_> {
-    fn drop(&mut self) {
-        if self.layout == Layout::Older {
-            // The folder is empty only if it was made for a transaction that did not commit.
-            let _ = self.folder.remove_dir(DERIVED);
-        }
-    }
 }
 
 impl FsStore {
@@ -81,7 +66,7 @@ impl FsStore {
         }
         folder.pin()?;
         let lock_wait = Duration::from_secs(10);
-        Ok(Self { folder, memory: Memory::default(), writers: Mutex::new(()), lock_wait })
+        Ok(Self { folder, memory: HandleCache::default(), writers: Mutex::new(()), lock_wait })
     }
 
     /// How long to wait for the write lock before [`StoreError::Busy`]; 10 seconds unless set.
@@ -109,7 +94,7 @@ impl FsStore {
         let folder = &self.folder;
         let file = locks::write(folder, since, self.lock_wait).await?;
         folder.require_in_place()?;
-        Ok(WriteLock { folder, layout: Layout::of(folder)?, _file: file, _turn: turn })
+        Ok(WriteLock { folder, layout: Layout::of(folder)?, _file: file, _queue_guard: turn })
     }
 
     fn snapshot_under(&self, lock: &WriteLock) -> Result<FsSnapshot<'_>> {

@@ -11,7 +11,7 @@ const SPOOL_MEMORY_BYTES: u64 = 1 << 20;
 const READ_BYTES: Range<u64> = 4 << 10..64 << 10;
 
 /// Bytes that stay in memory while they are few, and otherwise move to a temporary file.
-pub struct Spool<'a> {
+pub struct SpillBuffer<'a> {
     folder: &'a Folder,
     name: &'static str,
     file: Option<File>,
@@ -19,7 +19,7 @@ pub struct Spool<'a> {
     buffer: Vec<u8>,
 }
 
-impl<'a> Spool<'a> {
+impl<'a> SpillBuffer<'a> {
     pub fn new(folder: &'a Folder, name: &'static str) -> Self {
         Self { folder, name, file: None, written: 0, buffer: Vec::new() }
     }
@@ -66,7 +66,7 @@ impl<'a> Spool<'a> {
     }
 }
 
-impl Source for Spool<'_> {
+impl Source for SpillBuffer<'_> {
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> Result<usize> {
         if let Some(file) = self.file.as_ref().filter(|_| offset < self.written) {
             return file.read_at(buffer, offset);
@@ -79,7 +79,7 @@ impl Source for Spool<'_> {
     }
 }
 
-impl Drop for Spool<'_> {
+impl Drop for SpillBuffer<'_> {
     fn drop(&mut self) {
         if self.file.take().is_some() {
             // One that stays is replaced by the next of its name, or scrubbed.

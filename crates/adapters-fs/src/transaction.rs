@@ -8,8 +8,8 @@ use tallybook_ports::{Batch, Progress, Snapshot, Transaction, View, ViewState};
 use crate::journal::{Draft, Erasures, Page};
 use crate::rows::Status;
 use crate::snapshot::{FsSnapshot, progress};
-use crate::store::WriteLock;
 use crate::views::StagedViews;
+use crate::write_lock::WriteLock;
 use crate::{Result, locks, refused};
 
 pub struct FsTransaction<'a> {

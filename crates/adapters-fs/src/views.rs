@@ -8,7 +8,7 @@ use tallybook_ports::{StoreError, View, ViewState};
 
 use crate::disk::Access;
 use crate::folder::{ASIDE, DERIVED, Folder, JOURNAL, LOCKS, STATE, Source, parent};
-use crate::stream::{LINE_BYTES_MAX, Lines, Spool};
+use crate::stream::{LINE_BYTES_MAX, Lines, SpillBuffer};
 use crate::{Result, checksum, json, refused};
 
 /// A write within one page of memory is not cut short by a kill.
@@ -94,11 +94,11 @@ fn sync_each(folder: &Folder, files: &mut Unsynced) -> Result<()> {
 }
 
 /// The views of a transaction, one to a line.
-pub struct StagedViews<'a>(Spool<'a>);
+pub struct StagedViews<'a>(SpillBuffer<'a>);
 
 impl<'a> StagedViews<'a> {
     pub fn new(folder: &'a Folder) -> Self {
-        Self(Spool::new(folder, "derived/views.tmp"))
+        Self(SpillBuffer::new(folder, "derived/views.tmp"))
     }
 
     pub fn push(&mut self, view: View) -> Result<()> {

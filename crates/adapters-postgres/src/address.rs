@@ -8,6 +8,7 @@ use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode
 use tokio_postgres::Config;
 use tokio_postgres::config::Host;
 
+use crate::error::BadAddress;
 use crate::parameters::{self, Environment, WITH_VARIABLE};
 use crate::tls::{Mode, SYSTEM_ROOTS};
 
@@ -26,10 +27,6 @@ pub struct Address {
     pub(crate) mode: Mode,
     pub(crate) roots: Option<String>,
 }
-
-/// What is wrong with a URL. It quotes no value, since any might be a password.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct BadAddress(pub(crate) String);
 
 impl Address {
     pub fn ledger(&self) -> Option<&str> {
@@ -238,14 +235,6 @@ impl fmt::Debug for Address {
         fmt::Display::fmt(self, f)
     }
 }
-
-impl fmt::Display for BadAddress {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "the PostgreSQL URL cannot be used: {}", self.0)
-    }
-}
-
-impl std::error::Error for BadAddress {}
 
 #[cfg(test)]
 mod tests {

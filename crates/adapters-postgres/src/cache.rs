@@ -6,7 +6,7 @@ use tallybook_domain::journal::{Parts, Record};
 use tallybook_domain::state::{Changes, Order, Row, Scan};
 use tallybook_ports::Batch;
 
-use crate::tables::{Expected, Stamp};
+use crate::tables::{Prefetch, Stamp};
 
 /// Past either bound, that much is forgotten and learnt anew.
 const BYTES_MAX: usize = 4 << 20;
@@ -34,10 +34,10 @@ impl Cache {
         self.rows.get(key).cloned()
     }
 
-    pub fn expecting(&self, mut keys: Vec<String>) -> Expected {
+    pub fn expecting(&self, mut keys: Vec<String>) -> Prefetch {
         keys.sort_by_key(|key| self.rows.contains_key(key));
         let unknown = keys.partition_point(|key| !self.rows.contains_key(key));
-        Expected { keys, unknown, known_seq: self.stamp.head.seq }
+        Prefetch { keys, unknown, known_seq: self.stamp.head.seq }
     }
 
     pub fn edge(&self, scan: &Scan) -> Option<Option<Row>> {

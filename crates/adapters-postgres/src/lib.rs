@@ -4,12 +4,12 @@
 //! Writers take turns on an advisory lock, and readers use a repeatable-read snapshot.
 
 mod address;
-mod ahead;
 mod cache;
 mod driver;
 mod error;
 mod parameters;
 mod pool;
+mod read_ahead;
 mod schema;
 mod scrub;
 mod store;
@@ -21,7 +21,8 @@ mod writes;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use address::{Address, BadAddress};
+pub use address::Address;
+pub use error::BadAddress;
 pub use store::PostgresStore;
 
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -1,6 +1,6 @@
 //! libpq's connection parameters, and the environment variables that stand in for them.
 
-use crate::address::BadAddress;
+use crate::error::BadAddress;
 
 /// Looks up an environment variable.
 pub(crate) type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;

@@ -16,9 +16,9 @@ use tokio_postgres::error::SqlState;
 use tokio_postgres::{Client, Config};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use crate::error::{During, Result, after, damaged, within};
+use crate::error::{ErrorContext, Result, after, damaged, within};
 use crate::schema::{self, LOCK_SPACE};
-use crate::tables::{Expected, Head, Tables};
+use crate::tables::{Head, Prefetch, Tables};
 use crate::{Address, locked, tls};
 
 const READERS_MAX: usize = 8;
@@ -68,7 +68,7 @@ pub(crate) struct Session {
 }
 
 /// A session in a transaction. Dropping it rolls back whatever it has not committed.
-pub(crate) struct Loan {
+pub(crate) struct PooledSession {
     pub pool: Arc<Pool>,
     pub session: Arc<Session>,
     pub ended: bool,
@@ -84,7 +84,7 @@ impl Pool {
         }
         Ok(Self {
             schema: schema::name(address.ledger().ok_or_else(unnamed)?),
-            tls: tls::connector(address)?,
+            tls: tls::connector(address.mode, address.roots.as_deref())?,
             address: address.clone(),
             config,
             lock_wait,
@@ -96,7 +96,7 @@ impl Pool {
         })
     }
 
-    pub fn patience(&self) -> Duration {
+    pub fn request_timeout(&self) -> Duration {
         REPLY_WAIT.saturating_add(self.lock_wait)
     }
 
@@ -115,7 +115,7 @@ impl Pool {
                 (Err(error), Some(mode)) => attempt(mode).await.or(Err(error)),
                 (connected, _) => connected,
             };
-            let (client, connection) = connected.during(action)?;
+            let (client, connection) = connected.context(action)?;
             let socket = tokio::spawn(connection).abort_handle();
             Ok(Arc::new(Session {
                 client,
@@ -193,28 +193,34 @@ impl Pool {
             let cause = "the database holds no such ledger, or none that this user may use";
             return Err(StoreError::unavailable(action, cause));
         }
-        let ledger = ledger.during(action).map_err(|error| after(self.lock_wait, error))?;
-        let version = schema::require_known(ledger.try_get(0).during(action)?)?;
+        let ledger = ledger.context(action).map_err(|error| after(self.lock_wait, error))?;
+        let version = schema::require_known(ledger.try_get(0).context(action)?)?;
         self.version.store(version, Ordering::Relaxed);
-        if ledger.try_get(2).during(action)? {
+        if ledger.try_get(2).context(action)? {
             return Err(StoreError::unavailable(action, "it is a standby, which may lag"));
         }
-        let settings = String::from_utf8(ledger.try_get(1).during(action)?);
+        let settings = String::from_utf8(ledger.try_get(1).context(action)?);
         settings.map_err(|_| damaged(None, "its settings are not UTF-8"))
     }
 
-    pub async fn begin_reading(self: Arc<Self>) -> Result<(Loan, Head)> {
-        let turn = take_turn(&self.readers, self.patience()).await?;
+    pub async fn begin_reading(self: Arc<Self>) -> Result<(PooledSession, Head)> {
+        let turn = take_turn(&self.readers, self.request_timeout()).await?;
         self.begin_snapshot(turn).await
     }
 
-    async fn begin_snapshot(self: Arc<Self>, turn: OwnedSemaphorePermit) -> Result<(Loan, Head)> {
+    async fn begin_snapshot(
+        self: Arc<Self>,
+        turn: OwnedSemaphorePermit,
+    ) -> Result<(PooledSession, Head)> {
         let begin = format!("{}; {READER_SETTINGS}", self.begin_sql("REPEATABLE READ READ ONLY"));
-        self.begin(turn, &begin, &Expected::default()).await
+        self.begin(turn, &begin, &Prefetch::default()).await
     }
 
     /// The head is read by a statement after the lock's, and so shows the last holder's commit.
-    pub async fn begin_writing(self: Arc<Self>, expected: Expected) -> Result<(Loan, Head)> {
+    pub async fn begin_writing(
+        self: Arc<Self>,
+        expected: Prefetch,
+    ) -> Result<(PooledSession, Head)> {
         let asked = Instant::now();
         let turn = take_turn(&self.writer, self.lock_wait).await?;
         let begin = format!(
@@ -233,8 +239,8 @@ impl Pool {
         self: Arc<Self>,
         turn: OwnedSemaphorePermit,
         sql: &str,
-        expected: &Expected,
-    ) -> Result<(Loan, Head)> {
+        expected: &Prefetch,
+    ) -> Result<(PooledSession, Head)> {
         loop {
             let idle = locked(&self.idle).pop();
             let was_idle = idle.is_some();
@@ -248,7 +254,10 @@ impl Pool {
             };
             match session.attempt(self.begin_on(&session.client, sql, expected)).await {
                 Ok(head) => {
-                    return Ok((Loan { pool: self, session, ended: false, _turn: turn }, head));
+                    return Ok((
+                        PooledSession { pool: self, session, ended: false, _turn: turn },
+                        head,
+                    ));
                 }
                 // The database may have restarted, and then the other idle ones are dead too.
                 Err(StoreError::Unavailable { .. }) if was_idle => locked(&self.idle).clear(),
@@ -257,8 +266,8 @@ impl Pool {
         }
     }
 
-    async fn begin_on(&self, client: &Client, sql: &str, expected: &Expected) -> Result<Head> {
-        let begin = client.batch_execute(sql).map(|it| it.during("lock the ledger"));
+    async fn begin_on(&self, client: &Client, sql: &str, expected: &Prefetch) -> Result<Head> {
+        let begin = client.batch_execute(sql).map(|it| it.context("lock the ledger"));
         let version = self.version.load(Ordering::Relaxed);
         let ((), head) = try_join(begin, Tables { client, version }.head(expected)).await?;
         if head.version == version {
@@ -270,12 +279,12 @@ impl Pool {
     }
 }
 
-impl Loan {
+impl PooledSession {
     /// A snapshot of the present, for a reader whose own is too old for what it must read.
-    pub fn later_snapshot(&self) -> impl Future<Output = Result<(Loan, Head)>> + use<> {
+    pub fn later_snapshot(&self) -> impl Future<Output = Result<(PooledSession, Head)>> + use<> {
         let pool = self.pool.clone();
         async move {
-            let turn = take_turn(&pool.second_reader, pool.patience()).await?;
+            let turn = take_turn(&pool.second_reader, pool.request_timeout()).await?;
             pool.begin_snapshot(turn).await
         }
     }
@@ -316,7 +325,7 @@ impl Session {
     }
 }
 
-impl Drop for Loan {
+impl Drop for PooledSession {
     fn drop(&mut self) {
         if self.session.require_sound().is_ok() {
             if !self.ended {

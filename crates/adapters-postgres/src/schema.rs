@@ -4,7 +4,7 @@ use tallybook_ports::StoreError;
 use tokio_postgres::Client;
 use tokio_postgres::types::Type;
 
-use crate::error::{During, Result};
+use crate::error::{ErrorContext, Result};
 
 /// It covers the functions in `sql/` too, since each ledger keeps its own copy of them.
 pub(crate) const VERSION: i32 = 2;
@@ -39,18 +39,18 @@ pub(crate) async fn install(
 ) -> Result<bool> {
     const CREATE: &str = "create the ledger";
     let begin = format!("{begin}; SELECT pg_advisory_xact_lock({LOCK_SPACE}, 0)");
-    client.batch_execute(&begin).await.during(CREATE)?;
+    client.batch_execute(&begin).await.context(CREATE)?;
     let find = "SELECT true FROM pg_namespace WHERE nspname = $1";
     let found = client.query_typed_opt(find, &[(&schema, Type::TEXT)]).await;
-    let is_new = found.during(CREATE)?.is_none();
+    let is_new = found.context(CREATE)?.is_none();
     if is_new {
         let create = format!(r#"CREATE SCHEMA "{schema}"; {LEDGER}; {ADDED_BY_VERSION_2}"#);
-        client.batch_execute(&create).await.during(CREATE)?;
+        client.batch_execute(&create).await.context(CREATE)?;
         let insert = format!("INSERT INTO ledger (version, settings) VALUES ({VERSION}, $1)");
         let inserted = client.execute_typed(&insert, &[(&settings.as_bytes(), Type::BYTEA)]).await;
-        inserted.during(CREATE)?;
+        inserted.context(CREATE)?;
     }
-    client.batch_execute("COMMIT").await.during(CREATE).map(|()| is_new)
+    client.batch_execute("COMMIT").await.context(CREATE).map(|()| is_new)
 }
 
 pub(crate) fn require_known(found: i32) -> Result<i32> {

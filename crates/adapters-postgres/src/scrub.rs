@@ -11,10 +11,10 @@ use tallybook_ports::StoreError;
 use tokio_postgres::Client;
 use tokio_postgres::types::Type;
 
-use crate::error::{During, Result, after};
+use crate::error::{ErrorContext, Result, after};
 use crate::pool::Pool;
 use crate::schema::VERSION;
-use crate::tables::Expected;
+use crate::tables::Prefetch;
 
 const SCRUB: &str = "scrub the ledger";
 const POLL: Duration = Duration::from_millis(10);
@@ -61,33 +61,33 @@ pub(crate) async fn drop_unused(pool: &Pool, client: &Client) -> Result<()> {
 
 /// Holds the write lock for one partition only, so that writers take their turns in between.
 async fn replace_partition(pool: &Arc<Pool>) -> Result<bool> {
-    let (mut loan, head) = pool.clone().begin_writing(Expected::default()).await?;
+    let (mut pooled, head) = pool.clone().begin_writing(Prefetch::default()).await?;
     if head.version < VERSION {
         return Err(StoreError::unavailable(SCRUB, "its tables have not been upgraded yet"));
     }
-    let client = &loan.session.client;
+    let client = &pooled.session.client;
     let replace = async {
         let replaced = client.query_typed_one("SELECT replace_partition()", &[]).await?;
         client.batch_execute("COMMIT").await?;
         replaced.try_get(0)
     };
-    let replaced = loan.session.attempt(async { replace.await.during(SCRUB) }).await?;
-    loan.ended = true;
+    let replaced = pooled.session.attempt(async { replace.await.context(SCRUB) }).await?;
+    pooled.ended = true;
     Ok(replaced)
 }
 
 async fn list_retired(pool: &Pool, client: &Client) -> Result<Vec<String>> {
     let select = client.query_typed_one("SELECT ARRAY (SELECT name FROM retired)", &[]);
-    pool.transact(client, select).await.and_then(|row| row.try_get(0)).during(SCRUB)
+    pool.transact(client, select).await.and_then(|row| row.try_get(0)).context(SCRUB)
 }
 
 async fn let_readers_finish(pool: &Pool, client: &Client) -> Result<()> {
     let began = Instant::now();
     let found = pool.transact(client, client.query_typed_one(RECENT_READERS, &[])).await;
-    let readers: Vec<String> = found.and_then(|row| row.try_get(0)).during(SCRUB)?;
+    let readers: Vec<String> = found.and_then(|row| row.try_get(0)).context(SCRUB)?;
     while !readers.is_empty() && began.elapsed() < GRACE {
         let remains = client.query_typed_one(ANY_REMAINS, &[(&readers, Type::TEXT_ARRAY)]).await;
-        if !remains.and_then(|row| row.try_get::<_, bool>(0)).during(SCRUB)? {
+        if !remains.and_then(|row| row.try_get::<_, bool>(0)).context(SCRUB)? {
             break;
         }
         tokio::time::sleep(POLL).await;
@@ -101,5 +101,5 @@ async fn drop_retired(pool: &Pool, client: &Client, table: &str) -> Result<()> {
         client.batch_execute("SET LOCAL lock_timeout = 10").await?;
         client.execute_typed("SELECT drop_retired($1)", &[(&table, Type::TEXT)]).await
     };
-    pool.transact(client, drop).await.map(|_| ()).during(SCRUB)
+    pool.transact(client, drop).await.map(|_| ()).context(SCRUB)
 }

@@ -9,8 +9,8 @@ use tokio_postgres::types::{ToSql, Type};
 
 use crate::cache::Cache;
 use crate::driver::Driver;
-use crate::error::{During, Result, after, within};
-use crate::pool::{Loan, Pool};
+use crate::error::{ErrorContext, Result, after, within};
+use crate::pool::{Pool, PooledSession};
 use crate::schema::VERSION;
 use crate::tables::Head;
 use crate::transaction::PostgresTransaction;
@@ -18,6 +18,11 @@ use crate::{Address, locked, schema, scrub};
 
 const SCRUB_WAIT: Duration = Duration::from_secs(3600);
 
+/// A ledger in a PostgreSQL database, which any number of machines may share.
+///
+/// The connections run on a thread that the store owns. The async methods (`read`, `write`, `scrub`
+/// and a transaction's `commit`) await that thread without blocking the caller's. The synchronous
+/// methods, such as opening, reading rows and staging, block while they wait for the database.
 pub struct PostgresStore {
     // Dropped before the driver, which then sees its connections off.
     pool: Arc<Pool>,
@@ -48,12 +53,12 @@ impl PostgresStore {
     pub fn replace_settings(&mut self, settings: &str) -> Result<()> {
         const ACTION: &str = "write the settings";
         let (pool, bytes) = (self.pool.clone(), settings.as_bytes().to_vec());
-        self.driver.block_on(within(self.pool.patience(), async move {
+        self.driver.block_on(within(self.pool.request_timeout(), async move {
             let client = &pool.connect().await?.client;
             let settings: [(&(dyn ToSql + Sync), _); _] = [(&bytes, Type::BYTEA)];
             let sql = format!("UPDATE ledger SET settings = $1 WHERE version <= {VERSION}");
             let replaced = pool.transact(client, client.execute_typed(&sql, &settings)).await;
-            if replaced.during(ACTION)? == 0 {
+            if replaced.context(ACTION)? == 0 {
                 return Err(StoreError::unavailable(
                     ACTION,
                     "a newer program has upgraded the ledger",
@@ -68,7 +73,7 @@ impl PostgresStore {
     fn start(address: &Address, wait: Duration, new: Option<String>) -> Result<(Self, bool)> {
         let (driver, pool) = (Driver::start()?, Arc::new(Pool::new(address, wait)?));
         let opening = pool.clone();
-        let opened = driver.block_on(within(pool.patience(), async move {
+        let opened = driver.block_on(within(pool.request_timeout(), async move {
             let session = opening.connect().await?;
             let is_new = match new {
                 Some(settings) => {
@@ -86,7 +91,12 @@ impl PostgresStore {
     }
 
     /// If the cache is of another moment it starts afresh, unless it is better left to a writer.
-    fn transaction(&self, loan: Loan, head: Head, may_reset: bool) -> PostgresTransaction<'_> {
+    fn transaction(
+        &self,
+        pooled: PooledSession,
+        head: Head,
+        may_reset: bool,
+    ) -> PostgresTransaction<'_> {
         let mut cache = locked(&self.cache);
         if cache.stamp != head.stamp && may_reset {
             *cache = Cache::at(head.stamp);
@@ -98,17 +108,17 @@ impl PostgresStore {
             head.last.into_iter().for_each(|last| known.learn_record(last));
             head.rows.into_iter().for_each(|(key, value)| known.learn_row(&key, value));
         }
-        PostgresTransaction::new(&self.driver, loan, head.stamp, head.version, cache)
+        PostgresTransaction::new(&self.driver, pooled, head.stamp, head.version, cache)
     }
 }
 
 #[async_trait]
 impl Store for PostgresStore {
     async fn read(&self) -> Result<Box<dyn Snapshot + '_>> {
-        let (loan, head) = self.driver.run(self.pool.clone().begin_reading()).await?;
+        let (pooled, head) = self.driver.run(self.pool.clone().begin_reading()).await?;
         let is_latest = head.stamp.head.seq >= locked(&self.cache).stamp.head.seq;
         Ok(Box::new(
-            self.transaction(loan, head, is_latest && !self.pool.is_writing()).into_snapshot(),
+            self.transaction(pooled, head, is_latest && !self.pool.is_writing()).into_snapshot(),
         ))
     }
 
@@ -118,8 +128,8 @@ impl Store for PostgresStore {
 
     async fn write_expecting(&self, keys: Vec<String>) -> Result<Box<dyn Transaction + '_>> {
         let expected = locked(&self.cache).expecting(keys);
-        let (loan, head) = self.driver.run(self.pool.clone().begin_writing(expected)).await?;
-        Ok(Box::new(self.transaction(loan, head, true)))
+        let (pooled, head) = self.driver.run(self.pool.clone().begin_writing(expected)).await?;
+        Ok(Box::new(self.transaction(pooled, head, true)))
     }
 
     async fn scrub(&self) -> Result<()> {

@@ -6,7 +6,7 @@ use tallybook_ports::StoreError;
 use tokio_postgres::Client;
 use tokio_postgres::types::Type;
 
-use crate::error::{During, Result, damaged};
+use crate::error::{ErrorContext, Result, damaged};
 use crate::schema;
 
 const READ_JOURNAL: &str = "read the journal";
@@ -69,7 +69,7 @@ pub(crate) struct Stamp {
 
 /// The keys of the rows to read along with the head.
 #[derive(Default)]
-pub(crate) struct Expected {
+pub(crate) struct Prefetch {
     /// Those that the handle's cache lacks come first, and there are `unknown` of them.
     pub keys: Vec<String>,
     pub unknown: usize,
@@ -93,7 +93,7 @@ impl Tables<'_> {
         if self.version < 2 { VERSION_1 } else { CURRENT }
     }
 
-    pub async fn head(self, expected: &Expected) -> Result<Head> {
+    pub async fn head(self, expected: &Prefetch) -> Result<Head> {
         let keys: Vec<_> = expected.keys.iter().map(String::as_bytes).collect();
         let sql = self.queries().head;
         let (known_seq, unknown) = (signed(expected.known_seq), signed(expected.unknown));
@@ -104,12 +104,12 @@ impl Tables<'_> {
                 &[(&keys, Type::BYTEA_ARRAY), (&known_seq, Type::INT8), (&unknown, Type::INT8)],
             )
             .await;
-        let row = row.during(READ_JOURNAL)?;
-        let version = schema::require_known(row.try_get("version").during(READ_JOURNAL)?)?;
-        let is_empty = row.try_get::<_, Option<i64>>(0).during(READ_JOURNAL)?.is_none();
+        let row = row.context(READ_JOURNAL)?;
+        let version = schema::require_known(row.try_get("version").context(READ_JOURNAL)?)?;
+        let is_empty = row.try_get::<_, Option<i64>>(0).context(READ_JOURNAL)?.is_none();
         let head = if is_empty { Anchor::default() } else { anchor(&row)? };
-        let stamp = Stamp { head, revision: row.try_get("revision").during(READ_JOURNAL)? };
-        let values: Vec<Option<Vec<u8>>> = row.try_get("expected").during(READ_ROWS)?;
+        let stamp = Stamp { head, revision: row.try_get("revision").context(READ_JOURNAL)? };
+        let values: Vec<Option<Vec<u8>>> = row.try_get("expected").context(READ_ROWS)?;
         // If anything is unreadable, whoever asks for it will hear so.
         let readable = |(key, value): (&String, Option<Vec<u8>>)| {
             Some((key.clone(), value.map(String::from_utf8).transpose().ok()?))
@@ -121,7 +121,7 @@ impl Tables<'_> {
     pub async fn get(self, key: &str) -> Result<Option<String>> {
         let (sql, key) = (self.queries().look_up, key.as_bytes());
         let found = self.client.query_typed_opt(sql, &[(&key, Type::BYTEA)]).await;
-        found.during(READ_ROWS)?.map(|row| row_text(&row, 1)).transpose()
+        found.context(READ_ROWS)?.map(|row| row_text(&row, 1)).transpose()
     }
 
     pub async fn scan(self, scan: &Scan) -> Result<Vec<Row>> {
@@ -149,7 +149,7 @@ impl Tables<'_> {
             )
             .await;
         let row = |row| Ok((row_text(row, 0)?, row_text(row, 1)?));
-        let found = found.during(READ_ROWS)?;
+        let found = found.context(READ_ROWS)?;
         let mut rows = found.iter().map(row).collect::<Result<Vec<Row>>>()?;
         rows.sort_unstable();
         if descends {
@@ -179,7 +179,7 @@ impl Tables<'_> {
                 ],
             )
             .await;
-        let rows = found.during(READ_JOURNAL)?;
+        let rows = found.context(READ_JOURNAL)?;
         if rows.last().is_some_and(|row| matches!(row.try_get(0), Ok(None::<i64>))) {
             return Ok(None);
         }
@@ -206,14 +206,14 @@ pub(crate) fn signed(number: impl TryInto<i64>) -> i64 {
 }
 
 fn row_text(row: &tokio_postgres::Row, column: usize) -> Result<String> {
-    let bytes: Option<Vec<u8>> = row.try_get(column).during(READ_ROWS)?;
+    let bytes: Option<Vec<u8>> = row.try_get(column).context(READ_ROWS)?;
     String::from_utf8(bytes.ok_or_else(overtaken)?)
         .map_err(|_| damaged(None, "a derived row is not UTF-8"))
 }
 
 fn anchor(row: &tokio_postgres::Row) -> Result<Anchor> {
-    let seq = row.try_get::<_, i64>(0).during(READ_JOURNAL)?.unsigned_abs();
-    let hash = row.try_get::<_, &[u8]>(1).during(READ_JOURNAL)?.try_into();
+    let seq = row.try_get::<_, i64>(0).context(READ_JOURNAL)?.unsigned_abs();
+    let hash = row.try_get::<_, &[u8]>(1).context(READ_JOURNAL)?.try_into();
     let hash = hash.map_err(|_| damaged(Some(seq), format!("entry {seq} has a malformed hash")))?;
     Ok(Anchor { seq, hash: Hash(hash) })
 }
@@ -222,7 +222,7 @@ fn anchor(row: &tokio_postgres::Row) -> Result<Anchor> {
 fn record(row: &tokio_postgres::Row, columns: &[Part]) -> Result<Record> {
     let Anchor { seq, hash } = anchor(row)?;
     let text = |column: usize| {
-        let bytes: Option<Vec<u8>> = row.try_get(column).during(READ_JOURNAL)?;
+        let bytes: Option<Vec<u8>> = row.try_get(column).context(READ_JOURNAL)?;
         let unreadable = |_| damaged(Some(seq), format!("at entry {seq}, text is not UTF-8"));
         bytes.map(String::from_utf8).transpose().map_err(unreadable)
     };

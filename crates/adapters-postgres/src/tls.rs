@@ -15,7 +15,7 @@ use tallybook_ports::StoreError;
 use tokio_postgres::config::SslMode;
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use crate::address::{Address, BadAddress};
+use crate::error::BadAddress;
 
 pub(crate) const SYSTEM_ROOTS: &str = "system";
 
@@ -60,15 +60,18 @@ impl FromStr for Mode {
     }
 }
 
-pub(crate) fn connector(address: &Address) -> Result<MakeRustlsConnect, StoreError> {
+pub(crate) fn connector(
+    mode: Mode,
+    root_cert: Option<&str>,
+) -> Result<MakeRustlsConnect, StoreError> {
     #[allow(
         deprecated,
         reason = "ring lacks post-quantum key exchange, but is far lighter to build"
     )]
     let provider = crypto::ring::default_provider();
     let verifier = Verifier {
-        roots: roots(address)?,
-        checks_name: address.mode == Mode::VerifyFull,
+        roots: roots(mode, root_cert)?,
+        checks_name: mode == Mode::VerifyFull,
         algorithms: provider.signature_verification_algorithms,
     };
     let mut config = ClientConfig::builder_with_provider(Arc::new(provider))
@@ -82,14 +85,14 @@ pub(crate) fn connector(address: &Address) -> Result<MakeRustlsConnect, StoreErr
 }
 
 /// `None` where the mode asks for no proof of who the server is.
-fn roots(address: &Address) -> Result<Option<RootCertStore>, StoreError> {
+fn roots(mode: Mode, root_cert: Option<&str>) -> Result<Option<RootCertStore>, StoreError> {
     let usual = || std::env::home_dir().map(|home| home.join(".postgresql/root.crt"));
-    let file = match address.roots.as_deref() {
+    let file = match root_cert {
         Some(SYSTEM_ROOTS) => None,
         Some(file) => Some(PathBuf::from(file)),
         None => usual().filter(|file| file.exists()),
     };
-    let certificates = match (address.mode, file) {
+    let certificates = match (mode, file) {
         (Mode::Disable, _) | (Mode::Allow | Mode::Prefer | Mode::Require, None) => return Ok(None),
         (Mode::VerifyFull, None) => rustls_native_certs::load_native_certs().certs,
         (Mode::VerifyCa, None) => {

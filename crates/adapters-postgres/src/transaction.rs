@@ -10,11 +10,11 @@ use tallybook_domain::journal::{Anchor, Part, Parts, Record};
 use tallybook_domain::state::{Row, Scan};
 use tallybook_ports::{Batch, JournalPage, Progress, Snapshot, Transaction};
 
-use crate::ahead::{ReadAhead, only};
 use crate::cache::{Cache, overlay, touching};
 use crate::driver::Driver;
 use crate::error::Result;
-use crate::pool::Loan;
+use crate::pool::PooledSession;
+use crate::read_ahead::{ReadAhead, only};
 use crate::schema::VERSION;
 use crate::tables::{Stamp, Tables, overtaken};
 use crate::upgrade::{raise_version, upgrade};
@@ -25,7 +25,7 @@ const UNSENT_BYTES_MAX: usize = 4 << 20;
 
 pub(crate) struct PostgresTransaction<'a> {
     driver: &'a Driver,
-    loan: Loan,
+    pooled: PooledSession,
     start: Stamp,
     /// The version of the tables. A writer upgrades them before it sends anything.
     version: i32,
@@ -49,7 +49,7 @@ fn progress(head: Anchor) -> Progress {
 impl<'a> PostgresTransaction<'a> {
     pub fn new(
         driver: &'a Driver,
-        loan: Loan,
+        pooled: PooledSession,
         start: Stamp,
         version: i32,
         cache: Arc<Mutex<Cache>>,
@@ -57,7 +57,7 @@ impl<'a> PostgresTransaction<'a> {
         let (unsent, unsent_bytes, has_sent, ahead, has_upgraded, effects) = Default::default();
         Self {
             driver,
-            loan,
+            pooled,
             start,
             version,
             has_upgraded,
@@ -90,7 +90,7 @@ impl<'a> PostgresTransaction<'a> {
         &self,
         question: impl for<'t> FnOnce(Tables<'t>) -> Asking<'t, T> + Send + 'static,
     ) -> Result<T> {
-        let (session, version) = (self.loan.session.clone(), self.version);
+        let (session, version) = (self.pooled.session.clone(), self.version);
         self.driver.block_on(async move {
             session.attempt(question(Tables { client: &session.client, version })).await
         })
@@ -143,11 +143,11 @@ impl<'a> PostgresTransaction<'a> {
         }
         // A scrub has replaced a partition. Records never change, apart from losing erased parts,
         // so a later snapshot gives the same ones.
-        let (later, parts) = (self.loan.later_snapshot(), parts.to_vec());
+        let (later, parts) = (self.pooled.later_snapshot(), parts.to_vec());
         let mut records = self.driver.block_on(async move {
-            let (loan, head) = later.await?;
-            let tables = Tables { client: &loan.session.client, version: head.version };
-            loan.session.attempt(tables.journal(from, limit, &parts)).await?.ok_or_else(overtaken)
+            let (pooled, head) = later.await?;
+            let tables = Tables { client: &pooled.session.client, version: head.version };
+            pooled.session.attempt(tables.journal(from, limit, &parts)).await?.ok_or_else(overtaken)
         })?;
         records.retain(|record| record.seq <= self.start.head.seq);
         Ok(records)
@@ -160,7 +160,7 @@ impl<'a> PostgresTransaction<'a> {
             self.cache = Arc::new(Mutex::new(Cache::at(self.start)));
         }
         if self.version < VERSION {
-            let (session, version) = (self.loan.session.clone(), self.version);
+            let (session, version) = (self.pooled.session.clone(), self.version);
             let keeps_rows = !batch.clear_rows;
             self.driver.block_on(async move { upgrade(&session, version, keeps_rows).await })?;
             (self.version, self.has_upgraded) = (VERSION, true);
@@ -232,7 +232,7 @@ impl Snapshot for PostgresTransaction<'_> {
 #[async_trait]
 impl Transaction for PostgresTransaction<'_> {
     fn stage(&mut self, batch: Batch) -> Result<()> {
-        self.loan.session.require_sound()?;
+        self.pooled.session.require_sound()?;
         self.head = batch.records.last().map_or(self.head, Record::anchor);
         self.unsent_bytes += bytes(&batch);
         if batch.clear_rows {
@@ -247,27 +247,27 @@ impl Transaction for PostgresTransaction<'_> {
     }
 
     async fn commit(self: Box<Self>) -> Result<Progress> {
-        let Self { driver, loan, start, cache, head, unsent, has_sent, .. } = *self;
+        let Self { driver, pooled, start, cache, head, unsent, has_sent, .. } = *self;
         let Self { version, has_upgraded, effects, .. } = *self;
-        loan.session.require_sound()?;
+        pooled.session.require_sound()?;
         if !has_sent && unsent == Batch::default() {
             return Ok(progress(head));
         }
-        // The loan goes along, so that a caller who stops waiting cannot roll back in between.
+        // The pooled goes along, so that a caller who stops waiting cannot roll back in between.
         let commit = async move {
-            let mut loan = loan;
+            let mut pooled = pooled;
             let appends = head != start.head;
-            let (session, client) = (&loan.session, &loan.session.client);
+            let (session, client) = (&pooled.session, &pooled.session.client);
             let upgrades = has_upgraded || version < VERSION;
             if upgrades {
                 upgrade(session, version, true).await?;
                 raise_version(session).await?;
             }
             session.attempt(writes::commit(client, effects, &unsent, !appends)).await?;
-            loan.ended = true;
+            pooled.ended = true;
             if upgrades {
                 // The commit stands whether or not this succeeds.
-                let drop_unused = scrub::drop_unused(&loan.pool, client);
+                let drop_unused = scrub::drop_unused(&pooled.pool, client);
                 _ = session.attempt(drop_unused).await;
             }
             let mut cache = locked(&cache);

@@ -6,7 +6,7 @@
 use tallybook_domain::journal::Part;
 use tallybook_ports::Batch;
 
-use crate::error::{During, Result};
+use crate::error::{ErrorContext, Result};
 use crate::pool::Session;
 use crate::{schema, tables, writes};
 
@@ -26,7 +26,7 @@ pub(crate) async fn upgrade(session: &Session, version: i32, keeps_rows: bool) -
 /// import replaces those from another connection while its transaction is open.
 pub(crate) async fn raise_version(session: &Session) -> Result<()> {
     let raise = format!("UPDATE ledger SET version = {}", schema::VERSION);
-    session.attempt(async { session.client.batch_execute(&raise).await.during(UPGRADE) }).await
+    session.attempt(async { session.client.batch_execute(&raise).await.context(UPGRADE) }).await
 }
 
 /// Version 1 has all records in the table `journal`, and all rows in the table `state`. They are
@@ -34,7 +34,7 @@ pub(crate) async fn raise_version(session: &Session) -> Result<()> {
 async fn move_into_partitions(session: &Session, keeps_rows: bool) -> Result<()> {
     let client = &session.client;
     let old = tables::Tables { client, version: 1 };
-    let run = async |sql| client.batch_execute(sql).await.during(UPGRADE);
+    let run = async |sql| client.batch_execute(sql).await.context(UPGRADE);
     session.attempt(run(schema::ADDED_BY_VERSION_2)).await?;
 
     let mut next = 1;

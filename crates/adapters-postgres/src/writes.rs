@@ -7,7 +7,7 @@ use tallybook_ports::Batch;
 use tokio_postgres::Client;
 use tokio_postgres::types::Type;
 
-use crate::error::{During, Result};
+use crate::error::{ErrorContext, Result};
 use crate::tables::signed;
 
 const WRITE: &str = "write to the ledger";
@@ -47,7 +47,7 @@ impl Effects {
 
 pub(crate) async fn apply(client: &Client, batch: &Batch) -> Result<Effects> {
     if batch.clear_rows {
-        client.batch_execute("SELECT clear_rows()").await.during(WRITE)?;
+        client.batch_execute("SELECT clear_rows()").await.context(WRITE)?;
     }
     let last_run = send_all_but_last_run(client, &batch.records).await?;
     let buckets = write(client, last_run, &batch.changes).await?;
@@ -69,10 +69,10 @@ pub(crate) async fn commit(
     revise: bool,
 ) -> Result<()> {
     let sql = if revise { REVISE_AND_COMMIT } else { "COMMIT" };
-    let commit = async { client.batch_execute(sql).await.during(WRITE) };
+    let commit = async { client.batch_execute(sql).await.context(WRITE) };
     if earlier.erases() {
         let buckets = earlier.and(apply(client, last).await?).buckets;
-        client.execute_typed(NOTE_FOR_SCRUB, &[(&buckets, Type::INT8)]).await.during(WRITE)?;
+        client.execute_typed(NOTE_FOR_SCRUB, &[(&buckets, Type::INT8)]).await.context(WRITE)?;
         return commit.await;
     }
     let last_run = send_all_but_last_run(client, &last.records).await?;
@@ -132,7 +132,7 @@ async fn write(client: &Client, records: &[Record], changes: &Changes) -> Result
             ],
         )
         .await;
-    row.and_then(|row| row.try_get(0)).during(WRITE)
+    row.and_then(|row| row.try_get(0)).context(WRITE)
 }
 
 async fn erase(client: &Client, parts: &[(u64, Part)]) -> Result<bool> {
@@ -144,7 +144,7 @@ async fn erase(client: &Client, parts: &[(u64, Part)]) -> Result<bool> {
             &[(&seqs, Type::INT8_ARRAY), (&parts, Type::INT4_ARRAY)],
         )
         .await;
-    row.and_then(|row| row.try_get(0)).during(WRITE)
+    row.and_then(|row| row.try_get(0)).context(WRITE)
 }
 
 /// This must agree with the SQL function of the same name.

@@ -13,7 +13,7 @@ use rusqlite::{Connection, OpenFlags};
 use tallybook_files::{inherit_owner_of_open, require_trusted_locks, sync_folder};
 use tallybook_ports::StoreError;
 
-use crate::error::{During, damaged};
+use crate::error::{ErrorContext, damaged};
 use crate::{log, schema};
 
 /// Small, so that a scan reuses its memory. Any commit of another connection empties it anyway.
@@ -31,8 +31,8 @@ pub(crate) struct Folder {
 impl Folder {
     pub fn at(dir: &Path) -> Result<Self, StoreError> {
         // An absolute path outlives a change of directory, and SQLite never takes it for a URI.
-        let dir = std::path::absolute(dir).during("find the ledger's folder")?;
-        require_trusted_locks(&dir).during("use the ledger's folder")?;
+        let dir = std::path::absolute(dir).context("find the ledger's folder")?;
+        require_trusted_locks(&dir).context("use the ledger's folder")?;
         let [database, log, mark] =
             ["ledger.db", "ledger.db-wal", "ledger.mark"].map(|name| dir.join(name));
         Ok(Self { dir, database, log, mark })
@@ -43,49 +43,53 @@ impl Folder {
     pub fn create_database(&self) -> Result<(), StoreError> {
         let action = &format!("create {}", self.database.display());
         // The log is looked for first: a racing creator makes it only after the database.
-        let has_log = self.log.try_exists().during(action)?;
-        if !self.database.try_exists().during(action)? {
+        let has_log = self.log.try_exists().context(action)?;
+        if !self.database.try_exists().context(action)? {
             if has_log {
                 let log = self.log.display();
                 return Err(damaged(format!("{log} is left from a database that is missing")));
             }
             let draft = tempfile::Builder::new().prefix("ledger.new-").tempfile_in(&self.dir);
-            let draft = draft.during(action)?;
+            let draft = draft.context(action)?;
             // SQLite itself gives the log and its index to the owner of the database.
-            inherit_owner_of_open(draft.as_file(), draft.path()).during(action)?;
+            inherit_owner_of_open(draft.as_file(), draft.path()).context(action)?;
             let draft = draft.into_temp_path();
-            write_empty_database(&draft).during(action)?;
-            File::options().write(true).open(&draft).and_then(|it| it.sync_all()).during(action)?;
+            write_empty_database(&draft).context(action)?;
+            File::options()
+                .write(true)
+                .open(&draft)
+                .and_then(|it| it.sync_all())
+                .context(action)?;
             match draft.persist_noclobber(&self.database).map_err(io::Error::from) {
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
-                moved => moved.during(action)?,
+                moved => moved.context(action)?,
             }
         }
-        sync_folder(&self.dir).during(action)
+        sync_folder(&self.dir).context(action)
     }
 
     /// Blocks for up to `wait` if the database is locked. The connection itself never waits.
     pub fn connect(&self, wait: Duration) -> Result<Connection, StoreError> {
         let action = &format!("open {}", self.database.display());
         // SQLite would take an empty file for a new database, and delete the log beside it.
-        if self.database.metadata().during(action)?.len() == 0 {
+        if self.database.metadata().context(action)?.len() == 0 {
             return Err(damaged(format!("{} is empty", self.database.display())));
         }
-        let connection = open(&self.database).during(action)?;
+        let connection = open(&self.database).context(action)?;
         connection
             .set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)
-            .during(action)?;
-        connection.busy_timeout(wait).during(action)?;
+            .context(action)?;
+        connection.busy_timeout(wait).context(action)?;
         schema::check_version(&connection)?;
         connection
             .execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")
-            .during(action)?;
+            .context(action)?;
         // Erasure rests on this. The bundled SQLite also clears the gap that is left in a page when
         // it rebalances a tree; `tests/files/erasure.rs` checks that no copy survives.
-        connection.pragma_update(None, "secure_delete", true).during(action)?;
-        log::configure(&connection).during(action)?;
-        reset_cache(&connection).during(action)?;
-        connection.busy_timeout(Duration::ZERO).during(action)?;
+        connection.pragma_update(None, "secure_delete", true).context(action)?;
+        log::configure(&connection).context(action)?;
+        reset_cache(&connection).context(action)?;
+        connection.busy_timeout(Duration::ZERO).context(action)?;
         Ok(connection)
     }
 
@@ -98,7 +102,7 @@ impl Folder {
             {
                 Ok(())
             }
-            synced => synced.during("sync the ledger's log"),
+            synced => synced.context("sync the ledger's log"),
         }
     }
 }
@@ -108,7 +112,7 @@ impl Folder {
 pub(crate) fn check_in_place(connection: &Connection) -> Result<(), StoreError> {
     let mut moved = 0;
     let asked = connection.file_control(Some(c"main"), rusqlite::FileControl::HasMoved(&mut moved));
-    asked.during("write to the ledger")?;
+    asked.context("write to the ledger")?;
     if moved != 0 {
         let cause = "its database was moved or deleted while this program had it open";
         return Err(StoreError::unavailable("write to the ledger", cause));

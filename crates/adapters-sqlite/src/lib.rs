@@ -12,6 +12,7 @@ mod folder;
 mod log;
 mod mark;
 mod pool;
+mod port;
 mod schema;
 mod store;
 mod tables;
@@ -19,3 +20,6 @@ mod transaction;
 mod vacuum;
 
 pub use store::SqliteStore;
+
+/// How long a handle waits for a lock by default.
+const LOCK_WAIT: std::time::Duration = std::time::Duration::from_secs(10);

@@ -8,7 +8,7 @@ use rusqlite::Connection;
 use rusqlite::wal::CheckpointMode;
 use tallybook_ports::StoreError;
 
-use crate::error::{BUSY, During};
+use crate::error::{BUSY, ErrorContext};
 
 /// The length from which a process that may be about to exit empties the log.
 const FRAMES_LEFT_BEHIND: i32 = 64;
@@ -37,7 +37,7 @@ pub(crate) fn shorten(connection: &Connection) {
 /// without the write lock, which is taken only for the commits that arrive meanwhile.
 pub(crate) fn empty(connection: &Connection) -> Result<(), StoreError> {
     let checkpoint =
-        |mode| connection.wal_checkpoint_v2(Some(c"main"), mode).during("empty the ledger's log");
+        |mode| connection.wal_checkpoint_v2(Some(c"main"), mode).context("empty the ledger's log");
     let (frames, copied) = checkpoint(CheckpointMode::PASSIVE)?;
     if copied < frames {
         return Err(BUSY);

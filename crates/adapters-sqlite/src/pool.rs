@@ -12,7 +12,7 @@ const IDLE_MAX: usize = 8;
 pub(crate) struct Pool(Mutex<Vec<Connection>>);
 
 /// A connection on loan. Dropping it rolls back whatever it has not committed.
-pub(crate) struct Loan<'a> {
+pub(crate) struct PooledConnection<'a> {
     pool: &'a Pool,
     connection: Option<Connection>,
 }
@@ -23,12 +23,12 @@ impl Pool {
     }
 
     /// Lends the connection that was used last, whose cache is the warmest, or else a new one.
-    pub fn lend(
+    pub fn acquire(
         &self,
         connect: impl FnOnce() -> Result<Connection, StoreError>,
-    ) -> Result<Loan<'_>, StoreError> {
+    ) -> Result<PooledConnection<'_>, StoreError> {
         let idle = self.idle().pop();
-        Ok(Loan { pool: self, connection: Some(idle.map_or_else(connect, Ok)?) })
+        Ok(PooledConnection { pool: self, connection: Some(idle.map_or_else(connect, Ok)?) })
     }
 
     pub fn idle(&self) -> MutexGuard<'_, Vec<Connection>> {
@@ -36,13 +36,13 @@ impl Pool {
     }
 }
 
-impl Loan<'_> {
+impl PooledConnection<'_> {
     pub fn run(&self, statement: &str) -> rusqlite::Result<()> {
         self.prepare_cached(statement)?.execute([]).map(drop)
     }
 }
 
-impl Deref for Loan<'_> {
+impl Deref for PooledConnection<'_> {
     type Target = Connection;
 
     fn deref(&self) -> &Connection {
@@ -50,7 +50,7 @@ impl Deref for Loan<'_> {
     }
 }
 
-impl Drop for Loan<'_> {
+impl Drop for PooledConnection<'_> {
     fn drop(&mut self) {
         // A connection that cannot roll back is closed, which ends its transaction too.
         if self.is_autocommit() || self.run("ROLLBACK").is_ok() {

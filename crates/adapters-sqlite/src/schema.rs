@@ -3,8 +3,7 @@
 use rusqlite::Connection;
 use tallybook_ports::StoreError;
 
-use crate::error::{During, damaged};
-use crate::vacuum;
+use crate::error::{ErrorContext, damaged};
 
 /// Each step leads from one version to the next, beginning at version 1.
 const STEPS: [fn(&Connection) -> rusqlite::Result<()>; 1] = [to_version_2];
@@ -25,19 +24,21 @@ const JOURNAL: &str = "CREATE TABLE journal (
 const STATE: &str = "CREATE TABLE state (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID";
 
 pub(crate) fn install(connection: &Connection) -> rusqlite::Result<()> {
-    let vacuum_due = vacuum::TABLE;
     connection.execute_batch(&format!(
         "PRAGMA page_size = {PAGE_BYTES};
-         BEGIN; {JOURNAL}; {STATE}; {vacuum_due}; PRAGMA user_version = {VERSION}; COMMIT"
+         BEGIN; {JOURNAL}; {STATE}; {VACUUM_DUE}; PRAGMA user_version = {VERSION}; COMMIT"
     ))
 }
+
+/// It has one row while a vacuum is due. The token tells that request from any later one.
+const VACUUM_DUE: &str = "CREATE TABLE vacuum_due (token INTEGER NOT NULL)";
 
 /// The version of the database. Any that this program cannot read is an error.
 pub(crate) fn check_version(connection: &Connection) -> Result<usize, StoreError> {
     let version = connection
         .prepare_cached("PRAGMA user_version")
         .and_then(|mut pragma| pragma.query_row([], |row| row.get::<_, i32>(0)));
-    match usize::try_from(version.during("open the ledger")?) {
+    match usize::try_from(version.context("open the ledger")?) {
         Ok(0) | Err(_) => Err(damaged("the database is not a Tallybook ledger")),
         Ok(known @ ..=VERSION) => Ok(known),
         Ok(newer) => Err(StoreError::unavailable(
@@ -58,8 +59,8 @@ pub(crate) fn upgrade(connection: &Connection, from: usize) -> rusqlite::Result<
 
 /// Version 1 left deleted content in place. From version 2 on it is overwritten at once.
 fn to_version_2(connection: &Connection) -> rusqlite::Result<()> {
-    connection.execute_batch(vacuum::TABLE)?;
-    vacuum::request(connection)
+    connection.execute_batch(VACUUM_DUE)?;
+    request_vacuum(connection)
 }
 
 /// Empties the table of rows, whatever state it is in.
@@ -78,6 +79,10 @@ pub(crate) fn clear_rows(connection: &Connection) -> rusqlite::Result<()> {
              PRAGMA writable_schema = RESET",
         )?;
     }
-    vacuum::request(connection)?;
+    request_vacuum(connection)?;
     connection.execute_batch(STATE)
+}
+
+fn request_vacuum(connection: &Connection) -> rusqlite::Result<()> {
+    connection.execute_batch("DELETE FROM vacuum_due; INSERT INTO vacuum_due VALUES (random())")
 }

@@ -3,19 +3,16 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use async_trait::async_trait;
 use rusqlite::Connection;
 use tallybook_domain::journal::Anchor;
-use tallybook_ports::{Snapshot, Store, StoreError, Transaction};
+use tallybook_ports::StoreError;
 use tokio::time::{Instant, sleep};
 
-use crate::error::{BUSY, During};
+use crate::error::{BUSY, ErrorContext};
 use crate::folder::{self, Folder};
-use crate::pool::{Loan, Pool};
-use crate::transaction::SqliteTransaction;
-use crate::{log, mark, vacuum};
+use crate::pool::{Pool, PooledConnection};
+use crate::{LOCK_WAIT, log, mark, vacuum};
 
-pub(crate) const LOCK_WAIT: Duration = Duration::from_secs(10);
 /// Constant, since backing off would favour newcomers over those who have waited longest.
 const LOCK_POLL: Duration = Duration::from_millis(1);
 
@@ -25,7 +22,7 @@ const LOCK_POLL: Duration = Duration::from_millis(1);
 #[derive(Debug)]
 pub struct SqliteStore {
     /// `None` for a scratch store.
-    folder: Option<Folder>,
+    pub(crate) folder: Option<Folder>,
     pool: Pool,
     lock_wait: Duration,
     commits: AtomicU64,
@@ -60,7 +57,7 @@ impl SqliteStore {
     /// An empty, private, unsynced store of any size in bounded memory, which is gone when it is
     /// dropped or its process dies. It serves one snapshot or transaction at a time.
     pub fn scratch() -> Result<Self, StoreError> {
-        Ok(Self::new(None, folder::connect_to_scratch().during("create a temporary database")?))
+        Ok(Self::new(None, folder::connect_to_scratch().context("create a temporary database")?))
     }
 
     /// How long to wait for a lock before failing with [`StoreError::Busy`]; 10 seconds unless set.
@@ -80,14 +77,14 @@ impl SqliteStore {
     }
 
     /// Repeats `attempt` while it finds a lock taken, leaving the thread free in between.
-    async fn patiently<'a, T>(
+    pub(crate) async fn retry_while_busy<'a, T>(
         &'a self,
-        attempt: impl Fn(Loan<'a>) -> Result<T, StoreError>,
+        attempt: impl Fn(PooledConnection<'a>) -> Result<T, StoreError>,
     ) -> Result<T, StoreError> {
         let connect = || self.folder.as_ref().ok_or(BUSY)?.connect(Duration::ZERO);
         let started = Instant::now();
         loop {
-            match self.pool.lend(connect).and_then(&attempt) {
+            match self.pool.acquire(connect).and_then(&attempt) {
                 Err(StoreError::Busy { .. }) => {}
                 outcome => return outcome,
             }
@@ -129,44 +126,18 @@ impl SqliteStore {
     /// Follows a commit that may have requested a vacuum, so that no erasure has to wait for it.
     /// The commit stands if this fails, and the request is left to the next scrub.
     pub(crate) async fn vacuum_if_due(&self) {
-        let vacuum = |connection: Loan<'_>| {
+        let vacuum = |connection: PooledConnection<'_>| {
             vacuum::run_if_due(&connection).map(|()| log::shorten(&connection))
         };
-        _ = self.patiently(vacuum).await;
+        _ = self.retry_while_busy(vacuum).await;
     }
 
     /// Most handles commit once and exit, perhaps without being dropped, so the first commit
     /// shortens the log. A handle that goes on does so again only when it is dropped.
-    pub(crate) fn tend_log(&self, connection: &Connection) {
+    pub(crate) fn shorten_log_on_first_commit(&self, connection: &Connection) {
         if self.commits.fetch_add(1, Ordering::Relaxed) == 0 {
             log::shorten(connection);
         }
-    }
-}
-
-#[async_trait]
-impl Store for SqliteStore {
-    async fn read(&self) -> Result<Box<dyn Snapshot + '_>, StoreError> {
-        let begin = |connection| SqliteTransaction::begin(self, connection, "BEGIN");
-        Ok(Box::new(self.patiently(begin).await?))
-    }
-
-    async fn write(&self) -> Result<Box<dyn Transaction + '_>, StoreError> {
-        let transaction = self.patiently(|connection| {
-            if self.folder.is_some() {
-                folder::check_in_place(&connection)?;
-            }
-            SqliteTransaction::begin(self, connection, "BEGIN IMMEDIATE")
-        });
-        Ok(Box::new(transaction.await?))
-    }
-
-    async fn scrub(&self) -> Result<(), StoreError> {
-        self.patiently(|connection| vacuum::run_if_due(&connection)).await?;
-        // The erasing commit wrote clean pages to the log. Their older versions are earlier in the
-        // log and in the database, and both go when the log is emptied into the database.
-        self.patiently(|connection| log::empty(&connection)).await?;
-        self.folder.as_ref().map_or(Ok(()), Folder::sync_log)
     }
 }
 

@@ -5,7 +5,7 @@ use tallybook_domain::journal::{Anchor, Hash, Part, Parts, Record};
 use tallybook_domain::state::{Changes, Order, Row, Scan};
 use tallybook_ports::{JournalPage, StoreError};
 
-use crate::error::{During, at};
+use crate::error::{ErrorContext, at};
 
 const READ_JOURNAL: &str = "read the journal";
 
@@ -23,10 +23,10 @@ pub(crate) fn head(connection: &Connection) -> Result<Anchor, StoreError> {
     let last = connection
         .prepare_cached("SELECT seq, hash FROM journal ORDER BY seq DESC LIMIT 1")
         .and_then(|mut select| select.query_row([], |row| Ok((seq_of(row)?, row.get(1)))));
-    let Some((seq, hash)) = last.optional().during(READ_JOURNAL)? else {
+    let Some((seq, hash)) = last.optional().context(READ_JOURNAL)? else {
         return Ok(Anchor::default());
     };
-    Ok(Anchor { seq, hash: Hash(hash.during(READ_JOURNAL).map_err(|error| at(seq, error))?) })
+    Ok(Anchor { seq, hash: Hash(hash.context(READ_JOURNAL).map_err(|error| at(seq, error))?) })
 }
 
 pub(crate) fn journal(
@@ -53,14 +53,14 @@ fn fill(
         "SELECT seq, hash, entry, iif(?2, text, NULL), iif(?3, raw, NULL), iif(?4, request, NULL)
          FROM journal WHERE seq >= ?1 ORDER BY seq",
     );
-    let mut select = select.during(READ_JOURNAL)?;
+    let mut select = select.context(READ_JOURNAL)?;
     let [text, raw, request] = [Part::Text, Part::Raw, Part::Request].map(|it| parts.contains(&it));
-    let mut rows = select.query((signed(from), text, raw, request)).during(READ_JOURNAL)?;
+    let mut rows = select.query((signed(from), text, raw, request)).context(READ_JOURNAL)?;
     while !page.is_full()
-        && let Some(row) = rows.next().during(READ_JOURNAL)?
+        && let Some(row) = rows.next().context(READ_JOURNAL)?
     {
-        let seq = seq_of(row).during(READ_JOURNAL)?;
-        page.push(record(seq, row).during(READ_JOURNAL).map_err(|error| at(seq, error))?);
+        let seq = seq_of(row).context(READ_JOURNAL)?;
+        page.push(record(seq, row).context(READ_JOURNAL).map_err(|error| at(seq, error))?);
     }
     Ok(())
 }

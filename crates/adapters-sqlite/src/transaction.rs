@@ -6,8 +6,8 @@ use tallybook_domain::journal::{Anchor, Part, Record};
 use tallybook_domain::state::{Changes, Row, Scan};
 use tallybook_ports::{Batch, Progress, Snapshot, StoreError, Transaction};
 
-use crate::error::During;
-use crate::pool::Loan;
+use crate::error::ErrorContext;
+use crate::pool::PooledConnection;
 use crate::{SqliteStore, folder, schema, tables};
 
 const READ_ROWS: &str = "read the ledger's state";
@@ -17,7 +17,7 @@ const MANY_BATCHES: usize = 1024;
 
 pub(crate) struct SqliteTransaction<'a> {
     store: &'a SqliteStore,
-    connection: Loan<'a>,
+    connection: PooledConnection<'a>,
     /// The version of the database when the transaction began.
     version: usize,
     start: Progress,
@@ -39,12 +39,12 @@ impl<'a> SqliteTransaction<'a> {
     /// Runs `begin`, and fixes the snapshot by reading from it.
     pub fn begin(
         store: &'a SqliteStore,
-        connection: Loan<'a>,
+        connection: PooledConnection<'a>,
         begin: &str,
     ) -> Result<Self, StoreError> {
         // Read any later, the mark could be that of a commit which the snapshot does not show.
         let mark = store.read_mark();
-        connection.run(begin).during("lock the ledger")?;
+        connection.run(begin).context("lock the ledger")?;
         let version = schema::check_version(&connection)?;
         let head = tables::head(&connection)?;
         store.ensure_synced(head, mark)?;
@@ -88,12 +88,12 @@ impl Snapshot for SqliteTransaction<'_> {
         let connection = self.connection()?;
         match self.last_changes.get(key) {
             Some(value) => Ok(value.clone()),
-            None => tables::get(connection, key).during(READ_ROWS),
+            None => tables::get(connection, key).context(READ_ROWS),
         }
     }
 
     fn scan(&self, scan: &Scan) -> Result<Vec<Row>, StoreError> {
-        tables::scan(self.connection()?, scan).during(READ_ROWS)
+        tables::scan(self.connection()?, scan).context(READ_ROWS)
     }
 
     fn journal(&self, from: u64, limit: usize, parts: &[Part]) -> Result<Vec<Record>, StoreError> {
@@ -106,7 +106,7 @@ impl Transaction for SqliteTransaction<'_> {
     fn stage(&mut self, batch: Batch) -> Result<(), StoreError> {
         self.batches += 1;
         if self.batches == MANY_BATCHES {
-            folder::enlarge_cache(self.connection()?).during(WRITE)?;
+            folder::enlarge_cache(self.connection()?).context(WRITE)?;
         }
         let connection = self.connection()?;
         let upgraded = match self.batches {
@@ -118,16 +118,16 @@ impl Transaction for SqliteTransaction<'_> {
         self.spoiled = applied.is_err();
         self.head = batch.records.last().map_or(self.head, Record::anchor);
         self.last_changes = batch.changes;
-        applied.during(WRITE)
+        applied.context(WRITE)
     }
 
     async fn commit(self: Box<Self>) -> Result<Progress, StoreError> {
         self.connection()?;
-        self.connection.run("COMMIT").during(WRITE)?;
+        self.connection.run("COMMIT").context(WRITE)?;
         let appended = self.head != self.start.head;
         let marked = appended && self.store.write_mark(self.head);
         if self.batches > 0 {
-            self.store.tend_log(&self.connection);
+            self.store.shorten_log_on_first_commit(&self.connection);
         }
         let committed = progress(self.head, if marked { Some(self.head) } else { self.start.mark });
         if self.cleared_rows || (self.batches > 0 && self.version < schema::VERSION) {

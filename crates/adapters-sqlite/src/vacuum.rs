@@ -10,18 +10,11 @@ use std::time::Duration;
 use rusqlite::{Connection, OptionalExtension};
 use tallybook_ports::StoreError;
 
-use crate::error::During;
-use crate::store::LOCK_WAIT;
+use crate::LOCK_WAIT;
+use crate::error::ErrorContext;
 use crate::{folder, schema};
 
-/// It has one row while a vacuum is due. The token tells that request from any later one.
-pub(crate) const TABLE: &str = "CREATE TABLE vacuum_due (token INTEGER NOT NULL)";
-
 const VACUUM: &str = "rewrite the ledger's database";
-
-pub(crate) fn request(connection: &Connection) -> rusqlite::Result<()> {
-    connection.execute_batch("DELETE FROM vacuum_due; INSERT INTO vacuum_due VALUES (random())")
-}
 
 /// If a vacuum is due, this holds the write lock for a time in proportion to the ledger.
 pub(crate) fn run_if_due(connection: &Connection) -> Result<(), StoreError> {
@@ -29,16 +22,16 @@ pub(crate) fn run_if_due(connection: &Connection) -> Result<(), StoreError> {
         return run(connection);
     }
     let due = connection.query_row("SELECT token FROM vacuum_due", [], |row| row.get::<_, i64>(0));
-    let Some(token) = due.optional().during(VACUUM)? else { return Ok(()) };
+    let Some(token) = due.optional().context(VACUUM)? else { return Ok(()) };
     run(connection)?;
     // Writers have queued up meanwhile. Giving way to one of them would repeat the whole vacuum.
-    connection.busy_timeout(LOCK_WAIT).during(VACUUM)?;
+    connection.busy_timeout(LOCK_WAIT).context(VACUUM)?;
     let done = connection.execute("DELETE FROM vacuum_due WHERE token = ?", [token]);
-    connection.busy_timeout(Duration::ZERO).and(done).map(drop).during(VACUUM)
+    connection.busy_timeout(Duration::ZERO).and(done).map(drop).context(VACUUM)
 }
 
 fn run(connection: &Connection) -> Result<(), StoreError> {
     // A rebuild leaves a large cache behind, and the vacuum's copy would get a second of that size.
-    folder::reset_cache(connection).during(VACUUM)?;
-    connection.execute_batch("VACUUM").during(VACUUM)
+    folder::reset_cache(connection).context(VACUUM)?;
+    connection.execute_batch("VACUUM").context(VACUUM)
 }

@@ -14,7 +14,7 @@ fn open(path: &Path) -> Result<Box<dyn Read>> {
     if path == Path::new("-") {
         return Ok(Box::new(io::stdin()));
     }
-    Ok(Box::new(File::open(path).map_err(|error| unreadable(path, &error))?))
+    Ok(Box::new(File::open(path).map_err(|error| unreadable(path, error))?))
 }
 
 /// A file of any length, in UTF-8 or, with a BOM, UTF-16.
@@ -28,7 +28,7 @@ pub fn lines(path: &Path) -> Result<impl BufRead> {
 pub fn read_text(what: &str, path: &Path, bytes_max: usize) -> Result<String> {
     let mut bytes = Vec::new();
     let read = open(path)?.take(bytes_max as u64 + 1).read_to_end(&mut bytes);
-    if read.map_err(|error| unreadable(path, &error))? > bytes_max {
+    if read.map_err(|error| unreadable(path, error))? > bytes_max {
         return Err(limits::too_large(what, bytes_max));
     }
     let (text, encoding, malformed) = encoding_rs::UTF_8.decode(&bytes);
@@ -48,17 +48,20 @@ pub fn read_json<T: DeserializeOwned>(what: &str, path: &Path, bytes_max: usize)
     }
     parsed.map_err(|error| {
         let fault = match error.classify() {
-            Category::Io => return unreadable(path, &error.into()),
+            Category::Io => return unreadable(path, error.into()),
             Category::Data => "has the wrong shape",
             Category::Syntax | Category::Eof => "is not valid JSON",
         };
-        Error::invalid(format!("{what} {fault}: {error}")).hint("Correct it at that place.")
+        Error::invalid(format!("{what} {fault}: {error}"))
+            .hint("Correct it at that place.")
+            .caused_by(error)
     })
 }
 
-fn unreadable(path: &Path, error: &io::Error) -> Error {
+fn unreadable(path: &Path, error: io::Error) -> Error {
     let code =
         if error.kind() == ErrorKind::NotFound { Code::NotFound } else { Code::InvalidInput };
     Error::new(code, format!("could not read {}: {error}", path.display()))
         .hint("Check the path; `-` reads standard input.")
+        .caused_by(error)
 }

@@ -1,6 +1,7 @@
 //! What every route shares: the ledger or project, and the ways to read and write as a caller.
 
 use std::io;
+use std::net::SocketAddr;
 use std::ops::Deref;
 use std::sync::Arc;
 use std::thread::JoinHandle;
@@ -15,10 +16,9 @@ use tallybook_domain::{Code, Error, Result};
 use tokio::runtime::Handle;
 use tokio::sync::{Semaphore, watch};
 
-use crate::Config;
-use crate::auth::{Caller, Credentials};
+use crate::allowed_hosts::AllowedHosts;
 use crate::body::Bodies;
-use crate::guard::Hosts;
+use crate::credentials::{Caller, Credentials};
 use crate::log::Log;
 use crate::writer::Writer;
 
@@ -36,6 +36,15 @@ pub enum Source {
     Project(ReadProject),
 }
 
+pub struct Config {
+    pub source: Source,
+    pub listen: SocketAddr,
+    /// Host names to answer to, besides `localhost` and addresses.
+    pub allowed_hosts: Vec<String>,
+    /// What the holder of the sign-in link may do.
+    pub link_permit: Permit,
+}
+
 enum Backend {
     Ledger(Arc<Ledger>, Writer),
     Project(ReadProject),
@@ -50,7 +59,7 @@ pub(crate) struct Shared {
     pub stream_reads: Semaphore,
     pub bodies: Bodies,
     pub credentials: Credentials,
-    pub hosts: Hosts,
+    pub hosts: AllowedHosts,
     pub log: Log,
     /// The `seq` of the last entry, kept up while any stream listens.
     pub head: watch::Sender<u64>,
@@ -89,7 +98,7 @@ impl App {
             stream_reads: Semaphore::new(STREAM_READS_MAX),
             bodies: Bodies::new(),
             credentials: Credentials::new(link_token, config.link_permit, config.listen.port()),
-            hosts: Hosts::new(config.listen.ip(), config.allowed_hosts),
+            hosts: AllowedHosts::new(config.listen.ip(), config.allowed_hosts),
             log,
             head: watch::Sender::new(0),
             stopping: watch::Sender::new(false),
@@ -113,7 +122,7 @@ impl App {
             Some(token) => look(&runtime.block_on(ledger.read_as(token))?.0),
             None => look(&runtime.block_on(ledger.read())?),
         });
-        answer.await.inspect_err(|error| self.credentials.heed(caller, error))
+        answer.await.inspect_err(|error| self.credentials.forget_if_refused(caller, error))
     }
 
     /// Runs `look` over the project's evidence, as it is now.
@@ -146,7 +155,10 @@ impl App {
         if caller.token.is_none() {
             caller.permit.admit(&mut request.origin, &request.command)?;
         }
-        writer.execute(request).await.inspect_err(|error| self.credentials.heed(caller, error))
+        writer
+            .execute(request)
+            .await
+            .inspect_err(|error| self.credentials.forget_if_refused(caller, error))
     }
 
     pub async fn stored_permit(&self, token: Hash) -> Result<Permit> {

@@ -1,84 +1,25 @@
 //! Who is calling: a bearer token anywhere, or on the panel a browser's cookie.
 
-use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use axum::extract::{RawQuery, Request, State};
-use axum::http::header::{ACCEPT, AUTHORIZATION, COOKIE, ORIGIN, SET_COOKIE};
+use axum::http::header::{ACCEPT, AUTHORIZATION, ORIGIN, SET_COOKIE};
 use axum::http::{HeaderMap, Method, StatusCode};
 use axum::middleware::Next;
 use axum::response::{Html, IntoResponse, Redirect, Response};
-use tallybook_app::OsEntropy;
-use tallybook_domain::access::{Permit, hash_of};
+use tallybook_domain::access::hash_of;
 use tallybook_domain::journal::Hash;
 use tallybook_domain::request::Scope;
 use tallybook_domain::{Code, Error, Result};
-use tallybook_ports::Entropy;
 
 use crate::app::App;
+use crate::credentials::{Caller, lock};
 use crate::reply::Problem;
 
 pub(crate) const SIGN_IN: &str = "/sign-in";
 
 /// A remembered permit only lets a request be read. The snapshot or transaction checks it again.
 const REMEMBERED_FOR: Duration = Duration::from_secs(1);
-
-#[derive(Debug, Clone)]
-pub(crate) struct Caller {
-    /// The hash of a stored token; `None` for that of the link, which no store knows.
-    pub token: Option<Hash>,
-    pub permit: Permit,
-}
-
-/// Both maps hold only tokens that the ledger has known, each once.
-pub(crate) struct Credentials {
-    link: (Hash, Permit),
-    remembered: Mutex<HashMap<[u8; 32], (Permit, Instant)>>,
-    /// From the hash of a cookie to that of its token. Browsers send a cookie to every port of a
-    /// host, so it must not be the token itself.
-    cookies: Mutex<HashMap<[u8; 32], Hash>>,
-    cookie_name: String,
-    cookie_salt: [u8; 32],
-}
-
-impl Credentials {
-    pub fn new(link_token: &str, link_permit: Permit, port: u16) -> Self {
-        Self {
-            link: (hash_of(link_token), link_permit),
-            remembered: Mutex::default(),
-            cookies: Mutex::default(),
-            cookie_name: format!("tallybook_{port}"),
-            cookie_salt: OsEntropy.seed(),
-        }
-    }
-
-    /// Forgets a token that the ledger has refused.
-    pub fn heed(&self, caller: &Caller, error: &Error) {
-        if let (Code::Unauthorized, Some(token)) = (error.code, caller.token) {
-            lock(&self.remembered).remove(&token.0);
-        }
-    }
-
-    fn new_cookie(&self, token: Hash) -> String {
-        let value = Hash::of(&[self.cookie_salt, token.0].concat()).to_string();
-        lock(&self.cookies).insert(hash_of(&value).0, token);
-        format!("{}={value}; Path=/; HttpOnly; SameSite=Strict", self.cookie_name)
-    }
-
-    fn token_of_cookie(&self, headers: &HeaderMap) -> Option<Hash> {
-        let lines =
-            headers.get_all(COOKIE).iter().filter_map(|line| str::from_utf8(line.as_bytes()).ok());
-        let pairs =
-            lines.flat_map(|line| line.split(';')).filter_map(|it| it.trim().split_once('='));
-        let mut ours = pairs.filter(|(name, _)| *name == self.cookie_name);
-        ours.find_map(|(_, value)| lock(&self.cookies).get(&hash_of(value).0).copied())
-    }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 impl App {
     pub async fn bearer(&self, headers: &HeaderMap) -> Result<Caller> {
@@ -135,7 +76,7 @@ fn bearer_token(headers: &HeaderMap) -> Option<Hash> {
 }
 
 /// Lets only those who may read reach the panel, whose handlers take an `Extension<Caller>`.
-pub(crate) async fn admit_visitor(
+pub(crate) async fn authenticate_panel(
     State(app): State<App>,
     mut request: Request,
     next: Next,

@@ -14,14 +14,14 @@ const GRACE: Duration = Duration::from_secs(1);
 
 /// Marks a response as an event stream, and names its caller.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) struct StreamOf(pub String);
+pub(crate) struct StreamOwner(pub String);
 
 /// A connection on which the server has no request to work on: it is idle, streams events, or
 /// waits for its client to send or read more.
 #[derive(Clone)]
 struct Waiting {
     since: Instant,
-    stream: Option<StreamOf>,
+    stream: Option<StreamOwner>,
 }
 
 #[derive(Default)]
@@ -31,7 +31,7 @@ pub(crate) struct Connection {
 }
 
 impl Connection {
-    pub fn waits(&self, stream: Option<StreamOf>) {
+    pub fn waits(&self, stream: Option<StreamOwner>) {
         *self.waiting() = Some(Waiting { since: Instant::now(), stream });
     }
 
@@ -74,7 +74,7 @@ impl Connections {
     pub fn evict_one(&self) {
         let open: Vec<_> = self.0.iter().filter_map(Weak::upgrade).collect();
         let waiting: Vec<_> = open.iter().map(|it| it.waiting().clone()).collect();
-        if let Some(at) = first_to_go(&waiting, Instant::now()) {
+        if let Some(at) = eviction_candidate(&waiting, Instant::now()) {
             open[at].eviction.notify_one();
         }
     }
@@ -82,7 +82,7 @@ impl Connections {
 
 /// Each caller's streams are a group, and all other waiting connections are one more. The largest
 /// group loses its oldest member, so that one client's excess costs others nothing.
-fn first_to_go(connections: &[Option<Waiting>], now: Instant) -> Option<usize> {
+fn eviction_candidate(connections: &[Option<Waiting>], now: Instant) -> Option<usize> {
     let waiting = connections.iter().enumerate().filter_map(|(at, it)| Some((at, it.as_ref()?)));
     let mut sizes = HashMap::<_, usize>::new();
     waiting.clone().for_each(|(_, it)| *sizes.entry(&it.stream).or_default() += 1);
@@ -119,12 +119,12 @@ impl Body for WatchedBody {
 fn the_oldest_of_the_largest_group_goes_but_never_a_new_or_working_one() {
     let start = Instant::now();
     let waiting = |second, caller: Option<&str>| {
-        let stream = caller.map(|it| StreamOf(it.into()));
+        let stream = caller.map(|it| StreamOwner(it.into()));
         Some(Waiting { since: start + GRACE * second, stream })
     };
     let (modest, greedy) = (Some("modest"), Some("greedy"));
     let all = [None, waiting(0, modest), waiting(0, None), waiting(3, greedy), waiting(2, greedy)];
-    assert_eq!(first_to_go(&all, start + GRACE * 3), Some(4));
-    assert_eq!(first_to_go(&all, start + GRACE * 2), None);
-    assert_eq!(first_to_go(&[None], start + GRACE), None);
+    assert_eq!(eviction_candidate(&all, start + GRACE * 3), Some(4));
+    assert_eq!(eviction_candidate(&all, start + GRACE * 2), None);
+    assert_eq!(eviction_candidate(&[None], start + GRACE), None);
 }

@@ -13,8 +13,8 @@ use tallybook_domain::{Error, Result};
 use tokio::sync::watch;
 
 use crate::app::App;
-use crate::auth::Caller;
-use crate::connections::StreamOf;
+use crate::connections::StreamOwner;
+use crate::credentials::Caller;
 
 const POLL: Duration = Duration::from_millis(100);
 const PAGE: usize = 200;
@@ -38,7 +38,7 @@ pub(crate) async fn stream(
         None => app.read(&caller, |reader| Ok(reader.head())).await?,
     };
     let filter = ActivityFilter { task_id, consumer, after: Some(after), limit: PAGE };
-    let owner = Extension(StreamOf(caller.permit.caller.clone()));
+    let owner = Extension(StreamOwner(caller.permit.caller.clone()));
     let mut follower = Follower { head: app.head.subscribe(), app, caller, filter };
     let first = follower.page().await?;
     let later = stream::unfold(follower, |mut it| async { Some((it.next().await?, it)) });

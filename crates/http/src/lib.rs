@@ -3,11 +3,13 @@
 //! One thread serves the connections, one commits the writes in batches, one erases, and a few
 //! take snapshots.
 
+mod allowed_hosts;
 mod api;
 mod app;
 mod auth;
 mod body;
 mod connections;
+mod credentials;
 mod events;
 mod guard;
 mod log;
@@ -16,5 +18,5 @@ mod reply;
 mod server;
 mod writer;
 
-pub use app::{ReadProject, Source};
-pub use server::{Config, Server};
+pub use app::{Config, ReadProject, Source};
+pub use server::Server;

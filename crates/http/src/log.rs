@@ -17,10 +17,10 @@ const HELD_BYTES_MAX: usize = 4 << 20;
 const LAST_WRITE_WAIT: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Default)]
-pub(crate) struct Log(Arc<Mutex<Held>>);
+pub(crate) struct Log(Arc<Mutex<Buffer>>);
 
 #[derive(Default)]
-struct Held {
+struct Buffer {
     lines: Vec<u8>,
     dropped: u64,
 }

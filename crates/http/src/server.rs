@@ -17,7 +17,7 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use serde_json::json;
 use tallybook_app::OsEntropy;
-use tallybook_domain::access::{self, Permit};
+use tallybook_domain::access;
 use tallybook_domain::{Error, Result};
 use tallybook_ports::Entropy;
 use tokio::net::{TcpListener, TcpStream};
@@ -25,7 +25,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{sleep, timeout};
 use tokio_io_timeout::TimeoutStream;
 
-use crate::app::{App, Source};
+use crate::app::{App, Config};
 use crate::connections::{Connection, Connections};
 use crate::reply::Problem;
 use crate::{api, auth, events, guard, panel};
@@ -40,15 +40,6 @@ const HEAD_WAIT: Duration = Duration::from_secs(20);
 const WRITE_WAIT: Duration = Duration::from_secs(30);
 /// For requests under way to be answered, once the server is told to stop.
 const STOP_WAIT: Duration = Duration::from_secs(5);
-
-pub struct Config {
-    pub source: Source,
-    pub listen: SocketAddr,
-    /// Host names to answer to, besides `localhost` and addresses.
-    pub allowed_hosts: Vec<String>,
-    /// What the holder of the sign-in link may do.
-    pub link_permit: Permit,
-}
 
 /// Where a server is, once it listens.
 pub struct Server {
@@ -65,11 +56,12 @@ impl Server {
         let failed = |error: io::Error| {
             Error::invalid(format!("cannot listen on {asked}: {error}"))
                 .hint("Choose another address with `--listen`; port 0 takes any free one.")
+                .caused_by(error)
         };
         let runtime =
             tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(failed)?;
         let listener = runtime.block_on(TcpListener::bind(asked)).map_err(failed)?;
-        let stop = runtime.block_on(async { told_to_stop() }).map_err(failed)?;
+        let stop = runtime.block_on(async { shutdown_signal() }).map_err(failed)?;
         config.listen = listener.local_addr().map_err(failed)?;
         let (url, token) = (url_of(config.listen), access::secret(OsEntropy.seed()));
         let (app, writers) = App::start(config, &token).map_err(failed)?;
@@ -102,7 +94,7 @@ fn router(app: &App) -> Router {
         Problem { status: StatusCode::METHOD_NOT_ALLOWED, error }
     };
     panel::routes()
-        .route_layer(from_fn_with_state(app.clone(), auth::admit_visitor))
+        .route_layer(from_fn_with_state(app.clone(), auth::authenticate_panel))
         .route(auth::SIGN_IN, get(auth::sign_in))
         .merge(api::routes())
         .fallback(unknown)
@@ -181,7 +173,7 @@ async fn connection(app: App, router: Router, stream: TcpStream, state: Arc<Conn
 
 /// The signals are caught from the call on, not from the first poll.
 #[cfg(unix)]
-fn told_to_stop() -> io::Result<impl Future<Output = ()>> {
+fn shutdown_signal() -> io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
 
     let (mut terminate, mut interrupt) =
@@ -195,6 +187,6 @@ fn told_to_stop() -> io::Result<impl Future<Output = ()>> {
 }
 
 #[cfg(not(unix))]
-fn told_to_stop() -> io::Result<impl Future<Output = ()>> {
+fn shutdown_signal() -> io::Result<impl Future<Output = ()>> {
     Ok(async { drop(tokio::signal::ctrl_c().await) })
 }

@@ -54,9 +54,10 @@ pub fn connect(
     Ok((calls, async { end.await.map_err(broken)? }))
 }
 
-fn broken(cause: impl std::fmt::Display) -> Error {
+fn broken(cause: impl std::error::Error + Send + Sync + 'static) -> Error {
     Error::invalid(format!("the MCP connection failed: {cause}"))
         .hint("An agent's host starts this command; `tallybook setup HOST` tells it how.")
+        .caused_by(cause)
 }
 
 struct Handler {

@@ -7,14 +7,14 @@ use tallybook_domain::projection::{Consumer, Event};
 use tallybook_domain::query::ActivityFilter;
 use tallybook_domain::session::Binding;
 
-use crate::{Site, render, show};
+use crate::{SourceKind, render, show};
 
 pub(crate) const EVENTS_SHOWN_MAX: usize = 100;
 
 #[derive(Template)]
 #[template(path = "activity.html")]
 struct ActivityPage {
-    site: Site,
+    source_kind: SourceKind,
     events: Vec<Event>,
     head: u64,
 }
@@ -26,7 +26,7 @@ impl ActivityPage {
 /// The latest events. The page then listens at `/activity/live?after=SEQ` for more.
 pub fn activity(reader: &Reader<'_>) -> Result<String> {
     let events = latest(reader, None)?;
-    Ok(render(&ActivityPage { site: Site::Ledger, events, head: reader.head() }))
+    Ok(render(&ActivityPage { source_kind: SourceKind::Ledger, events, head: reader.head() }))
 }
 
 /// Newest first.

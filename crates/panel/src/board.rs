@@ -12,7 +12,7 @@ use tallybook_domain::time::Timestamp;
 use tallybook_domain::view::{Column, TaskCard};
 use tallybook_domain::{Code, Result};
 
-use crate::{Site, render, show};
+use crate::{SourceKind, render, show};
 
 /// What the links and the search form of a list ask for.
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -52,7 +52,7 @@ impl Listing {
 #[derive(Template)]
 #[template(path = "board.html")]
 pub(crate) struct BoardPage<'a> {
-    pub site: Site,
+    pub source_kind: SourceKind,
     pub listing: &'a Listing,
     pub lanes: Vec<Lane>,
     /// The task whose id or number was searched for, however far down its stage it lies.
@@ -101,7 +101,7 @@ pub fn board(reader: &Reader<'_>, listing: &Listing) -> Result<String> {
         Some(Err(error)) if error.code == Code::NotFound => None,
         found => found.transpose()?.map(|view| view.card),
     };
-    Ok(render(&BoardPage { site: Site::Ledger, listing, lanes, named, unread: 0 }))
+    Ok(render(&BoardPage { source_kind: SourceKind::Ledger, listing, lanes, named, unread: 0 }))
 }
 
 /// Work under way is marked where its records disagree.

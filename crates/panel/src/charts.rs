@@ -11,7 +11,7 @@ use tallybook_domain::query::ActivityFilter;
 use tallybook_domain::stage::Stage;
 use tallybook_engine::query::Trends;
 
-use crate::{Site, render, show};
+use crate::{SourceKind, render, show};
 
 const DAYS: u16 = 14;
 const EVENTS_MAX: usize = 20_000;
@@ -29,7 +29,7 @@ const WAITS: [(&str, u64); 5] = [
 #[derive(Template)]
 #[template(path = "charts.html")]
 struct ChartsPage {
-    site: Site,
+    source_kind: SourceKind,
     window: String,
     /// Each day's date, and a bar for each stage of [`FLOW`].
     flow: Vec<(String, Vec<Bar>)>,
@@ -86,7 +86,13 @@ pub fn charts(reader: &Reader<'_>) -> Result<String> {
         (show::moment(&trends.days[day].start)[..10].into(), FLOW.map(bar).into())
     });
     let charts = [waits(&trends), verdicts(&trends), failures(&trends), skills(&trends)];
-    Ok(render(&ChartsPage { site: Site::Ledger, window, flow: flow.collect(), flow_peak, charts }))
+    Ok(render(&ChartsPage {
+        source_kind: SourceKind::Ledger,
+        window,
+        flow: flow.collect(),
+        flow_peak,
+        charts,
+    }))
 }
 
 fn waits(trends: &Trends) -> Chart {

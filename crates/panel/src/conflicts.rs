@@ -7,12 +7,12 @@ use tallybook_domain::diagnostic::{NOTICE, Status, TaskDiagnosis};
 use tallybook_domain::query::ColumnFilter;
 use tallybook_domain::stage::Stage;
 
-use crate::{Listing, Site, chain, render, show};
+use crate::{Listing, SourceKind, chain, render, show};
 
 #[derive(Template)]
 #[template(path = "conflicts.html")]
 pub(crate) struct ConflictsPage<'a> {
-    pub site: Site,
+    pub source_kind: SourceKind,
     pub listing: &'a Listing,
     /// Each with its title, where the source has one.
     pub tasks: Vec<(Option<String>, TaskDiagnosis)>,
@@ -27,7 +27,7 @@ impl ConflictsPage<'_> {
 
 pub fn conflicts(reader: &Reader<'_>, listing: &Listing) -> Result<String> {
     let mut page = ConflictsPage {
-        site: Site::Ledger,
+        source_kind: SourceKind::Ledger,
         listing,
         tasks: Vec::new(),
         further: Vec::new(),

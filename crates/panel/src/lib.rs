@@ -16,7 +16,7 @@ pub use board::{Listing, board};
 pub use charts::charts;
 pub use conflicts::conflicts;
 use tallybook_domain::Error;
-pub use task::{Choice, Decision, Desk, task};
+pub use task::{Choice, Decision, DecisionForm, task};
 
 /// A file that the pages expect under `/assets/`.
 pub struct Asset {
@@ -45,12 +45,12 @@ pub const ASSETS: [Asset; 3] = [
 
 /// What the panel shows, which decides its navigation.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Site {
+pub enum SourceKind {
     Ledger,
     Project,
 }
 
-impl Site {
+impl SourceKind {
     fn pages(self) -> &'static [(&'static str, &'static str)] {
         match self {
             Self::Ledger => &[
@@ -71,7 +71,7 @@ impl Site {
 #[derive(Template)]
 #[template(path = "failure.html")]
 struct FailurePage<'a> {
-    site: Site,
+    source_kind: SourceKind,
     error: &'a Error,
 }
 
@@ -80,8 +80,8 @@ impl FailurePage<'_> {
 }
 
 /// Stands in for a page that could not be made.
-pub fn failure(site: Site, error: &Error) -> String {
-    render(&FailurePage { site, error })
+pub fn failure(source_kind: SourceKind, error: &Error) -> String {
+    render(&FailurePage { source_kind, error })
 }
 
 fn render(template: &impl Template) -> String {

@@ -11,7 +11,7 @@ use tallybook_domain::{Error, Result, text};
 
 use crate::board::{BoardPage, Card, Lane};
 use crate::conflicts::ConflictsPage;
-use crate::{Listing, Site, chain, render, show};
+use crate::{Listing, SourceKind, chain, render, show};
 
 const REPORTS_SHOWN_MAX: usize = 100;
 
@@ -33,7 +33,7 @@ pub fn board(evidence: &Evidence, now: Timestamp, listing: &Listing) -> Result<S
     };
     let lanes = listing.stages().map(lane).collect::<Result<_>>()?;
     let unread = diagnosis.problems.len();
-    Ok(render(&BoardPage { site: Site::Project, listing, lanes, named: None, unread }))
+    Ok(render(&BoardPage { source_kind: SourceKind::Project, listing, lanes, named: None, unread }))
 }
 
 pub fn conflicts(evidence: &Evidence, now: Timestamp, listing: &Listing) -> Result<String> {
@@ -46,13 +46,19 @@ pub fn conflicts(evidence: &Evidence, now: Timestamp, listing: &Listing) -> Resu
         shown.extend(tasks.into_iter().map(|task| (None, task.clone())));
     }
     let unread = diagnosis.problems.len();
-    Ok(render(&ConflictsPage { site: Site::Project, listing, tasks: shown, further, unread }))
+    Ok(render(&ConflictsPage {
+        source_kind: SourceKind::Project,
+        listing,
+        tasks: shown,
+        further,
+        unread,
+    }))
 }
 
 #[derive(Template)]
 #[template(path = "project_task.html")]
 struct TaskPage<'a> {
-    site: Site,
+    source_kind: SourceKind,
     id: &'a str,
     diagnosis: &'a Diagnosis,
     unread: usize,
@@ -64,17 +70,18 @@ impl TaskPage<'_> {
 
 /// Every task that `id` fits.
 pub fn task(evidence: &Evidence, now: Timestamp, id: &str) -> Result<String> {
-    let diagnosis = diagnose_tasks(evidence, &[id], now)
-        .map_err(|unknown| Error::not_found(unknown.to_string()).hint("The board has them all."))?;
+    let diagnosis = diagnose_tasks(evidence, &[id], now).map_err(|unknown| {
+        Error::not_found(unknown.to_string()).hint("The board has them all.").caused_by(unknown)
+    })?;
     let id = if let [only] = diagnosis.tasks.as_slice() { &only.task_id } else { id };
     let unread = diagnosis.problems.len();
-    Ok(render(&TaskPage { site: Site::Project, id, unread, diagnosis: &diagnosis }))
+    Ok(render(&TaskPage { source_kind: SourceKind::Project, id, unread, diagnosis: &diagnosis }))
 }
 
 #[derive(Template)]
 #[template(path = "reconciliation.html")]
 struct ReconciliationPage {
-    site: Site,
+    source_kind: SourceKind,
     page: Reconciliation,
     next: Option<String>,
 }
@@ -89,7 +96,7 @@ pub fn reconciliation(evidence: &Evidence, listing: &Listing) -> Result<String> 
     page.reports.sort_by_key(|row| row.reason_code);
     let next = cut(&mut page.reports, listing, REPORTS_SHOWN_MAX)?;
     let next = next.or(cut(&mut page.problems, listing, REPORTS_SHOWN_MAX)?);
-    Ok(render(&ReconciliationPage { site: Site::Project, page, next }))
+    Ok(render(&ReconciliationPage { source_kind: SourceKind::Project, page, next }))
 }
 
 fn in_stage(diagnosis: &Diagnosis, stage: Stage) -> Vec<&TaskDiagnosis> {

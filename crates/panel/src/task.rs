@@ -14,11 +14,11 @@ use tallybook_domain::{Error, Result, text};
 
 use crate::activity::{self, EVENTS_SHOWN_MAX};
 use crate::board::{self, Tag};
-use crate::{Site, chain, render, show};
+use crate::{SourceKind, chain, render, show};
 
 /// What the visitor can do about a report, and what came of their last try.
 #[derive(Debug, Clone, Default)]
-pub struct Desk {
+pub struct DecisionForm {
     /// A fresh key for the form. Without one, no form is shown.
     pub key: Option<String>,
     pub refusal: Option<Error>,
@@ -70,16 +70,16 @@ impl Decision {
 #[derive(Template)]
 #[template(path = "task.html")]
 struct TaskPage<'a> {
-    site: Site,
+    source_kind: SourceKind,
     view: &'a TaskView,
     tags: Vec<Tag>,
     place: Option<&'a Place>,
     /// The report that awaits a decision.
     pending: Option<Id>,
     diagnosis: Diagnosis,
-    papers: Vec<Paper<'a>>,
+    documents: Vec<Document<'a>>,
     events: Vec<Event>,
-    desk: &'a Desk,
+    form_state: &'a DecisionForm,
 }
 
 impl TaskPage<'_> {
@@ -87,29 +87,29 @@ impl TaskPage<'_> {
 }
 
 /// A report, review or EVAL, with what heads it.
-struct Paper<'a> {
+struct Document<'a> {
     id: Id,
     kind: &'static str,
     tags: Vec<Tag>,
     writing: &'a Writing,
 }
 
-pub fn task(reader: &Reader<'_>, id: &str, desk: &Desk) -> Result<String> {
+pub fn task(reader: &Reader<'_>, id: &str, form_state: &DecisionForm) -> Result<String> {
     let view = &reader.task(id)?;
     let id = view.card.task_id.to_string();
     let writings = view.reports.iter().chain(&view.reviews).chain(&view.evals);
-    let mut papers: Vec<_> = writings.map(|writing| paper(view, writing)).collect();
-    papers.sort_by_key(|paper| std::cmp::Reverse(paper.id.seq()));
+    let mut documents: Vec<_> = writings.map(|writing| document(view, writing)).collect();
+    documents.sort_by_key(|document| std::cmp::Reverse(document.id.seq()));
     Ok(render(&TaskPage {
-        site: Site::Ledger,
+        source_kind: SourceKind::Ledger,
         view,
         tags: board::tags(&view.card, reader.now(), usize::MAX),
         place: place(view),
         pending: view.current_final_report_id.filter(|_| view.card.stage == Stage::Review),
         diagnosis: reader.diagnosis_of(std::slice::from_ref(&id))?,
-        papers,
+        documents,
         events: activity::latest(reader, Some(id))?,
-        desk,
+        form_state,
     }))
 }
 
@@ -125,7 +125,7 @@ fn place(view: &TaskView) -> Option<&Place> {
     reported.or(attempt.and_then(|attempt| attempt.place.as_ref()))
 }
 
-fn paper<'a>(view: &TaskView, writing: &'a Writing) -> Paper<'a> {
+fn document<'a>(view: &TaskView, writing: &'a Writing) -> Document<'a> {
     let mut tags = Vec::new();
     let mut tag = |tone, text: &str| tags.push(Tag { tone, text: text.into() });
     let (id, kind) = match &writing.kind {
@@ -155,5 +155,5 @@ fn paper<'a>(view: &TaskView, writing: &'a Writing) -> Paper<'a> {
         }
         WritingKind::Eval { eval_id, .. } => (*eval_id, "EVAL"),
     };
-    Paper { id, kind, tags, writing }
+    Document { id, kind, tags, writing }
 }

@@ -169,9 +169,9 @@ impl Endpoint {
         let Address { url, token, .. } = &self.address;
         let request = self.agent.post(format!("{url}{route}")).content_type("application/json");
         let sent = request.header("authorization", format!("Bearer {token}")).send(body);
-        let mut reply = sent.map_err(|error| self.unreachable(&error))?;
+        let mut reply = sent.map_err(|error| self.unreachable(&error).caused_by(error))?;
         let read = reply.body_mut().with_config().limit(REPLY_BYTES_MAX).read_to_vec();
-        Ok((reply.status(), read.map_err(|error| self.unreachable(&error))?))
+        Ok((reply.status(), read.map_err(|error| self.unreachable(&error).caused_by(error))?))
     }
 
     fn unreachable(&self, cause: &dyn std::fmt::Display) -> Error {

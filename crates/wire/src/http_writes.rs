@@ -155,7 +155,9 @@ impl TryFrom<EraseOld> for Command {
 
     fn try_from(EraseOld { older_than, reason }: EraseOld) -> Result<Self> {
         let age = parse_age(&older_than);
-        let seconds = age.map_err(|it| Error::invalid(format!("`older_than`: {it}")))?.as_secs();
+        let seconds = age
+            .map_err(|it| Error::invalid(format!("`older_than`: {it}")).caused_by(it))?
+            .as_secs();
         Ok(Self::Erase(domain::Erase { target: EraseTarget::RawOlderThan { seconds }, reason }))
     }
 }

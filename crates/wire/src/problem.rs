@@ -36,7 +36,7 @@ pub fn of(error: &Error) -> Value {
 /// `None` if `body` is not one of ours, such as a proxy's own error page.
 pub fn parse(body: &[u8]) -> Option<Error> {
     #[derive(Deserialize)]
-    struct Sent {
+    struct ProblemBody {
         code: Code,
         message: String,
         hint: String,
@@ -44,7 +44,7 @@ pub fn parse(body: &[u8]) -> Option<Error> {
         details: BTreeMap<String, Value>,
     }
     let mut problem: Object = serde_json::from_slice(body).ok()?;
-    let sent: Sent = serde_json::from_value(problem.remove("error")?).ok()?;
+    let sent: ProblemBody = serde_json::from_value(problem.remove("error")?).ok()?;
     let step = problem.remove("next_step").and_then(|step| serde_json::from_value(step).ok());
     let mut error =
         Error::new(sent.code, sent.message).next(step.unwrap_or(NextStep::other(sent.hint)));

@@ -97,7 +97,8 @@ impl TryFrom<TaskClaim> for Command {
     fn try_from(TaskClaim { task_id, next, ttl }: TaskClaim) -> Result<Self> {
         exactly_one(task_id.is_some(), next, "`task_id` or `next`: true")?;
         let ttl = ttl.as_deref().map(parse_duration).transpose();
-        let ttl = ttl.map_err(|error| Error::invalid(format!("`ttl`: {error}")))?;
+        let ttl =
+            ttl.map_err(|error| Error::invalid(format!("`ttl`: {error}")).caused_by(error))?;
         Ok(Self::ClaimTask(domain::ClaimTask { task_id, ttl_seconds: ttl.map(|it| it.as_secs()) }))
     }
 }

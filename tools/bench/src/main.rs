@@ -3,6 +3,7 @@
 //! `tools/bench/run` builds it, installs the peers and runs everything.
 
 mod clients;
+mod create_limit;
 mod failures;
 mod floors;
 mod operations;

@@ -67,12 +67,12 @@ fn name(command: &Command) -> String {
 }
 
 /// A process that stays, and speaks JSON by the line. It is killed when dropped.
-pub struct Resident {
+pub struct ChildProcess {
     child: Child,
     stdout: BufReader<ChildStdout>,
 }
 
-impl Resident {
+impl ChildProcess {
     pub fn start(command: &mut Command) -> Result<Self> {
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let stdout = BufReader::new(child.stdout.take().expect("it is piped"));
@@ -107,7 +107,7 @@ impl Resident {
     }
 }
 
-impl Drop for Resident {
+impl Drop for ChildProcess {
     fn drop(&mut self) {
         let _ = self.child.kill().and_then(|()| self.child.wait());
     }

@@ -18,8 +18,8 @@ use tallybook_domain::request::{Command, Origin, Request};
 use tallybook_ports::Store;
 use tallybook_wire as wire;
 
+use crate::create_limit::{LIMIT, keep_going};
 use crate::operations::{self, text};
-use crate::sections::creates::{LIMIT, keep_going};
 use crate::sections::{erase, upgrade};
 use crate::shapes::{self, Shape};
 use crate::{Result, seed};

@@ -20,14 +20,14 @@ macro_rules! ensure {
     };
 }
 
-mod ambient;
 mod backend;
 mod board;
 mod clients;
 mod disk;
+mod environment;
 mod model;
 #[cfg(test)]
-mod rare;
+mod rare_cases;
 mod tally;
 mod world;
 

@@ -14,7 +14,7 @@ use crate::board::Board;
 const PRESENT: [&str; 6] =
     ["disposition", "action_taken", "stage", "state", "title", "earlier_attempts"];
 
-pub enum Fate {
+pub enum WriteStatus {
     /// Every try was refused.
     Absent,
     /// A try ended with no answer.
@@ -24,14 +24,14 @@ pub enum Fate {
 
 #[derive(Default)]
 pub struct Model {
-    pub writes: BTreeMap<String, (Request, Fate)>,
+    pub writes: BTreeMap<String, (Request, WriteStatus)>,
     /// The journal at the last audit. What a reader was shown may never be taken back.
     seen: Vec<Entry>,
 }
 
 impl Model {
     pub fn is_acknowledged(&self, key: &str) -> bool {
-        matches!(self.writes[key].1, Fate::Acknowledged(_))
+        matches!(self.writes[key].1, WriteStatus::Acknowledged(_))
     }
 
     /// The key of the write that the request under `key` asks to erase.
@@ -41,9 +41,8 @@ impl Model {
         else {
             return None;
         };
-        let made_it =
-            |fate: &Fate| matches!(fate, Fate::Acknowledged(it) if it["event_id"] == **event);
-        self.writes.iter().find(|(_, (_, fate))| made_it(fate)).map(|(key, _)| key.as_str())
+        let made_it = |status: &WriteStatus| matches!(status, WriteStatus::Acknowledged(it) if it["event_id"] == **event);
+        self.writes.iter().find(|(_, (_, status))| made_it(status)).map(|(key, _)| key.as_str())
     }
 
     /// If so, its request digest may be gone, and other requests cannot be told from it.
@@ -52,14 +51,14 @@ impl Model {
     }
 
     pub fn unanswered(&mut self, key: &str) {
-        if let fate @ Fate::Absent = self.fate(key) {
-            *fate = Fate::InDoubt;
+        if let status @ WriteStatus::Absent = self.status(key) {
+            *status = WriteStatus::InDoubt;
         }
     }
 
     pub fn refused(&mut self, key: &str, why: &str) -> Checked {
         ensure!(!self.is_acknowledged(key), "lost: {key} was acknowledged, and now: {why}");
-        *self.fate(key) = Fate::Absent;
+        *self.status(key) = WriteStatus::Absent;
         Ok(())
     }
 
@@ -68,10 +67,12 @@ impl Model {
         PRESENT.iter().for_each(|&field| answer[field] = Value::Null);
         let digest_gone = answer.get("request_digest") == Some(&Value::Null);
         ensure!(!digest_gone || self.may_be_erased(key), "lost: the digest of {key}");
-        match self.fate(key) {
-            Fate::Absent => ensure!(outcome.action_taken, "{key} is reused, but was never written"),
-            Fate::InDoubt => {}
-            Fate::Acknowledged(first) => {
+        match self.status(key) {
+            WriteStatus::Absent => {
+                ensure!(outcome.action_taken, "{key} is reused, but was never written")
+            }
+            WriteStatus::InDoubt => {}
+            WriteStatus::Acknowledged(first) => {
                 ensure!(!outcome.action_taken, "lost or doubled: {key} was carried out again");
                 if digest_gone {
                     first["request_digest"] = Value::Null;
@@ -79,7 +80,7 @@ impl Model {
                 ensure!(*first == answer, "{key} was answered {first}, and then {answer}");
             }
         }
-        *self.fate(key) = Fate::Acknowledged(answer);
+        *self.status(key) = WriteStatus::Acknowledged(answer);
         Ok(())
     }
 
@@ -111,11 +112,13 @@ impl Model {
                 continue;
             };
             ensure!(found.insert(key), "doubled: {key} made a second entry, {seq}");
-            let (request, fate) = self.writes.get(key).ok_or("an entry that nobody asked for")?;
-            match fate {
-                Fate::Absent => return Err(format!("{key} was refused, but is entry {seq}").into()),
-                Fate::InDoubt => {}
-                Fate::Acknowledged(answer) => {
+            let (request, status) = self.writes.get(key).ok_or("an entry that nobody asked for")?;
+            match status {
+                WriteStatus::Absent => {
+                    return Err(format!("{key} was refused, but is entry {seq}").into());
+                }
+                WriteStatus::InDoubt => {}
+                WriteStatus::Acknowledged(answer) => {
                     ensure!(answer["event_id"] == json!(entry.id), "lost: {key} is another entry");
                 }
             }
@@ -128,7 +131,7 @@ impl Model {
         Ok(board)
     }
 
-    fn fate(&mut self, key: &str) -> &mut Fate {
+    fn status(&mut self, key: &str) -> &mut WriteStatus {
         &mut self.writes.get_mut(key).expect("a request is noted before it is sent").1
     }
 }

@@ -10,11 +10,11 @@ use tallybook_engine::state::VERSION_ROW;
 use tallybook_ports::Batch;
 use tallybook_ports::memory::MemoryStore;
 
-use crate::ambient::Ambient;
 use crate::backend::Backend;
 use crate::clients::{Clients, marker};
 use crate::disk::Fault;
-use crate::model::{Fate, Model};
+use crate::environment::SimulatedEnvironment;
+use crate::model::{Model, WriteStatus};
 use crate::{Checked, Subject, Tally};
 
 const HANDLES: usize = 3;
@@ -26,13 +26,13 @@ pub struct World<'a> {
     /// Each stands for a process; `None` until it is started again.
     handles: [Option<Ledger>; HANDLES],
     backend: Backend,
-    ambient: Ambient,
+    environment: SimulatedEnvironment,
     clients: Clients,
     model: Model,
     /// Keys whose client has had no reply.
     waiting: Vec<String>,
     /// How many changes, at most, lie between two faults.
-    calm: u32,
+    fault_gap_max: u32,
     /// No command has run to its end since the last crash.
     recovering: bool,
     /// The next command finds rows of an older version.
@@ -46,11 +46,11 @@ impl<'a> World<'a> {
         let mut world = Self {
             handles: Default::default(),
             backend: Backend::create(subject, &mut rng)?,
-            ambient: Ambient::new(rng.fork()),
+            environment: SimulatedEnvironment::new(rng.fork()),
             clients: Clients::new(rng.fork()),
             model: Model::default(),
             waiting: Vec::new(),
-            calm: [8, 16, 16, 48][rng.usize(..4)],
+            fault_gap_max: [8, 16, 16, 48][rng.usize(..4)],
             recovering: false,
             upgrading: false,
             tally,
@@ -88,7 +88,7 @@ impl<'a> World<'a> {
             }
             (26..60, _) if let Some(key) = self.waiting.pop() => self.send(handle, vec![key]).await,
             (60..64, _) => {
-                self.tally.clock_returns += u64::from(self.ambient.jump_or_return());
+                self.tally.clock_returns += u64::from(self.environment.jump_or_return());
                 Ok(())
             }
             (64..66, _) => self.age_rows(handle).await,
@@ -111,7 +111,7 @@ impl<'a> World<'a> {
     fn compose(&mut self) -> String {
         let request = self.clients.request();
         let key = request.key.clone().expect("clients use keys");
-        self.model.writes.insert(key.clone(), (request, Fate::Absent));
+        self.model.writes.insert(key.clone(), (request, WriteStatus::Absent));
         key
     }
 
@@ -232,8 +232,8 @@ impl<'a> World<'a> {
         let ledger = match self.handles[handle].take() {
             Some(ledger) => ledger,
             None => Ledger::new(self.backend.open()?)
-                .with_clock(self.ambient.clone())
-                .with_entropy(self.ambient.clone()),
+                .with_clock(self.environment.clone())
+                .with_entropy(self.environment.clone()),
         };
         Ok(self.handles[handle].insert(ledger))
     }
@@ -245,9 +245,9 @@ impl<'a> World<'a> {
             8 => Fault::IoError,
             _ => Fault::FullDisk,
         };
-        // A long calm lets a fault fall deep within a long command.
-        let calm = if self.rng.u8(..10) == 0 { 64 } else { self.calm };
-        self.backend.disk().map(|disk| disk.plan(Some((fault, self.rng.u32(..calm)))));
+        // A long fault_gap_max lets a fault fall deep within a long command.
+        let fault_gap_max = if self.rng.u8(..10) == 0 { 64 } else { self.fault_gap_max };
+        self.backend.disk().map(|disk| disk.plan(Some((fault, self.rng.u32(..fault_gap_max)))));
     }
 
     /// Carries out the fault, if any, that struck the command that `handle` has just run.

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use tallybook_domain::diagnostic::{Action, Evidence, Execution};
 
-use super::files::{Place, not_an_object};
+use super::files::{StorePath, not_an_object};
 use super::row::Row;
-use crate::error::Flaw;
+use crate::error::FileError;
 use crate::names::short_id;
 
 const EXECUTION_EVENTS: [&str; 3] =
@@ -17,13 +17,13 @@ const EXECUTION_EVENTS: [&str; 3] =
 pub(super) struct Activity {
     sessions: HashSet<String>,
     tasks: HashSet<String>,
-    seen: HashSet<(Sign, String, Option<String>)>,
+    seen: HashSet<(RecordType, String, Option<String>)>,
     pub executions: Vec<Execution>,
     pub actions: Vec<Action>,
 }
 
 #[derive(PartialEq, Eq, Hash)]
-enum Sign {
+enum RecordType {
     Execution,
     Action,
 }
@@ -44,11 +44,11 @@ impl Activity {
         }
     }
 
-    pub fn session_record(&mut self, file: &Place) -> Result<(), Flaw> {
+    pub fn session_record(&mut self, file: &StorePath) -> Result<(), FileError> {
         let text = file.text()?;
         let record: Row = serde_json::from_str(&text).map_err(|it| not_an_object(it.line()))?;
         let session = record.value("protocol").and_then(Row::of).unwrap_or(record);
-        session.required("session_id").map_err(|cause| Flaw::Syntax { line: 1, cause })?;
+        session.required("session_id").map_err(|cause| FileError::Syntax { line: 1, cause })?;
         self.execution(&session, || file.path.clone());
         Ok(())
     }
@@ -61,7 +61,7 @@ impl Activity {
     }
 
     pub fn action(&mut self, row: &Row, source: impl FnOnce() -> String) {
-        if let Some((session_id, task_id)) = self.first(Sign::Action, row) {
+        if let Some((session_id, task_id)) = self.first(RecordType::Action, row) {
             let session_id = Some(session_id);
             self.actions.push(Action {
                 session_id,
@@ -73,14 +73,14 @@ impl Activity {
     }
 
     fn execution(&mut self, row: &Row, source: impl FnOnce() -> String) {
-        if let Some((session_id, task_id)) = self.first(Sign::Execution, row) {
+        if let Some((session_id, task_id)) = self.first(RecordType::Execution, row) {
             let source = source();
             self.executions.push(Execution { session_id, attempt_id: None, task_id, source });
         }
     }
 
     /// The row's session and task, unless an earlier row had the same.
-    fn first(&mut self, sign: Sign, row: &Row) -> Option<(String, Option<String>)> {
+    fn first(&mut self, record_type: RecordType, row: &Row) -> Option<(String, Option<String>)> {
         let session_id = row.text("session_id")?;
         let session =
             Some(session_id.to_ascii_uppercase()).filter(|it| self.sessions.contains(it))?;
@@ -90,6 +90,6 @@ impl Activity {
             true => id.to_ascii_uppercase(),
             false => String::new(),
         });
-        self.seen.insert((sign, session, task)).then(|| (session_id.into_owned(), task_id))
+        self.seen.insert((record_type, session, task)).then(|| (session_id.into_owned(), task_id))
     }
 }

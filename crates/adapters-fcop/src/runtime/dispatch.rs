@@ -3,11 +3,11 @@
 use serde_json::value::RawValue;
 use tallybook_domain::diagnostic::{Attempt, Evidence, Lease};
 
-use super::files::{Place, not_an_object};
+use super::files::{StorePath, not_an_object};
 use super::row::Row;
-use crate::error::Flaw;
+use crate::error::FileError;
 
-pub(super) fn read(file: &Place, evidence: &mut Evidence) -> Result<(), Flaw> {
+pub(super) fn read(file: &StorePath, evidence: &mut Evidence) -> Result<(), FileError> {
     let text = file.text()?;
     let state: Row = serde_json::from_str(&text).map_err(|error| not_an_object(error.line()))?;
     let mut flaws = Vec::new();
@@ -19,7 +19,7 @@ pub(super) fn read(file: &Place, evidence: &mut Evidence) -> Result<(), Flaw> {
 }
 
 struct Store<'a> {
-    file: &'a Place,
+    file: &'a StorePath,
     text: &'a str,
     state: Row<'a>,
 }
@@ -29,7 +29,7 @@ impl Store<'_> {
         &self,
         key: &str,
         translate: fn(&Row, String) -> Result<T, String>,
-        flaws: &mut Vec<Flaw>,
+        flaws: &mut Vec<FileError>,
     ) -> Vec<T> {
         let Some(list) = self.state.value(key) else { return Vec::new() };
         let (mut counted, mut line) = (0, 1);
@@ -40,13 +40,17 @@ impl Store<'_> {
             line
         };
         let Ok(items) = serde_json::from_str::<Vec<&RawValue>>(list.get()) else {
-            flaws.push(Flaw::Syntax { line: line_of(list), cause: format!("`{key}` is no list") });
+            flaws.push(FileError::Syntax {
+                line: line_of(list),
+                cause: format!("`{key}` is no list"),
+            });
             return Vec::new();
         };
         let records = items.into_iter().map(|item| {
             let line = line_of(item);
             let row = Row::of(item).ok_or_else(|| not_an_object(line))?;
-            translate(&row, self.file.at_line(line)).map_err(|cause| Flaw::Syntax { line, cause })
+            translate(&row, self.file.at_line(line))
+                .map_err(|cause| FileError::Syntax { line, cause })
         });
         records.filter_map(|record| record.map_err(|flaw| flaws.push(flaw)).ok()).collect()
     }

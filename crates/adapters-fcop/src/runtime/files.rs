@@ -8,7 +8,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use tallybook_domain::diagnostic::Problem;
 
 use super::row::Row;
-use crate::error::Flaw;
+use crate::error::FileError;
 
 const LINE_MIB_MAX: u64 = 16;
 const FILE_MIB_MAX: u64 = 256;
@@ -17,7 +17,7 @@ const FLAWS_MAX: usize = 100;
 
 /// Where a file or folder may lie.
 #[derive(Clone)]
-pub(crate) struct Place {
+pub(crate) struct StorePath {
     real: PathBuf,
     /// The canonical folder that no link may leave.
     bound: PathBuf,
@@ -25,7 +25,7 @@ pub(crate) struct Place {
     pub path: String,
 }
 
-impl Place {
+impl StorePath {
     /// `folder` must be canonical.
     pub fn top(folder: &Path, path: &str) -> Self {
         Self { real: folder.into(), bound: folder.into(), path: path.into() }
@@ -66,16 +66,16 @@ impl Place {
         format!("{}:{line}", self.path)
     }
 
-    fn resolve(&self) -> Result<PathBuf, Flaw> {
+    fn resolve(&self) -> Result<PathBuf, FileError> {
         let real = self.real.canonicalize().map_err(|cause| match cause.kind() {
             ErrorKind::NotFound if self.exists() => io::Error::other("the link is broken"),
             _ => cause,
         })?;
-        if real.starts_with(&self.bound) { Ok(real) } else { Err(Flaw::LinkLeavesProject) }
+        if real.starts_with(&self.bound) { Ok(real) } else { Err(FileError::LinkLeavesProject) }
     }
 
     /// The folder's entries whose names begin and end so, in order. None if there is no folder.
-    pub fn list(&self, start: &str, end: &str) -> Result<Vec<Self>, Flaw> {
+    pub fn list(&self, start: &str, end: &str) -> Result<Vec<Self>, FileError> {
         if !self.exists() {
             return Ok(Vec::new());
         }
@@ -93,20 +93,20 @@ impl Place {
     }
 
     /// The file as UTF-8, as far as it went when it was opened.
-    fn open(&self) -> Result<impl Read + use<>, Flaw> {
+    fn open(&self) -> Result<impl Read + use<>, FileError> {
         let real = self.resolve()?;
         let metadata = real.metadata()?;
         if !metadata.is_file() {
-            return Err(Flaw::NotAFile);
+            return Err(FileError::NotAFile);
         }
         let file = File::open(real)?.take(metadata.len());
         Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file))
     }
 
-    pub fn text(&self) -> Result<String, Flaw> {
+    pub fn text(&self) -> Result<String, FileError> {
         let (file, mut bytes) = (self.open()?, Vec::new());
         if self.real.metadata()?.len() > FILE_MIB_MAX << 20 {
-            return Err(Flaw::TooLarge("file", FILE_MIB_MAX));
+            return Err(FileError::TooLarge("file", FILE_MIB_MAX));
         }
         BufReader::new(file).read_to_end(&mut bytes)?;
         Ok(String::from_utf8_lossy(&bytes).into_owned())
@@ -117,25 +117,25 @@ impl Place {
     pub fn rows(
         &self,
         problems: &mut Vec<Problem>,
-        mut each: impl FnMut(&Row, usize) -> Result<(), Flaw>,
+        mut each: impl FnMut(&Row, usize) -> Result<(), FileError>,
     ) {
         let mut flaws = 0;
-        let mut note = |flaw: Flaw| {
+        let mut note = |flaw: FileError| {
             flaws += 1;
             problems.extend((flaws <= FLAWS_MAX).then(|| flaw.at(&self.path)));
         };
         let read = self.lines(|bytes, line| {
-            let parsed = bytes.ok_or(Flaw::LineTooLong(line, LINE_MIB_MAX));
+            let parsed = bytes.ok_or(FileError::LineTooLong(line, LINE_MIB_MAX));
             parsed.and_then(|bytes| objects(bytes, line, &mut each)).unwrap_or_else(&mut note);
         });
         problems.extend(read.err().map(|flaw| flaw.at(&self.path)));
         if flaws > FLAWS_MAX {
-            problems.push(Flaw::MoreLines(flaws - FLAWS_MAX).at(&self.path));
+            problems.push(FileError::MoreLines(flaws - FLAWS_MAX).at(&self.path));
         }
     }
 
     /// `each` gets `None` for a line that is too long.
-    fn lines(&self, mut each: impl FnMut(Option<&[u8]>, usize)) -> Result<(), Flaw> {
+    fn lines(&self, mut each: impl FnMut(Option<&[u8]>, usize)) -> Result<(), FileError> {
         const BYTES_MAX: u64 = LINE_MIB_MAX << 20;
         let mut reader = BufReader::with_capacity(1 << 16, self.open()?);
         let mut bytes = Vec::new();
@@ -159,8 +159,8 @@ impl Place {
 fn objects(
     bytes: &[u8],
     line: usize,
-    each: &mut impl FnMut(&Row, usize) -> Result<(), Flaw>,
-) -> Result<(), Flaw> {
+    each: &mut impl FnMut(&Row, usize) -> Result<(), FileError>,
+) -> Result<(), FileError> {
     let text = String::from_utf8_lossy(bytes);
     // Files that were joined keep their byte order marks.
     for row in serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}')).into_iter() {
@@ -173,6 +173,6 @@ fn objects(
     Ok(())
 }
 
-pub(crate) fn not_an_object(line: usize) -> Flaw {
-    Flaw::Syntax { line, cause: "expected a JSON object".into() }
+pub(crate) fn not_an_object(line: usize) -> FileError {
+    FileError::Syntax { line, cause: "expected a JSON object".into() }
 }

@@ -11,7 +11,7 @@ mod statements;
 use std::path::Path;
 
 use activity::Activity;
-use files::Place;
+use files::StorePath;
 pub use skill_journal::read_skills;
 use statements::Statements;
 use tallybook_domain::diagnostic::{Evidence, Problem, RecordKind, Witness};
@@ -19,25 +19,25 @@ use tallybook_domain::diagnostic::{Evidence, Problem, RecordKind, Witness};
 use crate::Error;
 
 pub(crate) struct Stores {
-    dispatch: Place,
-    logs: Place,
+    dispatch: StorePath,
+    logs: StorePath,
     /// Where runtime events lay before they moved to `logs`.
-    events: Place,
-    ledger: Place,
-    sessions: Vec<Place>,
+    events: StorePath,
+    ledger: StorePath,
+    sessions: Vec<StorePath>,
 }
 
 impl Stores {
     /// `project` must be canonical. `sessions` is a further folder of session records, or the
     /// folder above one.
     pub fn of(project: &Path, sessions: Option<&Path>) -> Result<Self, Error> {
-        let (fcop, runtime) = Place::roots(project);
+        let (fcop, runtime) = StorePath::roots(project);
         let mut folders = vec![runtime.join("state/sessions"), runtime.join("sessions")];
         if let Some(named) = sessions {
             let shown = named.to_string_lossy().replace('\\', "/");
             let real = crate::folder(named).map_err(|_| Error::NoSessions(named.into()))?;
-            let top = Place::top(&real, shown.trim_end_matches('/'));
-            folders.push(Some(top.join("sessions")).filter(Place::exists).unwrap_or(top));
+            let top = StorePath::top(&real, shown.trim_end_matches('/'));
+            folders.push(Some(top.join("sessions")).filter(StorePath::exists).unwrap_or(top));
         }
         Ok(Self {
             dispatch: runtime.join("dispatch/dispatch-state.json"),
@@ -59,7 +59,7 @@ impl Stores {
         let kinds = [
             (RecordKind::Attempts, self.dispatch.exists()),
             (RecordKind::Leases, self.dispatch.exists()),
-            (RecordKind::Executions, executions.any(Place::exists)),
+            (RecordKind::Executions, executions.any(StorePath::exists)),
             (RecordKind::Actions, self.logs.exists()),
         ];
         kinds.into_iter().filter_map(|(kind, kept)| kept.then_some(kind)).collect()
@@ -128,6 +128,11 @@ impl Stores {
 }
 
 /// `None`, and a problem, if the folder cannot be read.
-fn list(folder: &Place, start: &str, end: &str, problems: &mut Vec<Problem>) -> Option<Vec<Place>> {
+fn list(
+    folder: &StorePath,
+    start: &str,
+    end: &str,
+    problems: &mut Vec<Problem>,
+) -> Option<Vec<StorePath>> {
     folder.list(start, end).map_err(|flaw| problems.push(flaw.at(&folder.path))).ok()
 }

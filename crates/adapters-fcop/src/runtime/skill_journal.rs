@@ -7,9 +7,9 @@ use sha2::Sha256;
 use tallybook_domain::diagnostic::bare_id;
 use tallybook_domain::skill_journal::{Integrity, Invocation};
 
-use super::files::Place;
+use super::files::StorePath;
 use super::row::Row;
-use crate::error::{Error, Flaw};
+use crate::error::{Error, FileError};
 use crate::names::short_id;
 use crate::runtime::skill_counts::{JournalSkills, SkillCounter};
 
@@ -19,22 +19,22 @@ type Signer = Hmac<Sha256>;
 ///
 /// The project needs no documents. A key that is not there is never created.
 pub fn read_skills(dir: &Path, task: Option<&str>) -> Result<JournalSkills, Error> {
-    let (_, runtime) = Place::roots(&crate::folder(dir)?);
+    let (_, runtime) = StorePath::roots(&crate::folder(dir)?);
     let journal = runtime.join("skill-invocations.jsonl");
     if !journal.exists() {
         return Err(Error::NoSkillJournal(dir.into()));
     }
     let mut problems = Vec::new();
-    let key = Some(runtime.join("runtime/skill-journal.key")).filter(Place::exists);
+    let key = Some(runtime.join("runtime/skill-journal.key")).filter(StorePath::exists);
     let signer =
         key.and_then(|key| signer(&key).map_err(|flaw| problems.push(flaw.at(&key.path))).ok());
     let (mut tally, mut legible) = (SkillCounter::new(task.map(task_key)), false);
     journal.rows(&mut problems, |row, line| {
         let invocation =
-            invocation(row, signer.as_ref()).map_err(|cause| Flaw::Syntax { line, cause })?;
+            invocation(row, signer.as_ref()).map_err(|cause| FileError::Syntax { line, cause })?;
         legible = true;
         let altered = invocation.integrity == Integrity::Invalid;
-        if tally.add(invocation) && altered { Err(Flaw::Altered(line)) } else { Ok(()) }
+        if tally.add(invocation) && altered { Err(FileError::Altered(line)) } else { Ok(()) }
     });
     match problems.iter().find(|problem| !legible && problem.path == journal.path) {
         Some(it) => Err(Error::Unreadable { path: dir.join(&it.path), cause: it.message.clone() }),
@@ -49,10 +49,10 @@ fn task_key(reference: &str) -> String {
 }
 
 /// The key is the file's text. It looks like hex, but the runtime does not decode it.
-fn signer(key: &Place) -> Result<Signer, Flaw> {
+fn signer(key: &StorePath) -> Result<Signer, FileError> {
     let text = key.text()?;
     let signer = Signer::new_from_slice(text.trim().as_bytes()).ok();
-    let empty = || Flaw::Syntax { line: 1, cause: "the key is empty".into() };
+    let empty = || FileError::Syntax { line: 1, cause: "the key is empty".into() };
     signer.filter(|_| !text.trim().is_empty()).ok_or_else(empty)
 }
 

@@ -5,7 +5,7 @@ use tallybook_domain::journal::{Anchor, Hash, Part, Record};
 
 use crate::checksum::Checksum;
 use crate::folder::{Folder, Source};
-use crate::stream::{LINE_BYTES_MAX, Spool};
+use crate::stream::{LINE_BYTES_MAX, SpillBuffer};
 use crate::{Result, refused};
 
 pub const COMMIT_LINE_BYTES_MAX: u64 = 200;
@@ -67,14 +67,14 @@ fn sum(mut body: Checksum, head: Anchor) -> String {
 
 /// Lines on their way into a segment.
 pub struct LineWriter<'a> {
-    pub spool: Spool<'a>,
+    pub spool: SpillBuffer<'a>,
     /// Of the bytes since the last commit line.
     body: Checksum,
 }
 
 impl<'a> LineWriter<'a> {
     pub fn new(folder: &'a Folder) -> Self {
-        Self { spool: Spool::new(folder, "journal/next.tmp"), body: Checksum::default() }
+        Self { spool: SpillBuffer::new(folder, "journal/next.tmp"), body: Checksum::default() }
     }
 
     pub fn push_record(&mut self, record: &Record) -> Result<()> {

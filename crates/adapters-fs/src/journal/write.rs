@@ -6,7 +6,7 @@ use super::{
 use crate::Result;
 use crate::disk::Access;
 use crate::folder::File;
-use crate::stream::{Lines, Spool};
+use crate::stream::{Lines, SpillBuffer};
 
 /// How the names of torn tails under `aside/` begin.
 pub const TORN_STEM: &str = "torn-after-";
@@ -53,7 +53,7 @@ impl Journal<'_> {
     }
 
     fn copy_aside(&self, file: &File, offset: u64) -> Result<()> {
-        let mut copy = Spool::new(self.folder, "journal/torn.tmp");
+        let mut copy = SpillBuffer::new(self.folder, "journal/torn.tmp");
         let mut lines = Lines::new(file, offset..u64::MAX);
         while let Some((_, line)) = lines.next()? {
             // Sectors that never reached the disk read as NUL, which would put grep off.

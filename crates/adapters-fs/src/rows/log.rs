@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 use tallybook_domain::journal::Anchor;
 use tallybook_domain::state::Changes;
 
-use super::tree::Checkpoint;
+use super::checkpoint::Checkpoint;
 use crate::folder::{File, Folder, Source, locked};
 use crate::journal::Position;
-use crate::stream::Spool;
+use crate::stream::SpillBuffer;
 use crate::views::ViewProgress;
 use crate::{Result, checksum, json};
 
@@ -73,7 +73,7 @@ impl Log {
 
     /// Replaces the log with one that starts at `checkpoint`.
     pub fn restart(folder: &Folder, checkpoint: &Checkpoint, status: &Status) -> Result<()> {
-        let mut spool = Spool::new(folder, "derived/log.tmp");
+        let mut spool = SpillBuffer::new(folder, "derived/log.tmp");
         spool.push(close(format!("*{}\n", json(checkpoint)), status, "").as_bytes())?;
         spool.persist(LOG)
     }

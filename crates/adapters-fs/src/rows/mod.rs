@@ -1,5 +1,6 @@
 //! Rows in three layers: the tree, the log's changes over it, and a transaction's over those.
 
+mod checkpoint;
 mod log;
 mod node;
 mod space;
@@ -14,16 +15,17 @@ use tallybook_domain::journal::Anchor;
 use tallybook_domain::state::{Changes, Order, Row, Scan};
 use tallybook_ports::StoreError;
 
+use self::checkpoint::Checkpoint;
 pub use self::log::Status;
 use self::log::{LOG, Log, LogCache};
 use self::node::NodeCache;
-use self::tree::{Checkpoint, Tree};
+use self::tree::Tree;
 use self::wipe::RETIRED;
 pub use self::wipe::Wipe;
 use crate::disk::Access;
 use crate::folder::{DERIVED, File, Folder, STATE, locked};
 use crate::layout::Layout;
-use crate::stream::Spool;
+use crate::stream::SpillBuffer;
 use crate::{Result, refused};
 
 /// Every process reads the whole log when it starts, so a checkpoint keeps it under this size.
@@ -39,7 +41,7 @@ const OLDER_LOG: &str = "state/log";
 
 /// What a handle remembers between snapshots. All of it is checked against the files before use.
 #[derive(Default)]
-pub struct Memory {
+pub struct HandleCache {
     log: LogCache,
     nodes: NodeCache,
     commits: AtomicU64,
@@ -49,7 +51,7 @@ pub struct Memory {
 
 pub struct Rows<'a> {
     folder: &'a Folder,
-    memory: &'a Memory,
+    memory: &'a HandleCache,
     log_file: Option<File>,
     log: Arc<Log>,
     tree: Tree<'a>,
@@ -62,7 +64,7 @@ pub struct Rows<'a> {
 impl<'a> Rows<'a> {
     pub fn open(
         folder: &'a Folder,
-        memory: &'a Memory,
+        memory: &'a HandleCache,
         layout: Layout,
         access: Access,
     ) -> Result<Self> {
@@ -154,7 +156,7 @@ impl<'a> Rows<'a> {
                 return Ok(None);
             };
             let (mut spool, target) =
-                (Spool::new(self.folder, "derived/copy.tmp"), format!("{DERIVED}/{name}"));
+                (SpillBuffer::new(self.folder, "derived/copy.tmp"), format!("{DERIVED}/{name}"));
             spool.push_all_of(&file)?;
             spool.persist(&target)?;
             self.folder.sync_name(&target)?;

@@ -3,10 +3,10 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
 use tallybook_domain::state::{Changes, Order, Row};
 use tallybook_ports::StoreError;
 
+use super::checkpoint::Checkpoint;
 use super::log::{LOG, LogCache};
 use super::node::{BRANCH, LEAF, Node, NodeCache, PAGE_BYTES, Pointer, damaged};
 use super::space::{Runs, Space};
@@ -16,22 +16,6 @@ use crate::{Result, checksum, json, locks};
 
 /// The most that one run takes in the list of free pages.
 const RUN_BYTES_MAX: u64 = 32;
-
-/// One version of the tree.
-#[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize)]
-pub struct Checkpoint {
-    /// Numbers the file; 0 before there is one.
-    file: u64,
-    pages: u64,
-    root: Option<Pointer>,
-    free: Option<Pointer>,
-}
-
-impl Checkpoint {
-    pub fn file_name(&self) -> String {
-        format!("tree-{}", self.file)
-    }
-}
 
 pub struct Tree<'a> {
     folder: &'a Folder,

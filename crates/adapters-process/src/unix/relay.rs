@@ -92,7 +92,7 @@ impl Relay {
         let mut fds = [PollFd::new(&self.from, PollFlags::IN)];
         retry_on_intr(|| poll(&mut fds, Some(&Timespec::default())))?;
         if !fds[0].revents().contains(PollFlags::HUP) || ioctl_fionread(&self.from)? > 0 {
-            self.leave_to_cat();
+            self.hand_over_to_cat();
         }
         Ok(())
     }
@@ -100,7 +100,7 @@ impl Relay {
     /// The command has left a process that still holds its output, such as `tee` or a server.
     /// `cat` takes over the copying, so that this process can end. If the reader leaves, the rest
     /// is discarded, since a server would die of SIGPIPE at its next log line.
-    fn leave_to_cat(self) {
+    fn hand_over_to_cat(self) {
         let mut cat = Command::new(super::SHELL);
         cat.args(["-c", "command -p cat || { exec >/dev/null; command -p cat; }"]);
         cat.stdin(self.from).stdout(self.to).stderr(Stdio::null());

@@ -15,7 +15,7 @@ enum Sender {
 
 /// What is known when a signal arrives.
 #[derive(Clone, Copy)]
-pub(super) struct Circumstances {
+pub(super) struct SignalContext {
     sender: Sender,
     /// Linux names no sender for a terminal's signal. macOS names the process that wrote the
     /// keystroke, such as the terminal emulator, so there a sender outside the session counts as
@@ -24,7 +24,7 @@ pub(super) struct Circumstances {
     leads_session: bool,
 }
 
-impl Circumstances {
+impl SignalContext {
     pub fn of(origin: &Origin) -> Self {
         let session = getsid(None);
         let sender = match origin.process.and_then(|process| Pid::from_raw(process.pid)) {
@@ -73,7 +73,7 @@ fn only_what_the_terminal_sent_to_the_group_is_held_back() {
         (SIGHUP, Kernel, false, false, true),
         (SIGHUP, Kernel, false, true, false),
     ] {
-        let circumstances = Circumstances { sender, terminal_may_be_named, leads_session };
-        assert_eq!(circumstances.reached_whole_group(signal), held_back, "signal {signal}");
+        let context = SignalContext { sender, terminal_may_be_named, leads_session };
+        assert_eq!(context.reached_whole_group(signal), held_back, "signal {signal}");
     }
 }

@@ -10,7 +10,7 @@ use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::origin::WithOrigin;
 use signal_hook::low_level::emulate_default_handler;
 
-use super::sender::Circumstances;
+use super::sender::SignalContext;
 use crate::watch::Event;
 
 const STOPPING: [c_int; 4] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
@@ -26,7 +26,7 @@ pub(super) fn catch() -> io::Result<SignalsInfo<WithOrigin>> {
 /// Returns when the handle of `caught` is closed.
 pub(super) fn forward(mut caught: SignalsInfo<WithOrigin>, child: Pid, events: &Sender<Event>) {
     for origin in caught.forever().filter(|origin| origin.signal != SIGCHLD) {
-        if !Circumstances::of(&origin).reached_whole_group(origin.signal)
+        if !SignalContext::of(&origin).reached_whole_group(origin.signal)
             && let Some(signal) = Signal::from_named_raw(origin.signal)
         {
             let _ = kill_process(child, signal);

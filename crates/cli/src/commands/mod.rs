@@ -107,5 +107,8 @@ fn completions(shell: clap_complete::Shell, out: &mut Output) -> Result<()> {
 fn man_pages(dir: &Path) -> Result<()> {
     std::fs::create_dir_all(dir)
         .and_then(|()| clap_mangen::generate_to(Cli::command(), dir))
-        .map_err(|cause| Error::invalid(format!("could not write to {}: {cause}", dir.display())))
+        .map_err(|cause| {
+            Error::invalid(format!("could not write to {}: {cause}", dir.display()))
+                .caused_by(cause)
+        })
 }

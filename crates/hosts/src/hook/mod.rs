@@ -80,6 +80,7 @@ impl<'a> Delivery<'a> {
             "PreToolUse" | "BeforeTool" if call(false).is_ours() => {
                 self.introduce(&key, ledger_folder).map_err(|error| {
                     Error::invalid(format!("the call's session was not passed on: {error}"))
+                        .caused_by(error)
                 })?
             }
             "PostToolUse" | "postToolUse" | "AfterTool" | "PostToolUseFailure"

@@ -20,7 +20,7 @@ use tallybook_domain::{Class, Code, Error, Result};
 
 use self::route::{Call, Route};
 use crate::app::App;
-use crate::auth::Caller;
+use crate::credentials::Caller;
 use crate::reply::{self, Problem};
 
 pub(crate) fn routes() -> Router<App> {

@@ -13,8 +13,7 @@ use tallybook_domain::query::{Answer, Query, TaskFilter};
 use tallybook_domain::view::TaskCard;
 use tallybook_wire::{self as wire, Page};
 
-use super::input;
-use super::route::Call;
+use super::route::{Call, query};
 use crate::{events, reply};
 
 pub(super) fn tasks(reader: &Reader<'_>, list: wire::TaskList) -> Result<Response> {
@@ -50,7 +49,7 @@ pub(super) fn reconciliation(reader: &Reader<'_>, list: wire::TaskList) -> Resul
 }
 
 pub(super) async fn stream(mut call: Call, _: Body) -> Result<Response> {
-    let wire::Follow { task_id, after } = input::query(&mut call).await?;
+    let wire::Follow { task_id, after } = query(&mut call).await?;
     let headers = &call.parts.headers;
     events::stream(call.app, call.caller, headers, Consumer::ActivityApi, task_id, after).await
 }

@@ -1,8 +1,10 @@
 //! One route of the API: what the document says of it, and how it is answered.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use axum::body::Body;
+use axum::extract::{FromRequestParts, Path};
 use axum::http::request::Parts;
 use axum::http::{Method, StatusCode};
 use axum::response::{IntoResponse, Response};
@@ -11,15 +13,17 @@ use futures_util::future::BoxFuture;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use serde_json::value::RawValue;
 use tallybook_app::Reader;
-use tallybook_domain::request::{Command, Origin, Request, Scope};
+use tallybook_domain::limits::{PAYLOAD_BYTES_MAX, too_large};
+use tallybook_domain::request::{Command, Origin, Payload, Request, Scope};
 use tallybook_domain::session::EvidenceSource;
 use tallybook_domain::{Error, Result};
 use tallybook_wire::{Object, Schema, Write};
 
-use super::input;
+use super::input::{self, ARGUMENT_BYTES_MAX, json, merged, parse_body};
 use crate::app::App;
-use crate::auth::Caller;
+use crate::credentials::Caller;
 use crate::reply;
 
 type Handler = Box<dyn Fn(Call, Body) -> BoxFuture<'static, Result<Response>> + Send + Sync>;
@@ -61,12 +65,12 @@ pub(super) struct Call {
 }
 
 /// A route's name and summary.
-pub(super) type About = (&'static str, &'static str);
+pub(super) type NameAndSummary = (&'static str, &'static str);
 
 impl Route {
     pub fn new<F: Future<Output = Result<Response>> + Send + 'static>(
         (method, path): (Method, &'static str),
-        (name, summary): About,
+        (name, summary): NameAndSummary,
         kind: Kind,
         schema: Schema,
         handler: impl Fn(Call, Body) -> F + Send + Sync + 'static,
@@ -89,12 +93,12 @@ impl Route {
 
     pub fn read<T: JsonSchema + DeserializeOwned + Send + 'static>(
         path: &'static str,
-        about: About,
+        about: NameAndSummary,
         members: &'static [&'static str],
         look: fn(&Reader<'_>, T) -> Result<Response>,
     ) -> Self {
         let handler = move |mut call: Call, _| async move {
-            let arguments = input::query(&mut call).await?;
+            let arguments = query(&mut call).await?;
             call.app.read(&call.caller, move |reader| look(reader, arguments)).await
         };
         Self::new((Method::GET, path), about, Kind::Read(members), Schema::of::<T>(), handler)
@@ -102,7 +106,7 @@ impl Route {
 
     pub fn write<T: JsonSchema + DeserializeOwned + Send + 'static>(
         path: &'static str,
-        about: About,
+        about: NameAndSummary,
         command: fn(T) -> Result<Command>,
     ) -> Self {
         let handler = move |call, body| write(call, body, command);
@@ -145,7 +149,7 @@ async fn write<T: DeserializeOwned + Send + 'static>(
             .hint("Choose a unique name for this write, and send the same one when you retry."));
     }
     let (Write { arguments, key, session_id }, given) =
-        input::arguments::<Write<T>>(&mut call, body).await?;
+        arguments::<Write<T>>(&mut call, body).await?;
     let mut command = command(arguments)?;
     match &mut command {
         Command::RecordAction(action) => action.payload = given,
@@ -161,4 +165,48 @@ async fn write<T: DeserializeOwned + Send + 'static>(
     let request = Request { command, key: input::one_key(header_key, key)?, origin };
     let outcome = call.app.submit(&call.caller, request).await?;
     Ok((call.route.status, reply::json(&outcome)).into_response())
+}
+
+pub(super) async fn query<T: DeserializeOwned>(call: &mut Call) -> Result<T> {
+    let mut arguments = Object::new();
+    for (name, value) in form_urlencoded::parse(call.parts.uri.query().unwrap_or("").as_bytes()) {
+        if arguments.insert(name.into(), value.into()).is_some() {
+            return Err(Error::invalid("the query gives an argument twice"));
+        }
+    }
+    let implied = implied(call).await?;
+    call.route.schema.read(merged(arguments, implied)?)
+}
+
+/// A payload is set apart as text, since as a tree it could take many times its size.
+async fn arguments<T: DeserializeOwned + Send + 'static>(
+    call: &mut Call,
+    body: Body,
+) -> Result<(T, Payload)> {
+    let (implied, route) = (implied(call).await?, call.route.clone());
+    let takes_payload = route.schema.has("payload");
+    let bytes_max = ARGUMENT_BYTES_MAX + if takes_payload { PAYLOAD_BYTES_MAX } else { 0 };
+    parse_body(&call.app, body, bytes_max, move |bytes| {
+        let bytes = if bytes.trim_ascii().is_empty() { b"{}" } else { bytes };
+        let mut members: BTreeMap<String, &RawValue> = json(bytes)?;
+        let payload = takes_payload.then(|| members.remove("payload")).flatten().map(RawValue::get);
+        if bytes.len() - payload.map_or(0, str::len) > ARGUMENT_BYTES_MAX {
+            return Err(too_large("the request, without its payload,", ARGUMENT_BYTES_MAX));
+        }
+        let members = members.into_iter().map(|(name, it)| Ok((name, json(it.get().as_bytes())?)));
+        let arguments = route.schema.read(merged(members.collect::<Result<_>>()?, implied)?)?;
+        Ok((arguments, payload.map(Payload::parse).transpose()?.unwrap_or_default()))
+    })
+    .await
+}
+
+/// The arguments that the route and its path give.
+async fn implied(call: &mut Call) -> Result<Object> {
+    let mut implied = call.route.fixed.clone();
+    if let Some(name) = call.route.in_path {
+        let path = Path::<String>::from_request_parts(&mut call.parts, &()).await;
+        let Path(value) = path.map_err(|_| Error::invalid("the path is not UTF-8"))?;
+        implied.insert(name.into(), value.into());
+    }
+    Ok(implied)
 }

@@ -11,14 +11,14 @@ use tokio::runtime::{Builder, Runtime};
 use super::{Agent, Answer, Arguments, Client, for_both};
 use crate::Result;
 use crate::operations::{Operation, fill, text};
-use crate::process::Resident;
+use crate::process::ChildProcess;
 use crate::subject::Subject;
 use crate::syncs::Trace;
 
 const PATIENCE: Duration = Duration::from_secs(60);
 
 pub struct Server {
-    pub process: Resident,
+    pub process: ChildProcess,
     address: String,
     /// One thread drives all connections to it.
     runtime: Runtime,
@@ -27,7 +27,7 @@ pub struct Server {
 impl Server {
     pub fn start(subject: &Subject, trace: Option<&Trace>) -> Result<Self> {
         let mut command = subject.traced(trace, &["--json", "serve", "--listen", "127.0.0.1:0"]);
-        let mut process = Resident::start(command.stderr(Stdio::null()))?;
+        let mut process = ChildProcess::start(command.stderr(Stdio::null()))?;
         let url = text(&serde_json::from_str(&process.line()?)?, "url")?;
         let runtime = Builder::new_current_thread().enable_all().build()?;
         Ok(Self { process, address: url.trim_start_matches("http://").into(), runtime })

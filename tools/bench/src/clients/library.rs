@@ -5,18 +5,18 @@ use serde_json::json;
 use super::{Agent, Answer, Arguments, Client};
 use crate::Result;
 use crate::operations::Operation;
-use crate::process::Resident;
+use crate::process::ChildProcess;
 use crate::subject::Subject;
 use crate::syncs::Trace;
 
 pub struct Library {
-    worker: Resident,
+    worker: ChildProcess,
     agents: [String; 2],
 }
 
 impl Library {
     pub fn start(subject: &Subject, trace: Option<&Trace>, agents: [String; 2]) -> Result<Self> {
-        Ok(Self { worker: Resident::start(&mut subject.worker(trace, &["answer"])?)?, agents })
+        Ok(Self { worker: ChildProcess::start(&mut subject.worker(trace, &["answer"])?)?, agents })
     }
 }
 

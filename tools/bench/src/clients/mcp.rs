@@ -5,12 +5,12 @@ use serde_json::{Value, json};
 use super::{Agent, Answer, Arguments, Client, for_both};
 use crate::Result;
 use crate::operations::Operation;
-use crate::process::Resident;
+use crate::process::ChildProcess;
 use crate::subject::Subject;
 use crate::syncs::Trace;
 
 pub struct Mcp {
-    servers: [Resident; 2],
+    servers: [ChildProcess; 2],
     calls: usize,
 }
 
@@ -18,7 +18,7 @@ impl Mcp {
     pub fn start(subject: &Subject, trace: Option<&Trace>, agents: [String; 2]) -> Result<Self> {
         let start = |agent: &str| {
             let mut server =
-                Resident::start(&mut subject.traced(trace, &["mcp", "--agent", agent]))?;
+                ChildProcess::start(&mut subject.traced(trace, &["mcp", "--agent", agent]))?;
             let client = json!({"name": "bench", "version": "1"});
             let hello =
                 json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client});

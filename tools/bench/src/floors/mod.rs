@@ -11,9 +11,9 @@ use clap::ValueEnum;
 use serde_json::json;
 pub use storing::{Floor, Worker};
 
-use crate::process::Resident;
+use crate::create_limit::keep_going;
+use crate::process::ChildProcess;
 use crate::samples::Samples;
-use crate::sections::creates::keep_going;
 use crate::{Bench, Result, process};
 
 /// About the size of a journal entry.
@@ -50,7 +50,7 @@ impl Floor {
         let name = self.to_possible_value().expect("none is hidden");
         let mut command = Command::new(std::env::current_exe()?);
         command.args(["floor", name.get_name()]).current_dir(bench.new_folder()?);
-        let mut worker = Resident::start(&mut command)?;
+        let mut worker = ChildProcess::start(&mut command)?;
         worker.ask(&json!(0))?;
         let (started, mut made, mut busy) = (Instant::now(), 0, Duration::ZERO);
         while keep_going(started, made, bench.options.creates) {

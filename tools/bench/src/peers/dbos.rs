@@ -6,7 +6,7 @@ use std::process::Command;
 use serde_json::json;
 
 use super::{Peer, Rate, Work};
-use crate::sections::creates::LIMIT;
+use crate::create_limit::LIMIT;
 use crate::subject::body;
 use crate::{Result, process};
 

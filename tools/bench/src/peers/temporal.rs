@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::{Timed, for_a_while, isolated};
 use crate::Result;
-use crate::process::{self, Resident};
+use crate::process::{self, ChildProcess};
 use crate::subject::body;
 
 pub const DIFFERENCE: &str = "Temporal: `workflow start` under a workflow id, sent to a running \
@@ -31,7 +31,7 @@ pub fn start_workflow(program: &Path, folder: &Path) -> Result<Timed> {
     let version = process::output(&mut temporal("--version"))?.stdout;
     let version = version.trim().trim_start_matches("temporal version ");
     let port = TcpListener::bind((HOST, 0))?.local_addr()?.port();
-    let _server = Resident::start(&mut temporal(&format!(
+    let _server = ChildProcess::start(&mut temporal(&format!(
         "server start-dev --headless --ip {HOST} --port {port} --log-level error \
          --db-filename temporal.db --sqlite-pragma journal_mode=WAL \
          --sqlite-pragma synchronous=FULL \

@@ -7,6 +7,7 @@ use serde_json::json;
 
 use crate::clients::http::{self, Connection, Server};
 use crate::clients::{Agent, Interface};
+use crate::create_limit::keep_going;
 use crate::floors::Floor;
 use crate::peers::{Work, best};
 use crate::round::{new_key, new_task, object};
@@ -14,15 +15,10 @@ use crate::subject::{self, StoreKind, Subject};
 use crate::targets::{Bound, Targets};
 use crate::{Bench, Result, operations, process, table};
 
-pub const LIMIT: Duration = Duration::from_secs(3);
 const CLIENTS: usize = 32;
 
 /// Creates a second, and peak memory.
 type Rate = (f64, Option<u64>);
-
-pub fn keep_going(started: Instant, made: usize, most: usize) -> bool {
-    made < most && started.elapsed() < LIMIT
-}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Path {

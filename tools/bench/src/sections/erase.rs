@@ -8,7 +8,7 @@ use tallybook_app::Ledger;
 use tallybook_domain::request::Request;
 use tallybook_wire as wire;
 
-use crate::process::{self, Resident};
+use crate::process::{self, ChildProcess};
 use crate::samples::Samples;
 use crate::subject::{StoreKind, Subject};
 use crate::targets::{Bound, Targets};
@@ -77,7 +77,7 @@ fn erase(subject: &Subject, task: usize) -> Result<Duration> {
 }
 
 fn writes_beside_erases(subject: &Subject) -> Result<Samples> {
-    let mut writer = Resident::start(&mut subject.worker(None, &["keep-writing"])?)?;
+    let mut writer = ChildProcess::start(&mut subject.worker(None, &["keep-writing"])?)?;
     writer.line()?;
     for task in (2..=TASKS).step_by(2) {
         erase(subject, task)?;

@@ -10,37 +10,37 @@ use serde_json::Value;
 use tallybook_app::Reader;
 use tallybook_domain::diagnostic::Evidence;
 use tallybook_domain::{Code, Error, Result};
-use tallybook_panel::{Listing, Site};
+use tallybook_panel::{Listing, SourceKind};
 
 use crate::app::App;
-use crate::auth::Caller;
 use crate::body::BODY_WAIT;
+use crate::credentials::Caller;
 use crate::reply::Problem;
 
 /// Room for the longest reason that the ledger takes, with every byte of it escaped.
 const FORM_BYTES_MAX: usize = 4 << 20;
 
-pub(super) struct Visit {
+pub(super) struct PageRequest {
     pub app: App,
     pub caller: Caller,
     pub listing: Listing,
 }
 
-impl FromRequestParts<App> for Visit {
+impl FromRequestParts<App> for PageRequest {
     type Rejection = Response;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Response> {
         let caller = Extension::<Caller>::from_request_parts(parts, app).await;
         let Extension(caller) = caller.map_err(IntoResponse::into_response)?;
-        let visit = Self { app: app.clone(), caller, listing: Listing::default() };
+        let page_request = Self { app: app.clone(), caller, listing: Listing::default() };
         match fields(parts.uri.query().unwrap_or_default().as_bytes()) {
-            Ok(listing) => Ok(Self { listing, ..visit }),
-            Err(error) => Err(visit.failure(error)),
+            Ok(listing) => Ok(Self { listing, ..page_request }),
+            Err(error) => Err(page_request.failure(error)),
         }
     }
 }
 
-impl Visit {
+impl PageRequest {
     pub async fn ledger(
         &self,
         page: impl FnOnce(&Reader<'_>, &Listing) -> Result<String> + Send + 'static,
@@ -70,8 +70,9 @@ impl Visit {
 
     pub fn failure(&self, error: Error) -> Response {
         let Problem { status, error } = error.into();
-        let site = if self.app.is_project() { Site::Project } else { Site::Ledger };
-        (status, Extension(error.code), Html(tallybook_panel::failure(site, &error)))
+        let source_kind =
+            if self.app.is_project() { SourceKind::Project } else { SourceKind::Ledger };
+        (status, Extension(error.code), Html(tallybook_panel::failure(source_kind, &error)))
             .into_response()
     }
 
@@ -84,5 +85,6 @@ fn fields<T: DeserializeOwned>(encoded: &[u8]) -> Result<T> {
     serde_json::from_value(form_urlencoded::parse(encoded).collect::<Value>()).map_err(|error| {
         Error::invalid(format!("the address or form is malformed: {error}"))
             .hint("Use the panel's own links and buttons.")
+            .caused_by(error)
     })
 }

@@ -13,7 +13,7 @@ const MINUTE_MS: i64 = 60_000;
 const YEAR_MS: i64 = 365 * 24 * 60 * MINUTE_MS;
 
 #[derive(Clone)]
-pub struct Ambient(Arc<Mutex<Shared>>);
+pub struct SimulatedEnvironment(Arc<Mutex<Shared>>);
 
 struct Shared {
     rng: Rng,
@@ -22,7 +22,7 @@ struct Shared {
     offset_ms: i64,
 }
 
-impl Ambient {
+impl SimulatedEnvironment {
     pub fn new(rng: Rng) -> Self {
         Self(Arc::new(Mutex::new(Shared { rng, now_ms: START_MS, offset_ms: 0 })))
     }
@@ -37,7 +37,7 @@ impl Ambient {
     }
 }
 
-impl Clock for Ambient {
+impl Clock for SimulatedEnvironment {
     /// Mostly ticks. Now and then it steps back, or jumps past a lease or into another day.
     fn now(&self) -> Timestamp {
         let Shared { rng, now_ms, offset_ms } = &mut *locked(&self.0);
@@ -51,7 +51,7 @@ impl Clock for Ambient {
     }
 }
 
-impl Entropy for Ambient {
+impl Entropy for SimulatedEnvironment {
     fn seed(&self) -> [u8; 32] {
         let mut seed = [0; 32];
         locked(&self.0).rng.fill(&mut seed);

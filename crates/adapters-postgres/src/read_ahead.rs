@@ -22,7 +22,7 @@ pub(crate) struct ReadAhead {
     /// By kind: the start of a key, through its first `/`.
     rows: HashMap<String, RowWindow>,
     records: Vec<Record>,
-    record_pace: Pace,
+    record_pace: WindowSizer,
 }
 
 /// Every row that has a key in `keys`.
@@ -30,17 +30,17 @@ pub(crate) struct ReadAhead {
 struct RowWindow {
     keys: Range<String>,
     rows: Vec<Row>,
-    pace: Pace,
+    sizer: WindowSizer,
 }
 
 /// A window grows while it pays, and shrinks when look-ups jump about.
 #[derive(Default)]
-struct Pace {
+struct WindowSizer {
     size: usize,
     hits: usize,
 }
 
-impl Pace {
+impl WindowSizer {
     fn next_size(&mut self) -> usize {
         let paid = std::mem::take(&mut self.hits) * WINDOW_MIN >= self.size;
         self.size = if paid { self.size * 4 } else { self.size / 4 }.clamp(WINDOW_MIN, WINDOW_MAX);
@@ -75,10 +75,11 @@ impl ReadAhead {
         }
         let window = self.rows.entry(kind.into()).or_default();
         if let Some(rows) = window.answer(scan) {
-            window.pace.hits += 1;
+            window.sizer.hits += 1;
             return Ok(Some(rows));
         }
-        let (start, end, limit) = (scan.start.clone(), format!("{kind}0"), window.pace.next_size());
+        let (start, end, limit) =
+            (scan.start.clone(), format!("{kind}0"), window.sizer.next_size());
         window.rows = fetch(Scan { start, end: end.clone(), order: Order::Ascending, limit })?;
         let last = window.rows.get(limit - 1);
         window.keys = scan.start.clone()..last.map_or(end, |(key, _)| just_after(key));
