@@ -12,8 +12,8 @@ use crate::front_matter;
 use crate::names::{Kind, short_id};
 use crate::yaml::Node;
 
-/// The keys by which a report names its task before 4.0. `references` is not one: agents also
-/// use it to cite other people's work.
+/// The front-matter keys by which a report names its task before FCoP 4.0. `references` is left
+/// out, because agents also use it to cite other people's work.
 const OWNER_KEYS: [&str; 6] =
     ["ref_task", "related_task", "source_task_id", "task_id", "task_ref", "in_reply_to"];
 
@@ -32,7 +32,7 @@ impl Document<'_> {
         short_id(self.stem()).filter(|_| !self.is_v4).map(String::from)
     }
 
-    /// The ids of one kind under any of these keys.
+    /// Returns the ids of the given kind that any of the front-matter `keys` holds.
     fn ids(&self, kind: Kind, keys: &[&str]) -> Vec<String> {
         let values = keys.iter().flat_map(|key| self.keys.texts(key));
         values.flat_map(|value| kind.ids_in(value)).collect()
@@ -40,8 +40,8 @@ impl Document<'_> {
 
     /// `filed` is the stage that the document's folder gives, if it gives one.
     pub fn task(&self, filed: Option<Stage>, into: &mut Evidence) {
-        // An open task of the early generations has no finer stage. As active, it may have a
-        // report and needs none.
+        // Early FCoP generations say only that a task is open. Such a task is read as active, the
+        // stage in which a report is allowed but not required.
         let stated = || self.keys.text("state")?.parse().ok();
         let mut task = Task {
             task_id: self.stem().into(),
@@ -61,7 +61,7 @@ impl Document<'_> {
                 self.transition(transition, &mut task, into);
             }
         }
-        // A task that was sent back to work no longer stands on the report it once submitted.
+        // When a task is sent back to work, the report that it submitted earlier no longer counts.
         let submitted = submitted.filter(|_| task.stage.is_submitted());
         let anchor = self.keys.text("current_final_report_id").or(submitted);
         task.current_final_report_id = anchor.and_then(|it| Kind::Report.id_in(it));
@@ -114,7 +114,8 @@ impl Document<'_> {
             if self.keys.is("report_kind", "replacement") {
                 report.replaces = self.ids(Kind::Report, &["references"]);
                 if report.replaces.is_empty() {
-                    // It still claims to stand in for a report, and no report has an empty id.
+                    // The report still claims to replace another. An empty id keeps that claim, and
+                    // matches no report.
                     report.replaces.push(String::new());
                 }
             }
@@ -126,7 +127,7 @@ impl Document<'_> {
         report
     }
 
-    /// One record for each report and each task that the review names.
+    /// Returns one record for each report and each task that the review names.
     pub fn reviews(&self) -> Vec<Review> {
         let is = |key, values: [&str; 2]| values.iter().any(|value| self.keys.is(key, value));
         let report_keys: &[&str] = match self.is_v4 {
@@ -157,8 +158,8 @@ impl Document<'_> {
         pairs.into_iter().map(eval).collect()
     }
 
-    /// Each report with the first task, and each further task with the first report, so that keys
-    /// which disagree all reach the diagnostic.
+    /// Pairs each report with the first task, and each further task with the first report, so that
+    /// the diagnostic sees every value when the front-matter keys disagree.
     fn pairs(&self, report_keys: &[&str], task_keys: &[&str]) -> Vec<Pair> {
         let (reports, tasks) =
             (self.ids(Kind::Report, report_keys), self.ids(Kind::Task, task_keys));
@@ -174,7 +175,7 @@ impl Document<'_> {
 /// A report id and a task id.
 type Pair = (Option<String>, Option<String>);
 
-/// FCoP passes over an entry into `active` that has no attempt, or that none of its tools makes.
+/// FCoP ignores a transition into `active` that has no attempt, or that no FCoP tool makes.
 fn attempt_begun_by<'a>(transition: &'a Node) -> Option<&'a str> {
     const MOVES: [(&str, &str); 3] =
         [("inbox", "claim_task"), ("review", "reject_task"), ("done", "reopen_task")];
@@ -184,8 +185,8 @@ fn attempt_begun_by<'a>(transition: &'a Node) -> Option<&'a str> {
     begins.then(|| transition.text("attempt_id"))?
 }
 
-/// SHA-256 of the file as it is, and as UTF-8 with LF, the only form that FCoP 4 writes or pins:
-/// an editor or a checkout that changes only those has not changed the report.
+/// Returns the SHA-256 of the file as it is, and as UTF-8 with LF, the only form that FCoP 4 writes
+/// or pins. A report therefore counts as unchanged when only its encoding or line endings changed.
 fn digests(bytes: &[u8], text: &str) -> Vec<String> {
     let mut written = Cow::from(front_matter::without_lead(text));
     if written.contains('\r') {

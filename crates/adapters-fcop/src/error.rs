@@ -32,7 +32,7 @@ impl Error {
         }
     }
 
-    /// `not_found`, `invalid_input` or `unavailable`.
+    /// Returns `not_found`, `invalid_input` or `unavailable`.
     pub fn code(&self) -> &'static str {
         match self {
             Self::NoSuchFolder(_) | Self::NoDocuments(_) => "not_found",

@@ -1,11 +1,11 @@
-//! The keys between a document's two `---` lines, as people and agents really write them.
+//! Parses a document's front matter (the YAML between two `---` lines), tolerating common mistakes.
 
 use crate::error::FileError;
 use crate::yaml::{Node, parse_map};
 
 const FRONT_MATTER_MIB_MAX: u64 = 1;
 
-/// The keys that could be read, and the first flaw among the others.
+/// Returns the entries that could be read, and the first error among the other entries.
 pub(crate) fn parse(document: &str) -> Result<(Node<'_>, Option<FileError>), FileError> {
     let (block, first_line) = locate(document)?;
     Ok(match parse_map(block, first_line) {
@@ -14,7 +14,7 @@ pub(crate) fn parse(document: &str) -> Result<(Node<'_>, Option<FileError>), Fil
     })
 }
 
-/// A document from its first visible character. Tools that add a BOM may add it twice.
+/// Returns the document from its first visible character. Some tools add a BOM twice.
 pub(crate) fn without_lead(document: &str) -> &str {
     document.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}')
 }
@@ -40,7 +40,7 @@ fn locate(document: &str) -> Result<(&str, usize), FileError> {
     Err(FileError::Unclosed)
 }
 
-/// Reads each top-level entry by itself, so that one that is not YAML costs no other.
+/// Parses each top-level entry separately, so that an invalid entry does not hide the others.
 fn parse_each_entry(block: &str, first_line: usize) -> (Node<'_>, Option<FileError>) {
     let (mut keys, mut flaw) = (Vec::new(), None);
     let (mut rest, mut line) = (block, first_line);

@@ -25,7 +25,8 @@ pub(crate) fn filed_stage(project: &Path, path: &str) -> Option<Stage> {
     })
 }
 
-/// Records what the project's documents keep, once they are in `evidence`.
+/// Notes in `evidence` which kinds of record the project keeps. Call this after adding the
+/// documents.
 pub(crate) fn describe(is_v4: bool, has_runtime: bool, evidence: &mut Evidence) {
     use RecordKind::{Actions, Attempts, Evals, Executions, Leases, Reviews};
 

@@ -31,7 +31,7 @@ use yaml::Node;
 
 /// How often a project is read before a file that keeps moving is reported as a problem.
 const SCANS_MAX: usize = 3;
-/// Documents read in parallel before their records are gathered.
+/// How many documents are read in parallel before their records are gathered.
 const BATCH: usize = 1024;
 
 /// Reads a project, its `fcop/` or `docs/agents/` folder, or any folder of FCoP documents.
@@ -75,7 +75,7 @@ fn folder(named: &Path) -> Result<PathBuf, Error> {
     if real.is_dir() { Ok(real) } else { Err(Error::NotAFolder(named.into())) }
 }
 
-/// The evidence, and how many documents it came from.
+/// Returns the evidence, and the number of documents that it came from.
 fn read_once(project: &Path, has_runtime: bool) -> (Evidence, usize) {
     let scan = Scan::of(project);
     let mut evidence = Evidence { problems: scan.problems, ..Evidence::default() };
@@ -95,7 +95,7 @@ fn read_once(project: &Path, has_runtime: bool) -> (Evidence, usize) {
             evidence.append(part);
         }
     }
-    // A folder that has lost its fcop.json goes by what most of its documents say.
+    // If the folder has no fcop.json, the majority of its documents decides the FCoP generation.
     layout::describe(declared_v4 || v4_documents * 2 > documents, has_runtime, &mut evidence);
     evidence.problems.sort_unstable();
     (evidence, documents)
@@ -112,7 +112,8 @@ fn is_version_4(version: &str) -> bool {
     version.split('.').next() == Some("4")
 }
 
-/// The records of one file and whether it is of FCoP 4, or `None` if it is no document after all.
+/// Returns the records of one file and whether the file is FCoP 4, or `None` if the file turns out
+/// not to be an FCoP document.
 fn read_document(
     project: &Path,
     declared_v4: bool,
@@ -129,7 +130,7 @@ fn read_document(
     let text = UTF_8.decode(&bytes).0;
     let (keys, flaw, legible) = match unread.map_or_else(|| front_matter::parse(&text), Err) {
         Ok((keys, flaw)) => (keys, flaw, true),
-        // Somebody's notes, such as `task-ideas.md`.
+        // The file is somebody's notes, such as `task-ideas.md`.
         Err(FileError::NoFrontMatter) if !is_dated && !declared_v4 => return None,
         Err(flaw @ FileError::NoFrontMatter) => (Node::Null, Some(flaw), true),
         Err(flaw) => (Node::Null, Some(flaw), false),
@@ -138,7 +139,8 @@ fn read_document(
     let is_v4 = keys.text("version").map_or(declared_v4, is_version_4);
     let document = Document { path, keys, is_v4 };
     match kind {
-        // A task's name and folder say enough. Other documents are nothing without their keys.
+        // A task can be read from its file name and folder alone. Other documents need their front
+        // matter.
         Kind::Task => document.task(layout::filed_stage(project, path), &mut part),
         Kind::Report if legible => part.reports.push(document.report(&bytes, &text)),
         Kind::Review if legible => part.reviews = document.reviews(),

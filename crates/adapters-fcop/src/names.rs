@@ -30,7 +30,8 @@ impl Kind {
         Self::of_id(stem).filter(|_| is_markdown)
     }
 
-    /// As [`Self::id_in`], but a value that is nothing except ids between commas gives them all.
+    /// Works like [`Self::id_in`], but returns every id of a value that is a comma-separated list
+    /// of ids.
     pub fn ids_in(self, value: &str) -> impl Iterator<Item = String> {
         let is_comma = |c| ",;，；、".contains(c);
         let is_id = |part: &str| {

@@ -16,7 +16,7 @@ const FILE_MIB_MAX: u64 = 16;
 /// How often the folders are listed, if they keep changing meanwhile.
 const LISTINGS_MAX: usize = 4;
 const ROOTS: [&str; 2] = ["fcop", "docs/agents"];
-/// Receipts, copies without authority, and other people's packages.
+/// These folders hold receipts, unofficial copies and third-party packages.
 const SKIPPED_FOLDERS: [&str; 3] = ["operations", "cold", "node_modules"];
 
 /// A file or folder inside the project.
@@ -33,7 +33,7 @@ pub(crate) struct Scan {
     pub problems: Vec<Problem>,
     visited: HashSet<PathBuf>,
     links: Vec<Found>,
-    /// Each stage's folder, with its time of change from just before it was listed.
+    /// Each stage's folder, with its modification time from just before the listing.
     stages: Vec<(PathBuf, Option<SystemTime>)>,
 }
 
@@ -62,7 +62,7 @@ impl Scan {
         scan
     }
 
-    /// Links come after real folders, so that a document is read once, where it really lies.
+    /// Links are followed after real folders, so that a document is read once, at its real path.
     fn follow_links(&mut self, project: &Path) {
         while let Some(Found { real: link, path }) = self.links.pop() {
             let kind = Kind::of_file(&path);

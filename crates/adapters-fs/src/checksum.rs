@@ -1,4 +1,5 @@
-//! Checksums against accidents: 64-bit XXH3, as hex digits. Against forgery there is the hash chain.
+//! Checksums that detect accidental damage: 64-bit XXH3, as hex digits. The hash chain detects
+//! forgery.
 
 use std::hash::Hasher;
 

@@ -1,6 +1,7 @@
-//! A ledger that was copied while it was being written. Each of its files shows another moment.
+//! Opens a ledger that was copied during a write, so that its files come from different moments.
 //!
-//! The log names the folder in which it was written, so a copy is known until its first commit.
+//! The log names the folder in which it was written, so a copy can be recognised until its first
+//! commit.
 
 use crate::Result;
 use crate::disk::Access;
@@ -13,7 +14,8 @@ pub fn reconcile<'a>(folder: &'a Folder, rows: &mut Rows, access: Access) -> Res
     let (mark, lost) = (rows.status().mark(), rows.status().lost);
     let journal = Journal::open_copy(folder, access, mark)?;
     let head = journal.end.head.seq;
-    // A journal that was copied before the log ends as a writer leaves it. One that was cut does not.
+    // A journal that was merely copied earlier than the log still ends in padding. A truncated one
+    // does not.
     if head < mark.seq && lost.is_none() && journal.is_padded()? {
         rows.discard(None);
         if access == Access::Write {

@@ -1,4 +1,4 @@
-//! The store's only way to the operating system.
+//! The file-system interface through which the store does all its I/O.
 
 use std::fs::{self, File, TryLockError};
 use std::io;
@@ -15,7 +15,8 @@ pub trait Disk: Send + Sync {
 
     fn exists(&self, path: &Path) -> io::Result<bool>;
 
-    /// Creates a folder for the owner alone. It may exist already, and its parent must.
+    /// Creates a folder that only its owner can access. The folder may exist already; its parent
+    /// must.
     fn create_dir(&self, path: &Path) -> io::Result<()>;
 
     /// The names in a folder, in any order.
@@ -29,28 +30,31 @@ pub trait Disk: Send + Sync {
     /// Removes a folder that is empty.
     fn remove_dir(&self, path: &Path) -> io::Result<()>;
 
-    /// Takes note of which folder is at `path` now.
+    /// Remembers which folder is at `path` now, so that a later move or replacement can be
+    /// detected.
     fn pin(&self, path: &Path) -> io::Result<Box<dyn PinnedFolder>>;
 
     fn sync_dir(&self, path: &Path) -> io::Result<()>;
 
-    /// Syncs every file and folder under `path`. Needed only of a disk that has a boot id.
+    /// Syncs every file and folder under `path`. The store needs this only on a disk that has a
+    /// boot id.
     fn sync_tree(&self, path: &Path) -> io::Result<()>;
 
-    /// Changes whenever unsynced data may have been lost; `None` if that cannot be known.
+    /// Returns an id that changes whenever unsynced data may have been lost, or `None` if the
+    /// system has no such id.
     fn boot_id(&self) -> Option<String>;
 }
 
 pub trait PinnedFolder: Send + Sync {
-    /// Whether its path still leads to it.
+    /// Returns whether the pinned path still leads to this folder.
     fn is_in_place(&self) -> io::Result<bool>;
 
-    /// Tells the folder from a copy of it. It stays the same across a move and a reboot.
+    /// Returns a value that distinguishes the folder from a copy, and survives a move or a reboot.
     fn identity(&self) -> &str;
 }
 
 pub trait DiskFile: Send + Sync {
-    /// Reads some bytes; none only at the end of the file.
+    /// Reads some bytes, and returns their count. The count is zero only at the end of the file.
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize>;
 
     /// Writes all of `bytes`, or fails having written any prefix of them.
@@ -62,13 +66,13 @@ pub trait DiskFile: Send + Sync {
 
     fn sync(&self) -> io::Result<()>;
 
-    /// As [`Self::sync`], but it may take effect only with the next [`Disk::sync_dir`].
+    /// Works like [`Self::sync`], but may take effect only with the next [`Disk::sync_dir`].
     fn sync_with_folder(&self) -> io::Result<()> {
         self.sync()
     }
 
-    /// Takes a lock that lasts until this is dropped; false if another open file stands in the
-    /// way, in this process or any other.
+    /// Takes a lock that lasts until this file is dropped. Returns false if another open file, in
+    /// any process, holds a conflicting lock.
     fn try_lock(&self, lock: Lock) -> io::Result<bool>;
 }
 
@@ -77,7 +81,8 @@ pub enum Access {
     Read,
     /// Read and write a file that exists.
     Write,
-    /// Read and write a new file, for the owner alone; `AlreadyExists` if the name is taken.
+    /// Create a file that only its owner can access. This fails with `AlreadyExists` if the name is
+    /// taken.
     Create,
 }
 
@@ -165,7 +170,7 @@ impl Disk for OsDisk {
 
 struct OsFolder {
     path: PathBuf,
-    /// While this is open, no other folder can be given the same inode.
+    /// While this handle is open, no other folder can be given the same inode.
     handle: Handle,
     identity: String,
 }

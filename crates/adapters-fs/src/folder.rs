@@ -1,4 +1,4 @@
-//! A [`Disk`] seen from the ledger's folder: relative names, and errors that give them.
+//! Wraps a [`Disk`] so that paths are relative to the ledger's folder, and errors name the path.
 
 use std::io::{self, ErrorKind};
 use std::num::NonZeroU64;
@@ -23,12 +23,12 @@ pub struct Folder {
     root: PathBuf,
     /// The `journal/` that was opened. There is none while the store is being created.
     journal: Option<Box<dyn PinnedFolder>>,
-    /// Whether this process has seen that no power cut spoiled the views.
+    /// Whether this process has checked that no power cut damaged the views.
     pub views_checked: AtomicBool,
     notices: Mutex<Vec<Notice>>,
     /// The first `seq` of each segment, as last listed. It may be out of date.
     pub segments_seen: Mutex<Vec<u64>>,
-    /// What every threshold is divided by.
+    /// The divisor of every size threshold. Tests raise it to reach the thresholds sooner.
     pub shrink: NonZeroU64,
 }
 
@@ -39,7 +39,8 @@ impl Folder {
         Self { disk, root, journal, views_checked, notices, segments_seen, shrink }
     }
 
-    /// From now on, no name is made, changed or removed unless this ledger is still at its path.
+    /// After this call, creating, renaming or removing a file fails if the ledger has left its
+    /// path.
     pub fn pin(&mut self) -> Result<()> {
         let path = self.path(JOURNAL);
         self.journal = Some(self.disk.pin(&path).map_err(failed("open", &path))?);
@@ -69,7 +70,7 @@ impl Folder {
         self.root.join(name)
     }
 
-    /// `None` if there is no such file or, for [`Access::Create`], if there is one already.
+    /// Returns `None` if the file does not exist or, for [`Access::Create`], if it exists already.
     pub fn open(&self, name: &str, access: Access) -> Result<Option<File>> {
         let path = self.path(name);
         if access == Access::Create {
@@ -89,7 +90,7 @@ impl Folder {
     }
 
     pub fn open_or_create(&self, name: &str) -> Result<File> {
-        // The third attempt is for the loser of a race to create it.
+        // The third attempt opens the file if another process won the race to create it.
         for access in [Access::Write, Access::Create, Access::Write] {
             if let Some(file) = self.open(name, access)? {
                 return Ok(file);
@@ -99,8 +100,8 @@ impl Folder {
         Err(StoreError::unavailable(action, "it leads nowhere"))
     }
 
-    /// An empty file in place of any other. It is never the old one truncated, which a reader
-    /// may hold and which a half-persisted rename may have left under a second name.
+    /// Replaces any file at `name` with a new, empty one. The old file is never truncated, because
+    /// a reader may have it open, and a half-persisted rename may have left it under a second name.
     pub fn create(&self, name: &str) -> Result<File> {
         if let Some(file) = self.open(name, Access::Create)? {
             return Ok(file);
@@ -135,7 +136,7 @@ impl Folder {
         self.disk.remove_dir(&path).map_err(failed("remove", &path))
     }
 
-    /// A missing folder is an empty one.
+    /// Lists a folder. A missing folder counts as empty.
     pub fn list(&self, name: &str) -> Result<Vec<String>> {
         let path = self.path(name);
         unless(self.disk.list(&path), ErrorKind::NotFound).map_err(failed("list", &path))
@@ -158,12 +159,13 @@ impl Folder {
         unless(self.disk.remove(&path), ErrorKind::NotFound).map_err(failed("remove", &path))
     }
 
-    /// Durably removes the files of `dir` whose names are `should_remove`, and counts them.
+    /// Durably removes the files of `dir` whose names match `should_remove`, and counts them.
     pub fn sweep(&self, dir: &str, should_remove: impl Fn(&str) -> bool) -> Result<usize> {
         let mut names = self.list(dir)?;
         names.retain(|name| should_remove(name));
         names.iter().try_for_each(|name| self.remove(&format!("{dir}/{name}")))?;
-        // A sweep that died before its sync leaves none to remove, and the sync still to do.
+        // The folder is synced even if nothing was removed, since an earlier sweep may have died
+        // before its sync.
         if self.exists(dir)? {
             self.sync_dir(dir)?;
         }
@@ -192,7 +194,7 @@ impl Folder {
         self.disk.boot_id()
     }
 
-    /// A free name `aside/STEM.N`. The caller holds the write lock.
+    /// Returns an unused name of the form `aside/STEM.N`. The caller holds the write lock.
     pub fn aside_name(&self, stem: &str) -> Result<String> {
         let mut number = 0;
         loop {
@@ -215,10 +217,10 @@ impl Folder {
 
 /// Bytes that can be read at any offset.
 pub trait Source {
-    /// Reads some bytes; none only at the end.
+    /// Reads some bytes, and returns their count. The count is zero only at the end.
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> Result<usize>;
 
-    /// `length` bytes, or as many as there are.
+    /// Reads `length` bytes, or fewer if the source ends first.
     fn read(&self, offset: u64, length: u64) -> Result<Vec<u8>> {
         let mut bytes = vec![0; length as usize];
         let mut filled = 0;

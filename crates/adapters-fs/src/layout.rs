@@ -34,7 +34,7 @@ impl Layout {
             // A writer may have replaced the folder since the first attempt.
             Err(_) => read()?,
         };
-        // A power cut can leave a file its length and none of its content.
+        // After a power cut, a file can have its full length but contain only zeroes.
         if bytes.iter().all(|&byte| byte == 0) {
             return Ok(Self::Older);
         }
@@ -51,10 +51,11 @@ impl Layout {
     }
 }
 
-/// Durably shuts out the programs of layout 1. Their rows must have been copied already.
+/// Durably writes the current layout version, which stops programs that use layout 1. The caller
+/// has already copied the rows of layout 1.
 pub fn raise(folder: &Folder) -> Result<()> {
     if folder.is_dir(STATE) {
-        // The log goes first, because a log without its tree would count as damage.
+        // The log is removed first, because a log without its tree would count as damage.
         folder.sweep(STATE, |name| name == "log")?;
         folder.sweep(STATE, |_| true)?;
         folder.remove_dir(STATE)?;

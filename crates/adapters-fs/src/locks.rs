@@ -8,11 +8,12 @@ use crate::Result;
 use crate::disk::{Access, Lock};
 use crate::folder::{File, Folder};
 
-/// Exclusive, for a whole transaction.
+/// A writer holds this lock exclusively for a whole transaction.
 const WRITE: &str = "locks/write";
-/// Shared, for a whole snapshot.
+/// Readers share this lock, each for a whole snapshot.
 const READ: &str = "locks/read";
-/// Exclusive, while the journal is ahead of the log only by a commit that is under way.
+/// A writer holds this lock exclusively while its commit is the only reason that the journal is
+/// ahead of the log.
 const COMMIT: &str = "locks/commit";
 
 const RETRY_AFTER: Duration = Duration::from_micros(500);
@@ -25,8 +26,8 @@ pub async fn write(folder: &Folder, since: Instant, timeout: Duration) -> Result
     wait(folder.open_or_create(WRITE)?, Lock::Exclusive, since, timeout).await
 }
 
-/// Waits only for the instant that [`no_readers`] takes. A copy of a ledger that left out the
-/// empty lock files can still be read.
+/// Takes the read lock, waiting only for the instant that [`no_readers`] holds it. Returns `None`
+/// if the lock file is missing, so that a copy made without empty files can still be read.
 pub async fn read(folder: &Folder, timeout: Duration) -> Result<Option<File>> {
     let Some(file) = folder.open(READ, Access::Read)? else { return Ok(None) };
     wait(file, Lock::Shared, Instant::now(), timeout).await.map(Some)

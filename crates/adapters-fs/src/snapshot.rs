@@ -15,7 +15,8 @@ pub struct FsSnapshot<'a> {
     pub folder: &'a Folder,
     pub rows: Rows<'a>,
     pub journal: Journal<'a>,
-    /// The last record shown. The journal may go on, with a commit that is under way.
+    /// The last record that the snapshot shows. The journal may also hold a commit that is under
+    /// way.
     head: Anchor,
     layout: Layout,
     _reader_lock: Option<File>,
@@ -31,9 +32,9 @@ impl<'a> FsSnapshot<'a> {
         let mut snapshot = Self::open(folder, memory, layout, Access::Read)?;
         let logged = snapshot.rows.status().journal.head;
         if snapshot.head.seq > logged.seq {
-            // A live writer holds the lock until it has logged its commit, so the lock is tried
-            // before the log is read again. Either sign means that the log lacks nothing that
-            // was acknowledged when this began.
+            // A live writer holds the commit lock until it has logged its commit, so the lock is
+            // tried before the log is read again. A held lock or a changed log means that the log
+            // has every commit that was acknowledged when this snapshot began.
             let under_way = locks::commit_under_way(folder)?;
             let rows = Rows::open(folder, memory, layout, Access::Read)?;
             let now_logged = rows.status().journal.head;
@@ -65,7 +66,8 @@ impl<'a> FsSnapshot<'a> {
         Ok(snapshot)
     }
 
-    /// Comes before a writer's first change. A store of an older layout is untouched until then.
+    /// Call this before a writer's first change. A store of an older layout is untouched until
+    /// then.
     pub fn prepare_to_change(&mut self) -> Result<()> {
         self.folder.require_in_place()?;
         if self.layout == Layout::Older {

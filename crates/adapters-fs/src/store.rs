@@ -21,12 +21,13 @@ const SCRUB_PAUSE: Duration = Duration::from_millis(5);
 
 /// A ledger in a folder of text files. Any number of handles and processes may share one.
 ///
-/// Waiting for a lock needs a Tokio runtime with its timer. All other I/O, the sync included,
-/// happens on the calling thread.
+/// Every async method (`read`, `write`, `scrub` and a transaction's `commit`) blocks the calling
+/// thread for its file I/O, including syncs. Waiting for a lock yields instead, and needs a Tokio
+/// runtime with time enabled.
 pub struct FsStore {
     folder: Folder,
     memory: HandleCache,
-    /// Lets this handle's writers queue, where those of other handles have to poll.
+    /// Writers of this handle queue on this mutex. Writers of other handles poll the file lock.
     writers: Mutex<()>,
     lock_wait: Duration,
 }
@@ -44,7 +45,7 @@ impl FsStore {
         Self::open_on(Arc::new(OsDisk), dir)
     }
 
-    /// [`Self::create`] on another disk.
+    /// Works like [`Self::create`], on the given disk.
     pub fn create_on(disk: Arc<dyn Disk>, dir: &Path) -> Result<Self> {
         let folder = Folder::new(disk.clone(), dir);
         locks::create(&folder)?;
@@ -57,7 +58,7 @@ impl FsStore {
         Self::open_on(disk, dir)
     }
 
-    /// [`Self::open`] on another disk.
+    /// Works like [`Self::open`], on the given disk.
     pub fn open_on(disk: Arc<dyn Disk>, dir: &Path) -> Result<Self> {
         let mut folder = Folder::new(disk, dir);
         if !folder.exists(JOURNAL)? {
@@ -69,7 +70,8 @@ impl FsStore {
         Ok(Self { folder, memory: HandleCache::default(), writers: Mutex::new(()), lock_wait })
     }
 
-    /// How long to wait for the write lock before [`StoreError::Busy`]; 10 seconds unless set.
+    /// Sets how long to wait for the write lock before [`StoreError::Busy`]. The default is 10
+    /// seconds.
     #[must_use]
     pub fn with_lock_wait(self, lock_wait: Duration) -> Self {
         Self { lock_wait, ..self }

@@ -45,7 +45,7 @@ impl<'a> SpillBuffer<'a> {
         offsets.try_for_each(|offset| self.push(&file.read(offset, SPOOL_MEMORY_BYTES)?))
     }
 
-    /// Gives the content the name `target`, atomically. It is synced, and the name is not.
+    /// Syncs the content and atomically renames it to `target`. The caller must sync the folder.
     pub fn persist(&mut self, target: &str) -> Result<()> {
         self.flush()?.sync()?;
         self.folder.rename(self.name, target)?;
@@ -82,13 +82,13 @@ impl Source for SpillBuffer<'_> {
 impl Drop for SpillBuffer<'_> {
     fn drop(&mut self) {
         if self.file.take().is_some() {
-            // One that stays is replaced by the next of its name, or scrubbed.
+            // A failure is harmless: a leftover file is overwritten later, or removed by a scrub.
             let _ = self.folder.remove(self.name);
         }
     }
 }
 
-/// The lines in a range of a source, in reads that grow as they go.
+/// Iterates over the lines in a range of a source, with reads of growing size.
 pub struct Lines<'a> {
     source: &'a dyn Source,
     unread: Range<u64>,

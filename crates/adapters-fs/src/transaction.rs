@@ -20,9 +20,10 @@ pub struct FsTransaction<'a> {
     views_through: Option<u64>,
     has_work: bool,
     clears_rows: bool,
-    /// A batch was staged in part, so nothing may be committed.
+    /// Whether a batch was staged only in part, so that nothing may be committed.
     spoiled: bool,
-    /// Last, so that it is still held while the fields above remove their temporary files.
+    /// This field is last, so that the lock is still held while the other fields remove their
+    /// temporary files.
     _lock: WriteLock<'a>,
 }
 
@@ -63,7 +64,8 @@ impl<'a> FsTransaction<'a> {
         batch.views.into_iter().try_for_each(|view| self.views.push(view))
     }
 
-    /// Brings all that is derived up to the journal. The rows come last, as they vouch for the rest.
+    /// Brings all derived files up to date with the journal. The rows are written last, because
+    /// their status says that the rest is done.
     fn derive(&mut self, lost: Option<Anchor>) -> Result<Status> {
         let FsSnapshot { folder, rows, journal, .. } = &mut self.base;
         // A rebuild reads the whole journal anyway, and every upgrade makes one.
@@ -80,7 +82,8 @@ impl<'a> FsTransaction<'a> {
             folder.notify("task_file_not_written", error.to_string());
             written = written.min(before);
             if !self.erasures.is_empty() {
-                // A retried erasure adds no record, and its failure must still show as a lag.
+                // A retried erasure adds no record, but its failure must still leave the views
+                // behind the journal.
                 written = written.min(self.draft.head.seq.saturating_sub(1));
             }
         }
@@ -122,7 +125,8 @@ impl Transaction for FsTransaction<'_> {
         }
         let log_is_current = before.rows == before.head.seq;
         let _announcement = if log_is_current { locks::announce_commit(folder)? } else { None };
-        // The mark would vouch for a torn commit below it, so such a commit must not be able to tear.
+        // A commit below the mark is trusted even if it is torn, so such a commit must be written
+        // atomically.
         let own_segment = self.base.has_lost_its_end();
         let Self { base, draft, .. } = &mut *self;
         base.journal.set_tail_aside()?;

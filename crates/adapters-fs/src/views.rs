@@ -1,4 +1,5 @@
-//! Files for people to read. An ordinary commit does not sync them.
+//! Views: the files for people to read, such as a task's Markdown. An ordinary commit does not sync
+//! them.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::Ordering::Relaxed;
@@ -23,9 +24,9 @@ const TEMPORARY: &str = "derived/view.tmp";
 pub struct ViewProgress {
     written: u64,
     synced: u64,
-    /// When they were written.
+    /// The boot id at the time when the views were written.
     boot: Option<String>,
-    /// This is kept only where there is no boot id.
+    /// The views written since the last sync. They are listed only on a disk that has no boot id.
     #[serde(skip_serializing_if = "Option::is_none")]
     unsynced: Option<Unsynced>,
 }
@@ -70,7 +71,7 @@ impl ViewProgress {
     }
 }
 
-/// One success is enough for a process, because it would not outlive a power cut.
+/// A process needs to pass this check only once, because a power cut would end the process too.
 fn are_intact(folder: &Folder, files: &Unsynced) -> bool {
     let is_intact = |(path, sum): (&String, &String)| {
         read(folder, path).is_ok_and(|found| found.is_some_and(|it| checksum::of(&[&it]) == *sum))
@@ -110,7 +111,7 @@ impl<'a> StagedViews<'a> {
         self.0.push(line.as_bytes())
     }
 
-    /// Puts as many in place as it can, and gives the first failure.
+    /// Writes as many views as possible, and returns the first failure.
     pub fn put_all(&self, folder: &Folder, unsynced: &mut Option<Unsynced>) -> Result<()> {
         let mut outcome = Ok(());
         let mut lines = Lines::new(&self.0, 0..self.0.size());
@@ -144,7 +145,7 @@ fn put(folder: &Folder, view: &View) -> Result<()> {
     }
     delete_copies(folder, &view.path)?;
     replace(folder, view)?;
-    // Or a power cut could give the name back to the file with the erased text.
+    // Without this sync, a power cut could bring back the file with the erased text.
     folder.sync_dir(parent(&view.path))
 }
 
@@ -161,7 +162,7 @@ fn replace(folder: &Folder, view: &View) -> Result<()> {
         return Ok(());
     }
     folder.create(TEMPORARY)?.write(&bytes, 0)?;
-    // A power cut can leave a file its length and none of its content.
+    // After a power cut, a file can have its full length but contain only zeroes.
     let edited = found.iter().any(|&byte| byte != 0) && !is_untouched(path, &found);
     if edited && *purge {
         let message = format!("{path} had been edited, and was deleted as it may hold erased text");
@@ -193,7 +194,7 @@ fn delete_copies(folder: &Folder, path: &str) -> Result<()> {
     Ok(())
 }
 
-/// The start of a file, if it is longer than any view.
+/// Reads a file, or only its start if the file is longer than any view.
 fn read(folder: &Folder, path: &str) -> Result<Option<Vec<u8>>> {
     let Some(file) = folder.open(path, Access::Read)? else { return Ok(None) };
     file.read(0, file.size()?.min(2 * LINE_BYTES_MAX as u64)).map(Some)

@@ -15,12 +15,13 @@ use crate::tls::{Mode, SYSTEM_ROOTS};
 /// With its prefix, a name must fit PostgreSQL's 63 bytes.
 const NAME_BYTES_MAX: usize = 48;
 
-/// Shows no password, with `Display` or `Debug`.
+/// The address of a ledger in PostgreSQL. Neither `Display` nor `Debug` shows the password.
 #[derive(Clone)]
 pub struct Address {
     /// The URL without its parameters.
     base: String,
-    /// Every parameter of the URL but `ledger`, encoded. Those of the environment are not kept.
+    /// Every parameter of the URL except `ledger`, encoded. Parameters from the environment are not
+    /// kept.
     parameters: Vec<String>,
     config: Config,
     ledger: Option<String>,
@@ -33,7 +34,7 @@ impl Address {
         self.ledger.as_deref()
     }
 
-    /// The same address, with this ledger unless it names one already.
+    /// Sets the ledger's name to `name`, unless the address already names a ledger.
     pub fn or_ledger(mut self, name: &str) -> Result<Self, BadAddress> {
         let allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"-_".contains(&byte);
         if !(1..=NAME_BYTES_MAX).contains(&name.len()) || !name.bytes().all(allowed) {
@@ -43,7 +44,8 @@ impl Address {
         Ok(self)
     }
 
-    /// A URL that gives this address from any folder. It holds the password, if one was given.
+    /// Returns a URL that parses to this address from any working directory. The URL holds the
+    /// password, if one was given.
     pub fn secret_url(&self) -> String {
         let ledger = self.ledger.iter().map(|name| format!("ledger={name}"));
         let parameters: Vec<_> = self.parameters.iter().cloned().chain(ledger).collect();
@@ -116,8 +118,8 @@ fn parse(url: &str, environment: Environment<'_>) -> Result<Address, BadAddress>
         options.mode.get_or_insert(Mode::Require);
     }
 
-    // The driver gives a host in the URL the usual port, beside any that a parameter names. So hosts
-    // without ports go to it as parameters too.
+    // The driver gives a host in the URL the default port, in addition to any `port` parameter.
+    // Hosts without a port are therefore passed as parameters.
     let mut for_driver = base.to_owned();
     let listed = hosts(base);
     if !listed.is_empty() && !listed.split(',').any(has_port) {
@@ -144,7 +146,7 @@ struct Options {
     ledger: Option<String>,
     mode: Option<Mode>,
     roots: Option<String>,
-    /// The rest, as encoded pairs.
+    /// The remaining parameters, as encoded pairs.
     for_driver: Vec<String>,
 }
 
@@ -198,7 +200,7 @@ fn absolute_roots(given: &str) -> Result<String, BadAddress> {
     Ok(file.to_string_lossy().into_owned())
 }
 
-/// Unless told otherwise, only a server that proves its name gets a password over a network.
+/// By default, a password crosses a network only to a server whose certificate matches its name.
 fn choose_mode(
     config: &Config,
     asked: Option<Mode>,

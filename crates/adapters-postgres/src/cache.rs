@@ -1,4 +1,4 @@
-//! What a handle knows of the ledger at one stamp, and so need not ask again.
+//! Caches the rows and records of one state of the ledger, which a `Stamp` identifies.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -8,7 +8,7 @@ use tallybook_ports::Batch;
 
 use crate::tables::{Prefetch, Stamp};
 
-/// Past either bound, that much is forgotten and learnt anew.
+/// When the cache passes either bound, the entries that the bound counts are dropped.
 const BYTES_MAX: usize = 4 << 20;
 const EDGES_MAX: usize = 64;
 const ITEM_OVERHEAD: usize = 96;
@@ -18,9 +18,9 @@ pub(crate) struct Cache {
     pub stamp: Stamp,
     /// `None` is a row that is known to be absent.
     rows: HashMap<String, Option<String>>,
-    /// Scans for one row, with their answers.
+    /// Scans that ask for a single row, with their results.
     edges: Vec<(Scan, Option<Row>)>,
-    /// Without their parts, which can be erased.
+    /// Records are cached without their parts, because parts can be erased.
     records: BTreeMap<u64, Record>,
     bytes: usize,
 }
@@ -67,7 +67,7 @@ impl Cache {
         }
     }
 
-    /// Follows a batch that the database has taken.
+    /// Updates the cache with a batch that the database has accepted.
     pub fn apply(&mut self, batch: Batch) {
         if batch.clear_rows {
             *self = Self::at(self.stamp);
@@ -85,7 +85,7 @@ impl Cache {
     }
 }
 
-/// Updates the first row of `scan`, and says whether it is still known.
+/// Updates the cached first row of `scan`, and returns whether that row is still known.
 fn follow(scan: &Scan, first: &mut Option<Row>, changes: &Changes) -> bool {
     if first.as_ref().is_some_and(|(key, _)| changes.get(key) == Some(&None)) {
         return false;

@@ -10,7 +10,7 @@ use tokio::sync::oneshot;
 
 use crate::error::Result;
 
-/// How long connections get to say goodbye.
+/// How long connections get to close cleanly.
 const CLOSING: Duration = Duration::from_millis(200);
 
 pub(crate) struct Driver {

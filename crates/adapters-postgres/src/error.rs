@@ -1,4 +1,4 @@
-//! PostgreSQL's errors, as the port's.
+//! Translates PostgreSQL's errors into [`StoreError`].
 
 use std::error::Error as _;
 use std::fmt;

@@ -22,15 +22,15 @@ use crate::tables::{Head, Prefetch, Tables};
 use crate::{Address, locked, tls};
 
 const READERS_MAX: usize = 8;
-/// Between these, a handle waits for a connection as long as for the lock.
+/// A handle waits as long for a connection as for the lock, but within these two bounds.
 const CONNECT_WAIT_MIN: Duration = Duration::from_secs(2);
 const CONNECT_WAIT_MAX: Duration = Duration::from_secs(10);
-/// For any reply, beyond the wait for a lock.
+/// How long to wait for any reply, on top of the wait for a lock.
 const REPLY_WAIT: Duration = Duration::from_secs(60);
-/// The server ends the session of a writer that says nothing for so long, which frees its lock.
+/// The server ends the session of a writer that is idle for this long, which frees the write lock.
 const WRITER_SILENCE: &str = "30s";
 
-/// Every look-up has an index to follow, and the planner has no statistics to see that by.
+/// Every look-up has a suitable index, but the planner lacks the statistics to choose it.
 const SETTINGS: &str = "
     SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL enable_sort = off;
     SET LOCAL jit = off; SET LOCAL plan_cache_mode = force_generic_plan;
@@ -56,7 +56,8 @@ pub(crate) struct Pool {
     readers: Arc<Semaphore>,
     /// Writers of one handle queue here, so that they need one connection between them.
     writer: Arc<Semaphore>,
-    /// A reader that needs a second snapshot queues here, since it has a reader's turn already.
+    /// A reader that needs a second snapshot queues here, because it already holds a reader's
+    /// permit.
     second_reader: Arc<Semaphore>,
 }
 
@@ -104,7 +105,7 @@ impl Pool {
         self.writer.available_permits() == 0
     }
 
-    /// A connection of the caller's own.
+    /// Opens a connection that does not belong to the pool.
     pub async fn connect(&self) -> Result<Arc<Session>> {
         let action = &format!("connect to {}", self.address);
         let attempt =
@@ -170,7 +171,7 @@ impl Pool {
     ) -> Reply<T> {
         let (_, outcome) =
             try_join(client.batch_execute(&self.begin_unlocked_sql()), work.map(Ok)).await?;
-        // After a failure, the server takes this for a rollback.
+        // After a failure, the server treats COMMIT as a rollback.
         let committed = client.batch_execute("COMMIT").await;
         outcome.and_then(|value| committed.map(|()| value))
     }
@@ -216,7 +217,8 @@ impl Pool {
         self.begin(turn, &begin, &Prefetch::default()).await
     }
 
-    /// The head is read by a statement after the lock's, and so shows the last holder's commit.
+    /// The head is read by a separate statement after the lock is taken, so it includes the
+    /// previous holder's commit.
     pub async fn begin_writing(
         self: Arc<Self>,
         expected: Prefetch,
@@ -259,7 +261,8 @@ impl Pool {
                         head,
                     ));
                 }
-                // The database may have restarted, and then the other idle ones are dead too.
+                // The database may have restarted, in which case the other idle connections are
+                // dead too.
                 Err(StoreError::Unavailable { .. }) if was_idle => locked(&self.idle).clear(),
                 Err(error) => return Err(error),
             }
@@ -280,7 +283,7 @@ impl Pool {
 }
 
 impl PooledSession {
-    /// A snapshot of the present, for a reader whose own is too old for what it must read.
+    /// Opens a new snapshot, for a reader whose own snapshot is too old for what it must read.
     pub fn later_snapshot(&self) -> impl Future<Output = Result<(PooledSession, Head)>> + use<> {
         let pool = self.pool.clone();
         async move {
@@ -295,14 +298,14 @@ async fn take_turn(turns: &Arc<Semaphore>, waited: Duration) -> Result<OwnedSema
     turn.ok().and_then(|turn| turn.ok()).ok_or(StoreError::Busy { waited })
 }
 
-/// As `lock_timeout` takes it, to which 0 means for ever.
+/// Converts `wait` to a value for `lock_timeout`, for which 0 would mean no limit.
 fn milliseconds(wait: Duration) -> u128 {
     wait.as_millis().clamp(1, i32::MAX as u128)
 }
 
 impl Session {
-    /// Any failure but damage that was found in a reply closes the connection, so that no later
-    /// statement can run outside the transaction.
+    /// Runs `work`. Any failure, except damaged data in a reply, closes the connection, so that no
+    /// later statement can run outside the transaction.
     pub async fn attempt<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
         self.require_sound()?;
         let outcome = within(REPLY_WAIT.saturating_add(self.lock_wait), work).await;
@@ -329,7 +332,7 @@ impl Drop for PooledSession {
     fn drop(&mut self) {
         if self.session.require_sound().is_ok() {
             if !self.ended {
-                // The first poll queues it, ahead of whatever the next borrower sends.
+                // The first poll queues the rollback, ahead of whatever the next borrower sends.
                 _ = tokio::task::unconstrained(self.session.client.batch_execute("ROLLBACK"))
                     .now_or_never();
             }

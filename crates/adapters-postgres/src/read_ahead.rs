@@ -9,23 +9,23 @@ use tallybook_domain::state::{Order, Row, Scan};
 
 use crate::error::Result;
 
-/// No command on one task comes to this many.
+/// Reading ahead starts after this many look-ups, which is more than a command on one task makes.
 const PLAIN_LOOK_UPS: usize = 24;
-/// About so many rows cost as much as a round trip.
+/// Fetching about this many rows costs as much as a round trip.
 const WINDOW_MIN: usize = 16;
 const WINDOW_MAX: usize = 1024;
 
-/// For one snapshot, whose rows and records do not change.
+/// The read-ahead buffers of one snapshot, whose rows and records do not change.
 #[derive(Default)]
 pub(crate) struct ReadAhead {
     look_ups: usize,
-    /// By kind: the start of a key, through its first `/`.
+    /// One window for each kind of row. The kind is the row key up to and including its first `/`.
     rows: HashMap<String, RowWindow>,
     records: Vec<Record>,
     record_pace: WindowSizer,
 }
 
-/// Every row that has a key in `keys`.
+/// Holds every row whose row key lies in the range `keys`.
 #[derive(Default)]
 struct RowWindow {
     keys: Range<String>,
@@ -33,7 +33,7 @@ struct RowWindow {
     sizer: WindowSizer,
 }
 
-/// A window grows while it pays, and shrinks when look-ups jump about.
+/// Grows the read-ahead window while look-ups hit it, and shrinks it when they are scattered.
 #[derive(Default)]
 struct WindowSizer {
     size: usize,
@@ -63,7 +63,8 @@ impl RowWindow {
 }
 
 impl ReadAhead {
-    /// `None` if `scan`, whose range is not empty, is better asked as it is.
+    /// Returns `None` if `scan` should go to the database unchanged. The range of `scan` must not
+    /// be empty.
     pub fn rows(
         &mut self,
         scan: &Scan,
@@ -86,7 +87,7 @@ impl ReadAhead {
         Ok(window.answer(scan))
     }
 
-    /// `fetch` gives up to so many records from `seq` on, without their parts.
+    /// `fetch` returns up to the given number of records from `seq` on, without their parts.
     pub fn record(
         &mut self,
         seq: u64,

@@ -6,7 +6,7 @@ use tokio_postgres::types::Type;
 
 use crate::error::{ErrorContext, Result};
 
-/// It covers the functions in `sql/` too, since each ledger keeps its own copy of them.
+/// The version also covers the functions in `sql/`, since each ledger keeps its own copy of them.
 pub(crate) const VERSION: i32 = 2;
 /// The first half of every advisory lock that Tallybook takes: "taly" in ASCII.
 pub(crate) const LOCK_SPACE: i32 = 0x7461_6c79;
@@ -30,7 +30,7 @@ pub(crate) fn name(ledger: &str) -> String {
     format!("tallybook_{ledger}")
 }
 
-/// Makes the schema unless it is there, and says whether it did. `begin` opens the transaction.
+/// Creates the schema if it is missing, and returns whether it did. `begin` opens the transaction.
 pub(crate) async fn install(
     client: &Client,
     begin: &str,

@@ -21,7 +21,8 @@ const POLL: Duration = Duration::from_millis(10);
 /// A snapshot has this long to finish with the old tables. [`RECENT_READERS`] has the same figure.
 const GRACE: Duration = Duration::from_secs(1);
 
-/// Every snapshot holds a lock on the table `ledger`. The age of another role's is hidden.
+/// Finds recent snapshots by their lock on the table `ledger`. PostgreSQL hides the age of another
+/// role's snapshot.
 const RECENT_READERS: &str = "SELECT ARRAY (
     SELECT virtualtransaction FROM pg_locks LEFT JOIN pg_stat_activity USING (pid)
     WHERE relation = 'ledger'::regclass
@@ -51,7 +52,8 @@ pub(crate) async fn scrub(pool: Arc<Pool>) -> Result<()> {
     Ok(())
 }
 
-/// Frees the space of the tables that an upgrade replaced. The next scrub drops those in use now.
+/// Drops the tables that an upgrade replaced. Tables that are still in use are left to the next
+/// scrub.
 pub(crate) async fn drop_unused(pool: &Pool, client: &Client) -> Result<()> {
     for table in list_retired(pool, client).await? {
         drop_retired(pool, client, &table).await?;
@@ -95,7 +97,7 @@ async fn let_readers_finish(pool: &Pool, client: &Client) -> Result<()> {
     Ok(())
 }
 
-/// Readers of the table queue behind a waiting DROP, so it hardly waits.
+/// Readers of a table queue behind a waiting DROP, so the DROP waits only briefly for its lock.
 async fn drop_retired(pool: &Pool, client: &Client, table: &str) -> Result<()> {
     let drop = async {
         client.batch_execute("SET LOCAL lock_timeout = 10").await?;

@@ -24,7 +24,7 @@ const SCRUB_WAIT: Duration = Duration::from_secs(3600);
 /// and a transaction's `commit`) await that thread without blocking the caller's. The synchronous
 /// methods, such as opening, reading rows and staging, block while they wait for the database.
 pub struct PostgresStore {
-    // Dropped before the driver, which then sees its connections off.
+    // The pool is dropped before the driver, so that the driver can close the pool's connections.
     pool: Arc<Pool>,
     driver: Driver,
     cache: Arc<Mutex<Cache>>,
@@ -38,18 +38,19 @@ impl PostgresStore {
         Self::start(address, lock_wait, None).map(|(store, _)| store)
     }
 
-    /// As [`Self::open`], after creating the ledger with `settings` if there is none, and says
-    /// whether it is new. Any number of machines may do so at once.
+    /// Works like [`Self::open`], but first creates the ledger with `settings` if it is missing.
+    /// Also returns whether the ledger is new. Any number of machines may call this at once.
     pub fn create(address: &Address, lock_wait: Duration, settings: &str) -> Result<(Self, bool)> {
         Self::start(address, lock_wait, Some(settings.to_owned()))
     }
 
-    /// The text that is kept with the ledger for all who open it, as of this handle's opening.
+    /// Returns the settings that are stored with the ledger, as they were when this handle was
+    /// opened.
     pub fn settings(&self) -> &str {
         &self.settings
     }
 
-    /// Replaces that text. It does not wait for the write lock.
+    /// Replaces the stored settings, without waiting for the write lock.
     pub fn replace_settings(&mut self, settings: &str) -> Result<()> {
         const ACTION: &str = "write the settings";
         let (pool, bytes) = (self.pool.clone(), settings.as_bytes().to_vec());
@@ -90,7 +91,8 @@ impl PostgresStore {
         Ok((Self { pool, driver, cache: Arc::default(), settings }, is_new))
     }
 
-    /// If the cache is of another moment it starts afresh, unless it is better left to a writer.
+    /// A cache with another stamp is replaced by an empty one, unless a writer has more use for the
+    /// old one.
     fn transaction(
         &self,
         pooled: PooledSession,

@@ -11,10 +11,10 @@ use crate::schema;
 
 const READ_JOURNAL: &str = "read the journal";
 const READ_ROWS: &str = "read the ledger's state";
-/// More than a page can hold, however small its records.
+/// An upper bound on the records in one page, however small they are.
 const PAGE_RECORDS_MAX: usize = 1 << 15;
 
-/// The rows of `scan` come in no order.
+/// The SQL for one version of the tables. The `scan` query returns its rows unordered.
 struct Queries {
     head: &'static str,
     look_up: &'static str,
@@ -60,31 +60,32 @@ pub(crate) struct Tables<'c> {
     pub version: i32,
 }
 
-/// Two moments with equal stamps have the same records and rows.
+/// Identifies a state of the ledger. Two states with equal stamps have the same records and rows.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub(crate) struct Stamp {
     pub head: Anchor,
     pub revision: i64,
 }
 
-/// The keys of the rows to read along with the head.
+/// The row keys to read in the same round trip as the head.
 #[derive(Default)]
 pub(crate) struct Prefetch {
-    /// Those that the handle's cache lacks come first, and there are `unknown` of them.
+    /// The first `unknown` of these row keys are the ones that the handle's cache lacks.
     pub keys: Vec<String>,
     pub unknown: usize,
-    /// If the journal still ends here, the other rows are left out. A row that is left out wrongly
-    /// only costs a look-up later.
+    /// If the journal still ends at this `seq`, the cached rows are not fetched again. A row that
+    /// is wrongly skipped only costs a look-up later.
     pub known_seq: u64,
 }
 
 pub(crate) struct Head {
-    /// If it is not the version that was asked for, the rest means nothing.
+    /// The version of the tables. If it is not the expected version, the other fields are
+    /// meaningless.
     pub version: i32,
     pub stamp: Stamp,
     /// The last record without its parts, which nearly every caller asks for next.
     pub last: Option<Record>,
-    /// Those of the expected rows that are readable or absent.
+    /// The prefetched rows that are readable or absent.
     pub rows: Vec<(String, Option<String>)>,
 }
 
@@ -110,7 +111,7 @@ impl Tables<'_> {
         let head = if is_empty { Anchor::default() } else { anchor(&row)? };
         let stamp = Stamp { head, revision: row.try_get("revision").context(READ_JOURNAL)? };
         let values: Vec<Option<Vec<u8>>> = row.try_get("expected").context(READ_ROWS)?;
-        // If anything is unreadable, whoever asks for it will hear so.
+        // An unreadable row is skipped here. The error is reported when a caller asks for that row.
         let readable = |(key, value): (&String, Option<Vec<u8>>)| {
             Some((key.clone(), value.map(String::from_utf8).transpose().ok()?))
         };
@@ -128,7 +129,7 @@ impl Tables<'_> {
         self.rows(scan.start.as_bytes(), scan.end.as_bytes(), scan.limit, scan.order).await
     }
 
-    /// The first rows from `start` on, however far their keys go.
+    /// Returns up to `limit` rows from the row key `start` on, with no upper bound.
     pub async fn rows_from(self, start: &str, limit: usize) -> Result<Vec<Row>> {
         // No UTF-8 text begins with this byte or a greater one.
         self.rows(start.as_bytes(), &[0xff], limit, Order::Ascending).await
@@ -158,7 +159,7 @@ impl Tables<'_> {
         Ok(rows)
     }
 
-    /// `None` if a scrub has dropped a partition that this snapshot would need.
+    /// Returns `None` if a scrub has dropped a partition that this snapshot would need.
     pub async fn journal(
         self,
         from: u64,

@@ -30,7 +30,8 @@ pub(crate) enum Mode {
 }
 
 impl Mode {
-    /// How to connect, and how to try again if that fails.
+    /// Returns the TLS mode of the first attempt to connect, and that of the second attempt, if
+    /// any.
     pub fn attempts(self) -> (SslMode, Option<SslMode>) {
         match self {
             Self::Disable => (SslMode::Disable, None),
@@ -84,7 +85,7 @@ pub(crate) fn connector(
     Ok(MakeRustlsConnect::new(config))
 }
 
-/// `None` where the mode asks for no proof of who the server is.
+/// Returns the trusted roots, or `None` if the mode does not verify the server's certificate.
 fn roots(mode: Mode, root_cert: Option<&str>) -> Result<Option<RootCertStore>, StoreError> {
     let usual = || std::env::home_dir().map(|home| home.join(".postgresql/root.crt"));
     let file = match root_cert {

@@ -31,14 +31,15 @@ pub(crate) struct PostgresTransaction<'a> {
     version: i32,
     has_upgraded: bool,
     effects: Effects,
-    /// The handle's, until something is sent: no other transaction may learn of that.
+    /// The handle's shared cache. Once this transaction sends a change, it switches to a private
+    /// cache, because no other transaction may see uncommitted changes.
     cache: Arc<Mutex<Cache>>,
     /// The last record, counting those staged.
     head: Anchor,
     unsent: Batch,
     unsent_bytes: usize,
     has_sent: bool,
-    /// Only a snapshot has it: a writer's look-ups jump about, and its rows change.
+    /// Only a snapshot reads ahead. A writer's look-ups are scattered, and its rows change.
     ahead: Option<Mutex<ReadAhead>>,
 }
 
@@ -75,7 +76,7 @@ impl<'a> PostgresTransaction<'a> {
         Self { ahead: Some(Mutex::default()), ..self }
     }
 
-    /// `None` once it has moved on from this transaction's stamp.
+    /// Returns the cache, or `None` if its stamp no longer matches this transaction's.
     fn cache(&self) -> Option<MutexGuard<'_, Cache>> {
         Some(locked(&self.cache)).filter(|cache| cache.stamp == self.start)
     }
@@ -240,7 +241,8 @@ impl Transaction for PostgresTransaction<'_> {
         }
         self.unsent.records.extend(batch.records);
         self.unsent.changes.extend(batch.changes);
-        // These two are rare, and go at once so that no look-up need allow for them.
+        // Clearing rows and erasing are rare. They are sent at once, so that look-ups need not
+        // allow for them.
         (self.unsent.clear_rows, self.unsent.erase) = (batch.clear_rows, batch.erase);
         let is_rare = self.unsent.clear_rows || !self.unsent.erase.is_empty();
         if is_rare || self.unsent_bytes >= UNSENT_BYTES_MAX { self.send() } else { Ok(()) }
@@ -253,7 +255,8 @@ impl Transaction for PostgresTransaction<'_> {
         if !has_sent && unsent == Batch::default() {
             return Ok(progress(head));
         }
-        // The pooled goes along, so that a caller who stops waiting cannot roll back in between.
+        // The session moves into the task, so that a caller who stops waiting cannot roll back
+        // midway.
         let commit = async move {
             let mut pooled = pooled;
             let appends = head != start.head;
@@ -266,7 +269,7 @@ impl Transaction for PostgresTransaction<'_> {
             session.attempt(writes::commit(client, effects, &unsent, !appends)).await?;
             pooled.ended = true;
             if upgrades {
-                // The commit stands whether or not this succeeds.
+                // The commit stands even if dropping the old tables fails.
                 let drop_unused = scrub::drop_unused(&pooled.pool, client);
                 _ = session.attempt(drop_unused).await;
             }

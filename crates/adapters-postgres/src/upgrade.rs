@@ -13,7 +13,7 @@ use crate::{schema, tables, writes};
 const UPGRADE: &str = "upgrade the ledger's tables";
 const PAGE_SIZE: usize = 2048;
 
-/// Takes each step after `version`. Rows that are about to be cleared need not be kept.
+/// Runs each upgrade step after `version`. Rows that are about to be cleared need not be kept.
 pub(crate) async fn upgrade(session: &Session, version: i32, keeps_rows: bool) -> Result<()> {
     if version < 2 {
         // After any failure, nothing may be committed on top of a step that is half done.

@@ -14,7 +14,8 @@ const WRITE: &str = "write to the ledger";
 /// Records are sent in runs of about this size, which is the most that a partition overshoots by.
 const RUN_BYTES: usize = 256 << 10;
 
-/// Random, so that a database restored from a backup does not come to an old value again.
+/// The revision is random, so that a database restored from a backup does not repeat an old
+/// revision.
 const REVISE_AND_COMMIT: &str = "UPDATE ledger SET revision = random() * 9e18; COMMIT";
 const NOTE_FOR_SCRUB: &str = "UPDATE partitions SET needs_scrub = true WHERE kind = 'values' AND ($1 >> start::int4) & 1 = 1";
 
@@ -60,8 +61,8 @@ pub(crate) async fn apply(client: &Client, batch: &Batch) -> Result<Effects> {
     })
 }
 
-/// Commits after the records and changes of `last`. An ordinary write sends both in one round trip;
-/// if the first fails, the server takes the second for a rollback.
+/// Writes the records and changes of `last`, and commits. An ordinary write sends both statements
+/// in one round trip. If the write fails, the server treats the COMMIT as a rollback.
 pub(crate) async fn commit(
     client: &Client,
     earlier: Effects,

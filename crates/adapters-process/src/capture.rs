@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-/// The larger share goes to the end, where a failing command says why.
+/// The end of the output gets the larger share, because a failing command prints its reason last.
 const HEAD_BYTES_MAX: usize = 8 * 1024;
 const TAIL_BYTES_MAX: usize = 16 * 1024;
 
@@ -28,7 +28,8 @@ impl Capture {
         self.tail.extend(rest);
     }
 
-    /// What was kept, with a line in place of what was not. Invalid UTF-8 becomes U+FFFD.
+    /// Returns the kept output, with a marker line where bytes were dropped. Invalid UTF-8 becomes
+    /// U+FFFD.
     pub fn text(&self) -> String {
         let mut bytes = self.head.clone();
         if self.cut {

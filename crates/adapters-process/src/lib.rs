@@ -1,4 +1,4 @@
-//! Runs one command as if it were not wrapped, and tells what it saw.
+//! Runs one command as if it were not wrapped, and reports its status and output.
 
 mod capture;
 #[cfg(not(unix))]
@@ -26,12 +26,13 @@ const NOT_FOUND: i32 = 127;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Finished {
-    /// `None` when a signal ended the command. With a `spawn_error`, 127 (not found) or 126.
+    /// The exit status, or `None` if a signal ended the command. With a `spawn_error`, the status
+    /// is 127 (not found) or 126.
     pub exit_code: Option<i32>,
     pub signal: Option<i32>,
     /// Why the command did not start.
     pub spawn_error: Option<String>,
-    /// Why output could not be passed on, such as a full disk. A reader that left is no error.
+    /// Why output could not be passed on, such as a full disk. A closed pipe is not an error.
     pub output_error: Option<String>,
     pub duration: Duration,
     /// Holds both streams when they lead to one place, as on a terminal or after `2>&1`: the

@@ -1,4 +1,5 @@
-//! The calling thread's part: it keeps the heartbeat while other threads wait and copy.
+//! Sends heartbeats on the calling thread, while other threads wait for the command and copy its
+//! output.
 
 use std::io::{self, ErrorKind};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
@@ -19,7 +20,7 @@ pub(crate) enum Event {
     ToldToStop,
 }
 
-/// Shared, so that it can be read even if its relay is stuck in a write.
+/// The capture is shared, so that it can be read even if its relay is stuck in a write.
 #[derive(Clone, Default)]
 pub(crate) struct SharedCapture(Arc<Mutex<Capture>>);
 
@@ -33,7 +34,7 @@ pub(crate) struct Watch {
     started: Instant,
     sender: Sender<Event>,
     events: Receiver<Event>,
-    /// Of stdout, then of stderr if it has its own relay.
+    /// The capture of stdout, then that of stderr if stderr has its own relay.
     captures: Vec<SharedCapture>,
 }
 

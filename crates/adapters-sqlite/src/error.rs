@@ -1,4 +1,4 @@
-//! SQLite's errors, as the port's.
+//! Translates SQLite's errors into [`StoreError`].
 
 use std::fmt;
 use std::time::Duration;
@@ -37,7 +37,7 @@ pub(crate) fn at(seq: u64, error: StoreError) -> StoreError {
     }
 }
 
-/// A lock is taken. Whoever waits for it fills in how long.
+/// The error for a lock that is taken. The code that waits for the lock fills in `waited`.
 pub(crate) const BUSY: StoreError = StoreError::Busy { waited: Duration::ZERO };
 
 fn translate(error: Error, action: &str) -> StoreError {

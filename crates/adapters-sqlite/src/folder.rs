@@ -16,7 +16,8 @@ use tallybook_ports::StoreError;
 use crate::error::{ErrorContext, damaged};
 use crate::{log, schema};
 
-/// Small, so that a scan reuses its memory. Any commit of another connection empties it anyway.
+/// The cache is small, so that a scan reuses its memory. Another connection's commit empties it
+/// anyway.
 const CACHE_PAGES: i32 = 96;
 const LARGE_CACHE_PAGES: i32 = 4096;
 
@@ -38,8 +39,8 @@ impl Folder {
         Ok(Self { dir, database, log, mark })
     }
 
-    /// Builds an empty database under another name and moves it into place, unless one is there.
-    /// So `ledger.db` is never half made, and an empty one is always damage.
+    /// Builds an empty database under another name and moves it into place, unless a database
+    /// exists. `ledger.db` is therefore never half made, and an empty file is always damage.
     pub fn create_database(&self) -> Result<(), StoreError> {
         let action = &format!("create {}", self.database.display());
         // The log is looked for first: a racing creator makes it only after the database.
@@ -84,8 +85,9 @@ impl Folder {
         connection
             .execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")
             .context(action)?;
-        // Erasure rests on this. The bundled SQLite also clears the gap that is left in a page when
-        // it rebalances a tree; `tests/files/erasure.rs` checks that no copy survives.
+        // Erasure depends on `secure_delete`. The bundled SQLite also clears the gap that is left
+        // in a page when it rebalances a tree; `tests/files/erasure.rs` checks that no copy
+        // survives.
         connection.pragma_update(None, "secure_delete", true).context(action)?;
         log::configure(&connection).context(action)?;
         reset_cache(&connection).context(action)?;
@@ -107,7 +109,7 @@ impl Folder {
     }
 }
 
-/// Refuses a connection whose file has gone: what it committed, nobody could read.
+/// Refuses a connection whose file was moved or deleted, because nobody could read its commits.
 #[cfg(unix)]
 pub(crate) fn check_in_place(connection: &Connection) -> Result<(), StoreError> {
     let mut moved = 0;
@@ -134,7 +136,7 @@ pub(crate) fn connect_to_scratch() -> rusqlite::Result<Connection> {
     enlarge_cache(&connection).map(|()| connection)
 }
 
-/// For a connection that changes many pages in one transaction.
+/// Enlarges the cache of a connection that changes many pages in one transaction.
 pub(crate) fn enlarge_cache(connection: &Connection) -> rusqlite::Result<()> {
     connection.pragma_update(None, "cache_size", LARGE_CACHE_PAGES)
 }

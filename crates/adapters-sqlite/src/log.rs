@@ -10,7 +10,7 @@ use tallybook_ports::StoreError;
 
 use crate::error::{BUSY, ErrorContext};
 
-/// The length from which a process that may be about to exit empties the log.
+/// A process that may be about to exit empties the log once the log has this many frames.
 const FRAMES_LEFT_BEHIND: i32 = 64;
 /// The length at which SQLite checkpoints by itself, and then overwrites the log in place.
 const FRAMES_WHILE_RUNNING: i32 = 4096;
@@ -22,7 +22,8 @@ pub(crate) fn configure(connection: &Connection) -> rusqlite::Result<()> {
     connection.pragma_update(None, "journal_size_limit", FILE_BYTES_KEPT)
 }
 
-/// Empties a long log. If that fails, or a reader is in the way, a later writer does it.
+/// Empties the log if it is long. If that fails, or a reader is in the way, a later writer empties
+/// it.
 pub(crate) fn shorten(connection: &Connection) {
     let length = connection.wal_checkpoint_v2(Some(c"main"), CheckpointMode::NOOP);
     if length.is_ok_and(|(frames, _)| frames >= FRAMES_LEFT_BEHIND) {

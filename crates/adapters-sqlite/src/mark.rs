@@ -10,14 +10,14 @@ use tallybook_domain::journal::{Anchor, Hash};
 
 const LINE_BYTES: usize = 20 + 1 + 64 + 1 + 16 + 1;
 
-/// Always of one length, so that it overwrites the last one whole, and with a checksum, so that a
-/// mixture of two is not believed.
+/// Formats the mark. The line has a fixed length, so it overwrites the previous line whole, and a
+/// checksum, so a mixture of two lines is detected.
 fn line(mark: Anchor) -> String {
     let anchor = format!("{:020}:{}", mark.seq, mark.hash);
     format!("{anchor} {:.16}\n", Hash::of(anchor.as_bytes()))
 }
 
-/// `None` when the file is missing, empty or torn, as it may be after a power cut.
+/// Returns `None` when the file is missing, empty or torn, as it may be after a power cut.
 pub(crate) fn read(path: &Path) -> Option<Anchor> {
     let mut bytes = [0; LINE_BYTES];
     File::open(path).ok()?.read_exact(&mut bytes).ok()?;

@@ -11,7 +11,7 @@ const IDLE_MAX: usize = 8;
 #[derive(Debug)]
 pub(crate) struct Pool(Mutex<Vec<Connection>>);
 
-/// A connection on loan. Dropping it rolls back whatever it has not committed.
+/// A connection borrowed from the pool. Dropping it rolls back whatever it has not committed.
 pub(crate) struct PooledConnection<'a> {
     pool: &'a Pool,
     connection: Option<Connection>,

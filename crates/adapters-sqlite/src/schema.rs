@@ -30,10 +30,11 @@ pub(crate) fn install(connection: &Connection) -> rusqlite::Result<()> {
     ))
 }
 
-/// It has one row while a vacuum is due. The token tells that request from any later one.
+/// This table has one row while a vacuum is due. The token distinguishes that request from later
+/// ones.
 const VACUUM_DUE: &str = "CREATE TABLE vacuum_due (token INTEGER NOT NULL)";
 
-/// The version of the database. Any that this program cannot read is an error.
+/// Returns the version of the database, or an error if this program cannot read that version.
 pub(crate) fn check_version(connection: &Connection) -> Result<usize, StoreError> {
     let version = connection
         .prepare_cached("PRAGMA user_version")
@@ -72,7 +73,7 @@ pub(crate) fn clear_rows(connection: &Connection) -> rusqlite::Result<()> {
             return connection.execute_batch("DELETE FROM state");
         }
         // Deleting or dropping would follow the broken tree's pointers and free whatever they
-        // reach. It is forgotten instead; a vacuum reclaims its pages.
+        // reach. The table is removed from the schema instead, and a vacuum reclaims its pages.
         connection.execute_batch(
             "PRAGMA writable_schema = ON;
              DELETE FROM sqlite_schema WHERE name = 'state';

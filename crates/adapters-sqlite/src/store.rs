@@ -13,20 +13,26 @@ use crate::folder::{self, Folder};
 use crate::pool::{Pool, PooledConnection};
 use crate::{LOCK_WAIT, log, mark, vacuum};
 
-/// Constant, since backing off would favour newcomers over those who have waited longest.
+/// The interval is constant, since backing off would favour new writers over those that have waited
+/// longest.
 const LOCK_POLL: Duration = Duration::from_millis(1);
 
-/// A ledger in one SQLite database. Its futures need a Tokio runtime with time enabled.
+/// A ledger in one SQLite database.
 ///
-/// Drop it before the process exits: one that committed much then leaves a short log behind.
+/// Every async method (`read`, `write`, `scrub` and a transaction's `commit`) blocks the calling
+/// thread while SQLite works, including syncs and vacuums. Waiting for a lock yields instead, and
+/// needs a Tokio runtime with time enabled.
+///
+/// Drop the store before the process exits, so that it shortens the write-ahead log after many
+/// commits.
 #[derive(Debug)]
 pub struct SqliteStore {
-    /// `None` for a scratch store.
+    /// The ledger's folder, or `None` for a scratch store.
     pub(crate) folder: Option<Folder>,
     pool: Pool,
     lock_wait: Duration,
     commits: AtomicU64,
-    /// The last head that the mark did not vouch for, and for which this handle synced the log.
+    /// The last head that differed from the head mark, and for which this handle synced the log.
     synced: Mutex<Anchor>,
 }
 
@@ -38,13 +44,14 @@ impl SqliteStore {
         Self::open(dir)
     }
 
-    /// Opens the ledger in `dir`. One that is missing, emptied or of a newer format is refused
-    /// and left as it is. One of an older format is upgraded by the first commit.
+    /// Opens the ledger in `dir`. A ledger that is missing, emptied or of a newer format is refused
+    /// and left as it is. A ledger of an older format is upgraded by the first commit.
     pub fn open(dir: &Path) -> Result<Self, StoreError> {
         Self::open_waiting(dir, LOCK_WAIT)
     }
 
-    /// As [`Self::open`] and [`Self::with_lock_wait`], but the opening too waits only so long.
+    /// Works like [`Self::open`] followed by [`Self::with_lock_wait`], but `lock_wait` also limits
+    /// the opening.
     pub fn open_waiting(dir: &Path, lock_wait: Duration) -> Result<Self, StoreError> {
         let folder = Folder::at(dir)?;
         let connection = folder.connect(lock_wait).map_err(|error| match error {
@@ -60,7 +67,7 @@ impl SqliteStore {
         Ok(Self::new(None, folder::connect_to_scratch().context("create a temporary database")?))
     }
 
-    /// How long to wait for a lock before failing with [`StoreError::Busy`]; 10 seconds unless set.
+    /// Sets how long to wait for a lock before [`StoreError::Busy`]. The default is 10 seconds.
     pub fn with_lock_wait(mut self, lock_wait: Duration) -> Self {
         self.lock_wait = lock_wait;
         self
@@ -99,13 +106,14 @@ impl SqliteStore {
         mark::read(&self.folder.as_ref()?.mark)
     }
 
-    /// Whether it was written. The commit stands either way, since the mark may lag.
+    /// Returns whether the head mark was written. The commit stands either way, since the mark may
+    /// lag.
     pub(crate) fn write_mark(&self, head: Anchor) -> bool {
         self.folder.as_ref().is_some_and(|folder| mark::write(&folder.mark, head).is_ok())
     }
 
-    /// A writer marks its head only after its sync. If it died between its write and its sync,
-    /// SQLite still recovers the commit from the log, and it falls to the finder to sync it.
+    /// A writer updates the head mark only after its sync. If a writer died before syncing, SQLite
+    /// still recovers the commit from the log, so the handle that finds the commit must sync it.
     pub(crate) fn ensure_synced(
         &self,
         head: Anchor,
@@ -123,8 +131,8 @@ impl SqliteStore {
         Ok(())
     }
 
-    /// Follows a commit that may have requested a vacuum, so that no erasure has to wait for it.
-    /// The commit stands if this fails, and the request is left to the next scrub.
+    /// Call this after a commit that may have requested a vacuum, so that no erasure has to wait
+    /// for one. If the vacuum fails, the commit stands and the next scrub tries again.
     pub(crate) async fn vacuum_if_due(&self) {
         let vacuum = |connection: PooledConnection<'_>| {
             vacuum::run_if_due(&connection).map(|()| log::shorten(&connection))

@@ -12,7 +12,7 @@ use crate::{SqliteStore, folder, schema, tables};
 
 const READ_ROWS: &str = "read the ledger's state";
 const WRITE: &str = "write to the ledger";
-/// As many as only an import or a repair stages.
+/// Only an import or a repair stages this many batches.
 const MANY_BATCHES: usize = 1024;
 
 pub(crate) struct SqliteTransaction<'a> {
@@ -25,9 +25,9 @@ pub(crate) struct SqliteTransaction<'a> {
     head: Anchor,
     batches: usize,
     cleared_rows: bool,
-    /// Those of the last batch, which a writer often reads back at once.
+    /// The changes of the last batch, which a writer often reads back at once.
     last_changes: Changes,
-    /// Part of a batch may have been applied.
+    /// Whether a batch may have been applied only in part.
     spoiled: bool,
 }
 
@@ -42,7 +42,8 @@ impl<'a> SqliteTransaction<'a> {
         connection: PooledConnection<'a>,
         begin: &str,
     ) -> Result<Self, StoreError> {
-        // Read any later, the mark could be that of a commit which the snapshot does not show.
+        // The mark is read first. A later read could see the mark of a commit that the snapshot
+        // does not show.
         let mark = store.read_mark();
         connection.run(begin).context("lock the ledger")?;
         let version = schema::check_version(&connection)?;

@@ -24,7 +24,8 @@ pub(crate) fn run_if_due(connection: &Connection) -> Result<(), StoreError> {
     let due = connection.query_row("SELECT token FROM vacuum_due", [], |row| row.get::<_, i64>(0));
     let Some(token) = due.optional().context(VACUUM)? else { return Ok(()) };
     run(connection)?;
-    // Writers have queued up meanwhile. Giving way to one of them would repeat the whole vacuum.
+    // Other writers queued up during the vacuum. Failing as busy here would repeat the whole
+    // vacuum.
     connection.busy_timeout(LOCK_WAIT).context(VACUUM)?;
     let done = connection.execute("DELETE FROM vacuum_due WHERE token = ?", [token]);
     connection.busy_timeout(Duration::ZERO).and(done).map(drop).context(VACUUM)

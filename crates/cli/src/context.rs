@@ -1,4 +1,4 @@
-//! What a command knows without being told: its ledger, its caller and its working tree.
+//! The context that a command finds for itself: its ledger, its caller and its working tree.
 
 use std::cell::OnceCell;
 use std::env;
@@ -62,7 +62,8 @@ impl Context {
         })
     }
 
-    /// As [`Self::location`], but if the project was moved since, the same ledger at its new place.
+    /// Works like [`Self::location`], but follows the ledger if the project was moved after the
+    /// first call.
     pub fn current_location(&self) -> Result<LedgerLocation> {
         let location = self.location()?;
         let LedgerLocation::Folder(first) = location else { return Ok(location.clone()) };
@@ -98,12 +99,13 @@ impl Context {
         }
     }
 
-    /// For what only a process at the store can do.
+    /// Returns the local ledger, for commands that need direct access to the store.
     pub fn ledger(&self) -> Result<&Ledger> {
         get_or_try(&self.ledger, || self.folder()?.ledger(LOCK_WAIT))
     }
 
-    /// As [`Self::ledger`], for the commands that must also work where an upgrade would fail.
+    /// Works like [`Self::ledger`], but does not upgrade, for commands that must work where an
+    /// upgrade would fail.
     pub fn ledger_as_stored(&self) -> Result<&Ledger> {
         get_or_try(&self.ledger, || self.folder()?.ledger_as_stored(LOCK_WAIT))
     }
@@ -118,8 +120,9 @@ impl Context {
         }
     }
 
-    /// An agent's shell is never an operator. It is its host's session, unless it names another;
-    /// a session that it starts descends from the host's either way.
+    /// An agent's shell is never an operator. It acts as its host's session, unless it names
+    /// another session. A session that the shell starts is a child of the host's session either
+    /// way.
     pub fn origin(&self) -> Origin {
         let origin = Origin { session: self.session.clone(), ..Origin::operator(os_user()) };
         let host = match join::from_shell(join::process_env) {
@@ -137,7 +140,7 @@ impl Context {
     }
 
     pub async fn submit(&self, request: Request) -> Result<Outcome> {
-        // The write comes after the events that hooks and runs had to leave.
+        // Events that hooks and runs left in the spool are recorded before this write.
         self.location()?.spool().drain(self.service()?, LOCK_WAIT).await?;
         let trees = LocalTrees { ledger: Some(self.location()?.local_files().into()) };
         self.service()?.execute_with_fingerprint(request, &trees).await
@@ -152,7 +155,7 @@ impl Context {
         Folder::open(path)
     }
 
-    /// The ledger of someone who works in `start`.
+    /// Finds the ledger's folder for a caller whose working directory is `start`.
     pub fn ledger_folder_from(&self, start: &Path) -> Result<Option<PathBuf>> {
         self.named_folder.clone().map_or_else(|| Folder::find(start), |named| Ok(Some(named)))
     }
@@ -186,7 +189,7 @@ impl Context {
         Self::place_of(&here()?)
     }
 
-    /// Outside git, the project is the folder that holds the ledger's, or else this one.
+    /// Outside git, the project is the parent of the ledger's folder, or else `here`.
     pub fn place_of(here: &Path) -> Result<Place> {
         if let Some(tree) = folder::worktree(here)? {
             return Ok(tree.place());
@@ -197,7 +200,7 @@ impl Context {
     }
 }
 
-/// A failure is not kept, since a long-running command may outlive its cause.
+/// A failure is not cached, since a long-running command may outlive its cause.
 fn get_or_try<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
     cell.get().map_or_else(|| make().map(|made| cell.get_or_init(|| made)), Ok)
 }

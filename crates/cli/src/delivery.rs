@@ -13,13 +13,13 @@ use crate::output;
 
 /// How long an agent, or a reader, waits for each lock.
 pub const BRIEF_WAIT: Duration = Duration::from_millis(30);
-/// After this, what still waits is left to the next hook or write.
+/// After this long the watcher exits, and leaves any spooled events to the next hook or write.
 const WATCH_TIME: Duration = Duration::from_secs(600);
 const BUSY_PAUSE: Duration = Duration::from_millis(100);
 const OUTAGE_PAUSE: Duration = Duration::from_secs(2);
 
-/// Records `event`, after a bounded share of what waits before it. It returns false if the store
-/// did not take it, and fails if the ledger refused it.
+/// Records `event`, after a bounded number of earlier events from the spool. Returns false if the
+/// store did not take the event, and fails if the ledger refused it.
 pub async fn try_record(
     location: &LedgerLocation,
     ledger: &dyn Service,
@@ -31,7 +31,7 @@ pub async fn try_record(
         return Ok(false);
     }
     match ledger.execute(event.request()).await {
-        // A conflict is a second delivery that tells of the same call in other words.
+        // A conflict means that the host delivered the same call twice, with different details.
         Err(refusal) if refusal.code != Code::SubmissionConflict => unless_passing(refusal),
         _ => Ok(true),
     }
@@ -62,10 +62,10 @@ fn start_watcher(location: &LedgerLocation) -> std::io::Result<()> {
 
 /// Waits for the store, and empties the spool into it.
 ///
-/// One watcher is enough. It looks at the spool again after it lets go of that role, so an event
-/// whose own watcher gave way to it is not missed.
+/// Only one watcher runs at a time. It checks the spool again after giving up that role, so it does
+/// not miss an event whose own watcher exited because the role was taken.
 pub async fn watch(location: &LedgerLocation) -> Result<()> {
-    // Nobody reads its standard error.
+    // Nobody reads the watcher's standard error.
     let (spool, started) = (Spool::of(location.local_files(), None), Instant::now());
     let is_needed = || !spool.is_empty() && started.elapsed() < WATCH_TIME;
     while is_needed() {
@@ -85,7 +85,8 @@ pub async fn watch(location: &LedgerLocation) -> Result<()> {
     Ok(())
 }
 
-/// Records what waits, for a reader, which must neither wait for a writer nor fail with it.
+/// Records spooled events before a read. A reader must not wait for a writer, or fail because of
+/// one.
 pub async fn catch_up(location: &LedgerLocation) {
     if let Err(failure) = drain_briefly(location, &location.spool()).await {
         output::note(&format!("some events are not recorded yet: {}", failure.message));

@@ -22,10 +22,10 @@ const IN_GIT: &str = "tallybook";
 pub const OUTSIDE_GIT: &str = ".tallybook";
 pub const LOCK_WAIT: Duration = Duration::from_secs(10);
 
-/// What `init` found to do.
+/// What `init` did.
 pub enum InitOutcome {
     New,
-    /// The folder is new, and leads to a ledger that was there.
+    /// The folder is new, and points to a ledger that already existed.
     Joined,
     Already,
 }
@@ -71,8 +71,9 @@ impl Folder {
         Ok(Self { settings: Settings::read(&path)?, path })
     }
 
-    /// Makes the ledger, or finishes making it. `store` is a kind or a PostgreSQL URL. The settings
-    /// go first, and never over others, so that racing calls agree on the store.
+    /// Creates the ledger, or finishes creating it. `store` is a kind of store or a PostgreSQL URL.
+    /// The settings are written first and never overwritten, so that racing calls agree on the
+    /// store.
     pub fn create(path: PathBuf, store: Option<&str>) -> Result<(Self, InitOutcome)> {
         let asked = match store {
             Some(url) if url.contains("://") => {
@@ -117,8 +118,8 @@ impl Folder {
         Settings { identity, format: FORMAT, ..self.settings.clone() }.replace_in(&self.path)
     }
 
-    /// The ledger, upgraded if it is of an older format. It waits up to `wait` for a lock before
-    /// it says that it is busy.
+    /// Opens the ledger, and upgrades it if its format is older. A lock that is held for longer
+    /// than `wait` gives a busy error.
     pub fn ledger(&self, wait: Duration) -> Result<Ledger> {
         let ledger = self.ledger_as_stored(wait)?;
         if self.settings.format < FORMAT {
@@ -136,7 +137,8 @@ impl Folder {
             .with_upgrade_progress(|| Box::new(progress_bar("upgrading"))))
     }
 
-    /// The settings go last, so a ledger that cannot be upgraded still opens in its own release.
+    /// The settings are updated last, so that the older release can still open a ledger whose
+    /// upgrade failed.
     fn upgrade(&self, ledger: &Ledger) -> Result<()> {
         // The caller is inside a runtime, which cannot wait for a future on its own thread.
         let upgrade = || crate::runtime::start().block_on(ledger.upgrade());

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde_json::error::Category;
 use tallybook_domain::{Code, Error, Result, limits};
 
-/// `-` is standard input.
+/// Opens a file, or standard input if the path is `-`.
 fn open(path: &Path) -> Result<Box<dyn Read>> {
     if path == Path::new("-") {
         return Ok(Box::new(io::stdin()));

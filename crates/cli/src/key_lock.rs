@@ -1,4 +1,5 @@
-//! This machine's lock on the key of a once-only command. The ledger decides what it proves.
+//! A local file lock on the idempotency key of a once-only command. The ledger decides what the
+//! lock proves.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Read, Write};
@@ -13,7 +14,7 @@ use tallybook_ports::StoreError;
 
 use crate::location::LedgerLocation;
 
-/// It keeps the lock, if it got it, until it is dropped or the process dies.
+/// Holds the lock, if it was acquired, until this value is dropped or the process dies.
 pub struct LockedKey {
     path: PathBuf,
     _file: File,
@@ -21,8 +22,8 @@ pub struct LockedKey {
 }
 
 impl LockedKey {
-    /// `None` where a server's client cannot write to its own state folder, as in a sandbox.
-    /// Heartbeats alone then show that the run is alive.
+    /// Returns `None` if a server's client cannot write to its own state folder, as in a sandbox.
+    /// Only heartbeats then show that the run is alive.
     pub fn try_take(location: &LedgerLocation, key: &str) -> Result<Option<Self>> {
         let path =
             location.local_files().join("effects").join(Hash::of(key.as_bytes()).to_string());
@@ -45,14 +46,15 @@ impl LockedKey {
         Ok(Self { path, _file: file, state })
     }
 
-    /// Call this only once the run's end is on record. Until then, all must lock the same file.
+    /// Call this only once the run's end is recorded. Until then, every process must lock the same
+    /// file.
     pub fn retire(&self) {
         _ = fs::remove_file(&self.path);
     }
 }
 
-/// The random content tells this file from one at the same path on another machine. Its path and
-/// inode tell it from a copy.
+/// The random content distinguishes this file from one at the same path on another machine. The
+/// path and inode distinguish it from a copy.
 fn identify(file: &mut File, path: &Path) -> io::Result<String> {
     let mut identity = Vec::new();
     if file.read_to_end(&mut identity)? == 0 {

@@ -14,14 +14,14 @@ use tallybook_spool::Spool;
 use crate::folder::{Folder, LOCK_WAIT};
 use crate::output;
 
-/// A hook gives a server this long, once, before it keeps its event for later.
+/// A hook tries a server once, for this long, and then spools its event.
 const HOOK_RETRY_POLICY: RetryPolicy =
     RetryPolicy { timeout: Duration::from_millis(500), retries: 0 };
 
 #[derive(Clone)]
 pub enum LedgerLocation {
     Folder(Folder),
-    /// `state` is this machine's folder for what hooks leave for that server.
+    /// `state` is the local folder for this server's spool, locks and notes.
     Server {
         address: Address,
         state: PathBuf,
@@ -43,7 +43,8 @@ impl LedgerLocation {
         }))
     }
 
-    /// Holds the spool, the locks on keys, and the notes that hooks leave for the MCP server.
+    /// Returns the folder that holds the spool, the locks on idempotency keys, and the notes that
+    /// hooks leave for the MCP server.
     pub fn local_files(&self) -> &Path {
         match self {
             Self::Folder(folder) => &folder.path,
@@ -51,7 +52,8 @@ impl LedgerLocation {
         }
     }
 
-    /// Makes that folder for a server. A ledger's own folder is never made again once it is gone.
+    /// Creates the [`Self::local_files`] folder for a server. A ledger's own folder is never
+    /// recreated.
     pub fn prepare_local_files(&self) -> Result<()> {
         let Self::Server { state, .. } = self else { return Ok(()) };
         let made = state.parent().map_or(Ok(()), std::fs::create_dir_all);
@@ -64,7 +66,7 @@ impl LedgerLocation {
         Spool::of(self.local_files(), Some(output::note))
     }
 
-    /// A handle with the usual patience.
+    /// Opens the ledger with the default timeouts and retries.
     pub fn open(&self) -> Result<Box<dyn Service>> {
         Ok(match self {
             Self::Folder(folder) => Box::new(folder.ledger(LOCK_WAIT)?),
@@ -72,8 +74,8 @@ impl LedgerLocation {
         })
     }
 
-    /// For a caller that waits no longer than `lock_wait` for another writer. It may still have
-    /// to upgrade the ledger.
+    /// Opens the ledger for a caller that waits at most `lock_wait` for another writer. An upgrade
+    /// may still take longer.
     pub fn open_briefly(&self, lock_wait: Duration) -> Result<Box<dyn Service>> {
         Ok(match self {
             Self::Folder(folder) => Box::new(folder.ledger(lock_wait)?),
@@ -81,7 +83,8 @@ impl LedgerLocation {
         })
     }
 
-    /// As [`Self::open_briefly`], for a hook, which does not wait for an upgrade either.
+    /// Works like [`Self::open_briefly`], but never upgrades the ledger, because a hook cannot wait
+    /// for that.
     pub fn open_without_upgrades(&self, lock_wait: Duration) -> Result<Box<dyn Service>> {
         match self {
             Self::Folder(it) => Ok(Box::new(it.ledger_as_stored(lock_wait)?.without_upgrades())),

@@ -57,7 +57,7 @@ fn fail(out: Output, error: &Error) -> ExitCode {
     })
 }
 
-/// Bad usage is an error like any other, with a code, and as JSON if that was asked for.
+/// Reports bad usage like any other error: with a code, and as JSON if `--json` was given.
 fn usage(error: &clap::Error) -> ExitCode {
     let json = std::env::args_os().take_while(|arg| arg != "--").any(|arg| arg == "--json");
     let json = json && !hook::is_invoked();

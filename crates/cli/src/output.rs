@@ -33,7 +33,8 @@ impl Output {
         Ok(())
     }
 
-    /// As [`Self::text`], for a piece of a long answer. It flushes once enough is held.
+    /// Works like [`Self::text`], for one piece of a long answer. It flushes once enough is
+    /// buffered.
     pub fn stream(&mut self, text: &str) -> Result<()> {
         self.text(text)?;
         if self.is_full() { self.flush() } else { Ok(()) }
@@ -44,13 +45,13 @@ impl Output {
         self.held.len() > HELD_BYTES_MAX
     }
 
-    /// A JSON value, followed by `end`.
+    /// Writes a JSON value, followed by `end`.
     pub fn value(&mut self, value: &impl Serialize, end: &str) -> Result<()> {
         serde_json::to_writer(&mut self.held, value).expect("answers serialise");
         self.text(end)
     }
 
-    /// `value` as JSON, or as text for people, whichever was asked for.
+    /// Writes `value` as JSON if `--json` was given, and otherwise as text.
     pub fn show<T: Serialize>(
         &mut self,
         value: &T,
@@ -59,7 +60,7 @@ impl Output {
         if self.json { self.value(value, "\n") } else { self.text(&text(value, self.paint)) }
     }
 
-    /// A reader that has left, as `head` does, is no error: the exit status still counts.
+    /// A closed pipe, as after `head`, is not an error, so the command keeps its exit status.
     pub fn flush(&mut self) -> Result<()> {
         let mut stdout = io::stdout().lock();
         let written = stdout.write_all(&self.held).and_then(|()| stdout.flush());
@@ -91,12 +92,13 @@ impl Output {
     }
 }
 
-/// Something that the user should know, and that is no part of the answer.
+/// Prints a message for the user on standard error, apart from the command's answer.
 pub fn note(message: &str) {
     tell(&format!("{} {}", Paint(true).warn("note:"), printable(message)));
 }
 
-/// Takes how many entries of how many are done. It shows only on a terminal, and goes when dropped.
+/// Returns a callback that takes the entries done and the total. The bar shows only on a terminal,
+/// and disappears when the callback is dropped.
 pub fn progress_bar(doing: &'static str) -> impl FnMut(u64, u64) {
     let style = ProgressStyle::with_template(
         "{msg} {wide_bar} {human_pos}/{human_len} entries, {eta} left",

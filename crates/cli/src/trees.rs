@@ -9,7 +9,8 @@ use tallybook_ports::Worktrees;
 use crate::output;
 
 pub struct LocalTrees {
-    /// It changes with every write, and is no part of the work even where it lies in the tree.
+    /// The ledger's folder. Fingerprints leave it out, because it changes with every write and is
+    /// not part of the work.
     pub ledger: Option<PathBuf>,
 }
 

@@ -67,7 +67,7 @@ const GEMINI: &[HookEvent] = &[
 impl Host {
     pub const ALL: [Self; 4] = [Self::ClaudeCode, Self::Codex, Self::Cursor, Self::Gemini];
 
-    /// As it is typed after `hook` and `setup`, and as the ledger keeps it.
+    /// Returns the host's name, as it is typed after `hook` and `setup` and stored in the ledger.
     pub fn name(self) -> &'static str {
         match self {
             Self::ClaudeCode => "claude-code",

@@ -1,4 +1,4 @@
-//! Which of a host's sessions is calling. Only keys that the host gives are used: nothing is
+//! Finds out which of a host's sessions is calling. Only host session ids are used: nothing is
 //! guessed from a process, a folder or the time.
 
 use std::path::Path;
@@ -14,7 +14,7 @@ use crate::{Host, notes};
 /// arguments, so no tool's input schema may forbid additional properties.
 pub const SESSION_ARGUMENT: &str = "_gemini_session";
 
-/// Who is typing.
+/// Who is running commands in this shell: a person or an agent.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Shell {
     Operator,
@@ -22,7 +22,7 @@ pub enum Shell {
     AgentWithoutKey,
 }
 
-/// The `env` of this process.
+/// Looks up an environment variable of this process. Pass it as the `env` argument.
 pub fn process_env(name: &str) -> Option<String> {
     std::env::var_os(name).map(|value| value.to_string_lossy().into_owned())
 }
@@ -38,7 +38,7 @@ fn marks(host: Host) -> &'static [&'static str] {
     }
 }
 
-/// The name that stands for a host when an MCP server has to open a session of its own.
+/// The host name that is recorded when an MCP server has to open a session of its own.
 pub const KEYLESS_MCP: &str = "mcp";
 
 /// Where the hosts' session ids cannot tell two sessions apart. Cursor passes its id to the shell
@@ -63,13 +63,15 @@ pub fn from_shell(env: impl Fn(&str) -> Option<String>) -> Shell {
         [host @ Host::Cursor] => set("CURSOR_CONVERSATION_ID").and_then(|id| key(host, &id)),
         [Host::Codex] => set("CODEX_THREAD_ID")
             .and_then(|thread| codex_thread(set("CODEX_SESSION_ID").as_deref(), &thread)),
-        // Gemini gives its shell no id. Where one host started another, nothing says which is inner.
+        // Gemini gives its shell no session id. If one host started another, nothing shows which is
+        // the inner one.
         _ => None,
     };
     key.map_or(Shell::AgentWithoutKey, Shell::Host)
 }
 
-/// The session behind a tool call. [`SESSION_ARGUMENT`] is taken out of `arguments`.
+/// Returns the host session that made a tool call, and removes [`SESSION_ARGUMENT`] from
+/// `arguments`.
 pub fn from_mcp_call(
     meta: &Map<String, Value>,
     arguments: &mut Map<String, Value>,
@@ -84,7 +86,8 @@ pub fn from_mcp_call(
         codex_thread(turn["session_id"].as_str(), thread)
     };
     let gemini = || key(Host::Gemini, passed_on?.as_str()?);
-    // Last, since a server's environment is that of its start, and outlives a `/clear`.
+    // The environment is tried last, since it dates from the server's start and is stale after a
+    // `/clear`.
     let inherited = || match from_shell(env) {
         Shell::Host(session) => Some(session),
         Shell::Operator | Shell::AgentWithoutKey => None,
@@ -104,7 +107,7 @@ pub(crate) fn key(host: Host, id: &str) -> Option<HostSession> {
 pub(crate) fn subagent_key(host: Host, session: &str, agent: &str) -> Option<HostSession> {
     let parent = Some(key(host, session)?.id);
     let own = match host {
-        // A thread's id is unique, and may be all that its shell or an MCP call gives.
+        // A Codex thread id is unique, and may be the only id that a shell or an MCP call gives.
         Host::Codex if agent == session => return key(host, session),
         Host::Codex => key(host, agent),
         _ => key(host, &format!("{session}/{agent}")),

@@ -1,4 +1,4 @@
-//! What Tallybook knows of the programs that run agents: their hooks, keys and settings.
+//! What Tallybook knows about agent hosts: their hooks, session ids and settings.
 
 pub mod hook;
 mod host;

@@ -1,5 +1,6 @@
-//! Claude Code tells a hook the session of a call, and the MCP server only the call's id. A note
-//! carries the one to the other. It lives for the length of a call, so it is not synced.
+//! Claude Code tells a hook the session of a call, but tells the MCP server only the call's id. The
+//! hook leaves a note file that maps the call's id to the session. A note is needed only during the
+//! call, so it is not synced.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -9,7 +10,8 @@ use tallybook_domain::request::HostSession;
 use tallybook_files::{create_private_folder, inherit_owner, remove_if_older};
 
 const FOLDER: &str = "calls";
-/// The note of a denied call is never taken; but a permission prompt may stand open for days.
+/// Notes expire because a denied call never collects its note. The lifetime is long because a
+/// permission prompt may stay open for days.
 const LIFETIME: Duration = Duration::from_secs(7 * 86_400);
 
 pub fn leave(ledger_folder: &Path, call_id: &str, session: &HostSession) -> io::Result<()> {

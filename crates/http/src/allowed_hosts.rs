@@ -7,7 +7,7 @@ use axum::http::header::{HOST, ORIGIN};
 use axum::http::uri::Authority;
 use tallybook_domain::{Error, Result};
 
-/// The names that this server answers to. Any other may be a stranger's, resolved to our address.
+/// The host names that this server answers to. Any other name may be a DNS rebinding attack.
 pub(crate) struct AllowedHosts {
     only_loopback: bool,
     names: Vec<String>,

@@ -23,7 +23,8 @@ use crate::log::Log;
 use crate::writer::Writer;
 
 const BLOCKING_MAX: usize = 8;
-/// Streams take only this many of those turns, so that requests never queue behind them all.
+/// Event streams use at most this many of the blocking slots, so that requests always have some
+/// left.
 const STREAM_READS_MAX: usize = 2;
 
 /// Reads a project's folder afresh.
@@ -32,7 +33,7 @@ pub type ReadProject = Box<dyn Fn() -> Result<Evidence> + Send + Sync>;
 /// What a server shows.
 pub enum Source {
     Ledger(Ledger),
-    /// Another tool's folder, which only the panel shows, and nothing changes.
+    /// Another tool's folder, which the panel shows read-only. The API does not serve it.
     Project(ReadProject),
 }
 
@@ -61,7 +62,7 @@ pub(crate) struct Shared {
     pub credentials: Credentials,
     pub hosts: AllowedHosts,
     pub log: Log,
-    /// The `seq` of the last entry, kept up while any stream listens.
+    /// The `seq` of the last entry. It is kept current only while a stream is listening.
     pub head: watch::Sender<u64>,
     pub stopping: watch::Sender<bool>,
 }
@@ -75,7 +76,7 @@ impl Deref for App {
 }
 
 impl App {
-    /// With the writer's threads, which end after the last clone is dropped.
+    /// Returns the app and the writer's threads, which end after the app's last clone is dropped.
     pub fn start(config: Config, link_token: &str) -> io::Result<(Self, Vec<JoinHandle<()>>)> {
         let log = Log::default();
         let (backend, threads) = match config.source {

@@ -1,4 +1,4 @@
-//! Who is calling: a bearer token anywhere, or on the panel a browser's cookie.
+//! Authenticates callers: by a bearer token on any route, or by a browser's cookie on the panel.
 
 use std::time::{Duration, Instant};
 
@@ -18,7 +18,8 @@ use crate::reply::Problem;
 
 pub(crate) const SIGN_IN: &str = "/sign-in";
 
-/// A remembered permit only lets a request be read. The snapshot or transaction checks it again.
+/// A cached permit only lets the server read a request. The snapshot or transaction checks the
+/// token again.
 const REMEMBERED_FOR: Duration = Duration::from_secs(1);
 
 impl App {
@@ -28,7 +29,7 @@ impl App {
         self.identify(bearer_token(headers).ok_or_else(missing)?).await
     }
 
-    /// Asks the ledger, whatever is remembered.
+    /// Looks the token up in the ledger, bypassing the cache.
     pub async fn look_up(&self, token: Hash) -> Result<Caller> {
         let permit = self.stored_permit(token).await.inspect_err(|_| {
             lock(&self.credentials.remembered).remove(&token.0);

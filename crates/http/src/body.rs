@@ -9,11 +9,12 @@ use tallybook_domain::{Error, Result};
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::{Instant, timeout_at};
 
-/// A body up to this size needs no leave.
+/// A body up to this size does not count against the shared memory budget.
 const SMALL_BYTES_MAX: usize = 64 << 10;
-/// Larger bodies share this much memory by what has arrived, so a stalled one holds up nobody.
+/// Larger bodies share this much memory. Each is charged for the bytes that have arrived, so a
+/// stalled upload blocks nobody.
 const SHARED_BYTES: usize = 32 << 20;
-/// When that is used up, only so many at once may grow to their limit.
+/// When the shared memory is used up, only this many bodies at a time may grow to their limit.
 const TURNS: usize = 4;
 pub(crate) const BODY_WAIT: Duration = Duration::from_secs(30);
 
@@ -22,7 +23,7 @@ pub(crate) struct Bodies {
     turns: Semaphore,
 }
 
-/// Its memory counts as taken until it is dropped.
+/// A received body. Its memory counts against the budget until this value is dropped.
 pub(crate) struct Received<'a> {
     pub bytes: Vec<u8>,
     share: SemaphorePermit<'a>,

@@ -1,4 +1,4 @@
-//! The open connections, and which of them gives way when there is no room for another.
+//! Tracks the open connections, and chooses one to close when the server is full.
 
 use std::collections::HashMap;
 use std::pin::Pin;
@@ -9,7 +9,8 @@ use std::time::{Duration, Instant};
 use hyper::body::{Body, Frame, Incoming, SizeHint};
 use tokio::sync::Notify;
 
-/// A client has this long to do its part before its connection may be closed for another's sake.
+/// A connection may be closed to make room only after the server has waited this long for its
+/// client.
 const GRACE: Duration = Duration::from_secs(1);
 
 /// Marks a response as an event stream, and names its caller.

@@ -14,17 +14,18 @@ use tallybook_ports::Entropy;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Caller {
-    /// The hash of a stored token; `None` for that of the link, which no store knows.
+    /// The hash of a stored token, or `None` for the sign-in link's token, which is not stored.
     pub token: Option<Hash>,
     pub permit: Permit,
 }
 
-/// Both maps hold only tokens that the ledger has known, each once.
+/// The caches of permits and cookies. Each holds at most one entry for each token that the ledger
+/// has accepted.
 pub(crate) struct Credentials {
     pub link: (Hash, Permit),
     pub remembered: Mutex<HashMap<[u8; 32], (Permit, Instant)>>,
-    /// From the hash of a cookie to that of its token. Browsers send a cookie to every port of a
-    /// host, so it must not be the token itself.
+    /// Maps the hash of a cookie to the hash of its token. Browsers send a cookie to every port of
+    /// a host, so the cookie must not be the token itself.
     cookies: Mutex<HashMap<[u8; 32], Hash>>,
     cookie_name: String,
     cookie_salt: [u8; 32],

@@ -45,7 +45,7 @@ pub(crate) async fn stream(
     let events = stream::iter([first]).chain(later).flat_map(stream::iter);
     let events =
         events.map(|event| sse::Event::default().id(event.seq.to_string()).json_data(event));
-    // An id with no data dispatches nothing, but a client that reconnects misses nothing.
+    // An id with no data dispatches no event, but gives a reconnecting client its place to resume.
     let opening = stream::iter([Ok(sse::Event::default().id(after.to_string()))]);
     let response = Sse::new(opening.chain(events)).keep_alive(KeepAlive::default());
     Ok(([("x-accel-buffering", "no")], owner, response).into_response())
@@ -65,7 +65,8 @@ impl Follower {
             biased;
             () = self.app.stopped() => return None,
             _ = self.head.wait_for(|&head| Some(head) > seen) => {}
-            // A revocation is an entry, but a client may have named a `seq` beyond it.
+            // A revocation adds an entry, which normally wakes the stream, but the client may have
+            // named a later `seq`.
             () = tokio::time::sleep(Duration::from_secs(5)) => {}
         }
         let app = self.app.clone();
@@ -90,7 +91,8 @@ impl Follower {
     }
 }
 
-/// Other processes write too, so the store is asked: once for all streams, and only if any listen.
+/// Polls the store for its head, since other processes write too. One poll serves all streams, and
+/// none is made while no stream listens.
 pub(crate) async fn watch_head(app: App) {
     loop {
         tokio::time::sleep(POLL).await;

@@ -17,7 +17,7 @@ use crate::reply::Problem;
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
     connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
-/// Each is set unless the route has set it.
+/// Each header is set unless the route has already set it.
 static HEADERS: [(HeaderName, HeaderValue); 4] = [
     (header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(POLICY)),
     (header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff")),
@@ -26,7 +26,8 @@ static HEADERS: [(HeaderName, HeaderValue); 4] = [
     (header::CACHE_CONTROL, HeaderValue::from_static("no-store")),
 ];
 
-/// The route is its pattern, so nothing that a client chose is logged.
+/// One line of the access log. The route is logged as its pattern, so no text from the client is
+/// logged.
 #[derive(Serialize)]
 struct AccessLogLine<'a> {
     method: &'a str,

@@ -1,5 +1,5 @@
-//! JSON lines on standard error. A thread of its own writes them, so that a reader who stalls
-//! costs log lines and never requests.
+//! Logs JSON lines on standard error. A separate thread writes them, so a stalled reader loses log
+//! lines and never delays requests.
 
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex, PoisonError, mpsc};

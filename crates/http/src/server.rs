@@ -34,18 +34,18 @@ const CONNECTIONS_MAX: u32 = 512;
 /// How often a full server looks for a connection that can give way.
 const ROOM_POLL: Duration = Duration::from_millis(100);
 const HEAD_BYTES_MAX: usize = 64 << 10;
-/// For a request's head to arrive, on a new connection or an idle one.
+/// How long a request's head may take to arrive, on a new connection or an idle one.
 const HEAD_WAIT: Duration = Duration::from_secs(20);
-/// For a client to take any more of its response.
+/// How long a client may take to accept more of its response.
 const WRITE_WAIT: Duration = Duration::from_secs(30);
-/// For requests under way to be answered, once the server is told to stop.
+/// How long requests under way get to finish, once the server is told to stop.
 const STOP_WAIT: Duration = Duration::from_secs(5);
 
 /// Where a server is, once it listens.
 pub struct Server {
     /// Scheme, host and port.
     pub url: String,
-    /// Signs a browser in. It holds a token that lasts as long as the server.
+    /// The link that signs a browser in. Its token is valid until the server stops.
     pub link: String,
 }
 
@@ -115,7 +115,7 @@ async fn serve(app: App, listener: TcpListener, stop: impl Future<Output = ()>) 
                         connection(app.clone(), router.clone(), stream, connections.open());
                     tokio::spawn(async move { (served.await, slot).0 });
                 }
-                // Such as too many open files, which passes as connections close.
+                // An error such as too many open files goes away as connections close.
                 Err(error) => {
                     app.log.line(&json!({"notice": format!("cannot accept: {error}")}));
                     connections.evict_one();

@@ -1,5 +1,5 @@
-//! The threads that write. One commits whatever is queued as a batch, so callers share a sync.
-//! Erasures have the other, since they wait for scrubbing and may make many commits.
+//! The two threads that write. One commits whatever is queued as a batch, so that callers share a
+//! sync. The other runs erasures, which wait for scrubbing and may make many commits.
 
 use std::io;
 use std::sync::Arc;
@@ -59,10 +59,10 @@ async fn commit_all(
 ) {
     let mut batch = Vec::new();
     while jobs.recv_many(&mut batch, batch_max).await > 0 {
-        // Nobody would hear the answer of a caller who has left, so that write need not happen.
+        // A write whose caller has disconnected is skipped, since nobody would receive its answer.
         let waiting = batch.drain(..).filter(|(_, caller)| !caller.is_closed());
         let (requests, callers): (Vec<_>, Vec<_>) = waiting.unzip();
-        // As a task of its own, a batch that panics fails only its callers.
+        // Each batch runs as its own task, so that a panic fails only that batch's callers.
         let shared = ledger.clone();
         let answers = tokio::spawn(async move { shared.execute_batch(requests).await }).await;
         for (caller, answer) in callers.into_iter().zip(answers.unwrap_or_default()) {
@@ -82,7 +82,7 @@ mod tests {
 
     use super::*;
 
-    /// It refuses every request, but an erasure only once it is released.
+    /// A service that refuses every request, but holds an erasure until the test releases it.
     #[derive(Default)]
     struct SlowToErase {
         erasing: Notify,

@@ -10,7 +10,7 @@ use tokio::sync::Notify;
 /// How long a server that is ending waits for one answer from its ledger.
 const LAST_WAIT: Duration = Duration::from_secs(2);
 
-/// It is set when the client cancels a call.
+/// A flag that is set when the client cancels a call.
 pub(crate) type Cancelled = Arc<AtomicBool>;
 
 #[derive(Default)]
@@ -28,8 +28,8 @@ impl Control {
         self.stop.notify_one();
     }
 
-    /// Whether to abandon a wait for the ledger that has lasted this long. Once a server that is
-    /// ending has waited in vain, it does not wait again.
+    /// Returns whether to abandon a wait for the ledger that has lasted `waited`. A stopping server
+    /// that has timed out once does not wait again.
     pub fn should_give_up(&self, waited: Duration) -> bool {
         if self.is_ending.load(SeqCst) && waited >= LAST_WAIT {
             self.is_out_of_patience.store(true, SeqCst);

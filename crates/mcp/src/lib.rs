@@ -24,21 +24,22 @@ pub use tallybook_wire::Object;
 pub use crate::control::Control;
 use crate::service::Service;
 
-/// What the server needs of the program around it. Each is asked afresh for every call, since a
-/// ledger can be made, and a branch can move, while the server runs.
+/// What the MCP server needs from the program around it. The methods are called afresh for every
+/// tool call, since a ledger can be created, and a branch can move, while the server runs.
 pub trait McpEnvironment {
     fn ledger(&self) -> Result<&dyn tallybook_app::Service>;
 
-    /// Runs a write, after what hooks left waiting and with a look at the files if it needs one.
+    /// Runs a write, after recording spooled events and, if the command needs it, fingerprinting
+    /// the worktree.
     fn execute(&self, request: Request) -> impl Future<Output = Result<Outcome>>;
 
     fn place(&self) -> Result<Place>;
 
-    /// The session of the agent's host that made this call, if the host gives a key to it.
-    /// An argument that only carries the key is taken out.
+    /// Returns the host session that made this call, if the host gives its session id. An argument
+    /// that only carries that id is removed from `arguments`.
     fn host_session(&self, meta: &Object, arguments: &mut Object) -> Result<Option<HostSession>>;
 
-    /// Brings in what was recorded while the ledger was busy.
+    /// Records the events that were spooled while the ledger was busy.
     fn catch_up(&self) -> impl Future<Output = Result<()>>;
 }
 
@@ -62,7 +63,8 @@ pub async fn serve(
                 }
                 control.attend_to(call.cancelled);
                 let reply = call.tool.call(&mut service, &call.meta, call.arguments).await;
-                // A client that has gone learns the result by retrying with its key.
+                // A client that has disconnected learns the result by retrying with its idempotency
+                // key.
                 let _ = call.reply_to.send(reply);
             }
             ended = &mut connection => break ended,

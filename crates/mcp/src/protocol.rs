@@ -30,7 +30,7 @@ pub struct Call {
     pub reply_to: oneshot::Sender<Reply>,
 }
 
-/// The calls, and the connection, which ends when the client has gone.
+/// Returns the incoming calls, and the connection, which ends when the client disconnects.
 pub fn connect(
     control: Arc<Control>,
 ) -> Result<(mpsc::UnboundedReceiver<Call>, impl Future<Output = Result<()>>)> {

@@ -5,8 +5,8 @@ use serde::Deserialize;
 
 const MEMBER_BYTES_MAX: usize = 1024;
 
-/// It follows only strings and brackets, and parses each short member of the outermost object by
-/// itself, so a flaw in one member does not hide another.
+/// Scans a line for the request id. It tracks only strings and brackets, and parses each short
+/// member of the outermost object separately, so an error in one member does not hide another.
 #[derive(Default)]
 pub struct IdFinder {
     depth: usize,

@@ -57,7 +57,8 @@ impl<'a, S: McpEnvironment> Service<'a, S> {
         self.environment.execute(Request { command, key, origin }).await
     }
 
-    /// A host's session, or one that was named, outlives this server and is left alone.
+    /// Suspends the server's own session. A host's session, or one that a call named, outlives this
+    /// server and is left alone.
     pub async fn suspend(self) -> Result<()> {
         if !self.own_session_used {
             return Ok(());

@@ -18,8 +18,9 @@ mod unix {
     use tokio::io::{AsyncRead, ReadBuf};
     use tokio::net::unix::pipe::Receiver;
 
-    /// It stays blocking, since that mode is shared with whoever else holds it, and so is read only
-    /// when it has something. It is watched from the first wait on: a file cannot be, and never waits.
+    /// Standard input stays in blocking mode, since other processes share that mode, so it is read
+    /// only when data is ready. It is registered for polling at the first wait, because a regular
+    /// file cannot be polled and never waits.
     pub struct Stdin(Option<Receiver>);
 
     pub fn stdin() -> Stdin {
@@ -42,7 +43,8 @@ mod unix {
                     )?),
                 };
                 ready!(watched.poll_read_ready(context))?;
-                // This makes it wait for the next news.
+                // Returning `WouldBlock` clears the readiness, so the next poll waits for new
+                // input.
                 _ = watched.try_io(|| Err::<(), _>(io::ErrorKind::WouldBlock.into()));
             }
             let count = retry_on_intr(|| rustix::io::read(&input, buffer.initialize_unfilled()))?;

@@ -14,11 +14,11 @@ use crate::request_id::IdFinder;
 
 const LINE_BYTES_MAX: usize = 16 << 20;
 
-/// The line so far is kept here, because the library may drop a call of `receive` at any wait.
+/// The partial line is kept in this struct, because the library may cancel `receive` at any await.
 pub struct Lines<R> {
     input: BufReader<R>,
     line: Vec<u8>,
-    /// It takes the place of `line` once that is too long.
+    /// Replaces `line` once the line is too long to keep.
     overlong: Option<IdFinder>,
 }
 
@@ -27,7 +27,7 @@ impl<R: AsyncRead + Unpin> Lines<R> {
         Self { input: BufReader::new(input), line: Vec::new(), overlong: None }
     }
 
-    /// `None` at the end of the input.
+    /// Returns `None` at the end of the input.
     async fn complete_line(&mut self) -> Option<()> {
         loop {
             let available = self.input.fill_buf().await.ok().filter(|it| !it.is_empty())?;
@@ -82,7 +82,8 @@ impl<R: AsyncRead + Send + Unpin> Transport<RoleServer> for Lines<R> {
     }
 }
 
-/// `None` for a blank line, and for a flawed notification or response, which must get no answer.
+/// Returns `None` for a blank line, and for a malformed notification or response, which must get no
+/// answer.
 fn parse(line: &[u8]) -> Result<Option<ClientJsonRpcMessage>, ErrorData> {
     let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
     let message = match serde_json::from_slice(line) {
@@ -104,7 +105,8 @@ fn parse(line: &[u8]) -> Result<Option<ClientJsonRpcMessage>, ErrorData> {
     Err(ErrorData::invalid_request(expected, None))
 }
 
-/// A client that stops reading holds the protocol up, but then nobody is waiting for it.
+/// This write blocks if the client stops reading, which is harmless because that client awaits no
+/// answer.
 fn write(message: &ServerJsonRpcMessage) -> io::Result<()> {
     let mut line = serde_json::to_vec(message)?;
     line.push(b'\n');

@@ -29,7 +29,7 @@ pub fn activity(reader: &Reader<'_>) -> Result<String> {
     Ok(render(&ActivityPage { source_kind: SourceKind::Ledger, events, head: reader.head() }))
 }
 
-/// Newest first.
+/// Returns the latest events, newest first.
 pub(crate) fn latest(reader: &Reader<'_>, task_id: Option<String>) -> Result<Vec<Event>> {
     let (consumer, mut events) = (Consumer::WebPanel, Vec::new());
     let filter = ActivityFilter { task_id, consumer, after: None, limit: EVENTS_SHOWN_MAX };

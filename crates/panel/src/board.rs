@@ -18,10 +18,10 @@ use crate::{SourceKind, render, show};
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default)]
 pub struct Listing {
-    /// This stage alone, in longer pages.
+    /// If set, only this stage is shown, in longer pages.
     pub stage: Option<Stage>,
     pub search: String,
-    /// Where the page before ended.
+    /// The cursor at which the previous page ended.
     pub after: Option<String>,
 }
 
@@ -57,7 +57,7 @@ pub(crate) struct BoardPage<'a> {
     pub lanes: Vec<Lane>,
     /// The task whose id or number was searched for, however far down its stage it lies.
     pub named: Option<TaskCard>,
-    /// How many problems were met in reading a foreign folder.
+    /// How many problems were met in reading another tool's project.
     pub unread: usize,
 }
 

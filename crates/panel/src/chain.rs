@@ -34,7 +34,7 @@ pub fn ends(edge: &EdgeKind) -> &'static str {
     }
 }
 
-/// How many are in each state that says something, gravest first.
+/// Counts the findings in each notable state, the most serious first.
 pub fn tally(summary: &Summary) -> Vec<Tag> {
     let tag = |status: Status| {
         let count = Some(summary.count(status)).filter(|&count| count > 0)?;

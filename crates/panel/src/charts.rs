@@ -17,7 +17,7 @@ const DAYS: u16 = 14;
 const EVENTS_MAX: usize = 20_000;
 const BARS_MAX: usize = 8;
 const FLOW: [Stage; 4] = [Stage::Inbox, Stage::Active, Stage::Review, Stage::Done];
-/// Each with the seconds at which it ends.
+/// The buckets of waiting time, each with its upper bound in seconds.
 const WAITS: [(&str, u64); 5] = [
     ("under 5 min", 300),
     ("5 to 30 min", 1_800),
@@ -51,7 +51,8 @@ struct Bar {
     label: String,
     tone: &'static str,
     value: u64,
-    /// Of the longest bar of its chart. Anything but nothing is long enough to see.
+    /// The width, as a percentage of the chart's longest bar. A non-zero value gets a minimum
+    /// width, so that its bar stays visible.
     percent: u64,
 }
 
@@ -127,7 +128,7 @@ fn skills(trends: &Trends) -> Chart {
 
 type Row<'a> = (&'a str, &'static str, u64);
 
-/// The largest counts, and the rest as one.
+/// Returns the largest counts, and the sum of the remaining ones.
 fn ranked<'a>(counts: &'a BTreeMap<String, u64>, tone: &'static str) -> Vec<Row<'a>> {
     let mut rows: Vec<_> = counts.iter().map(|(name, &count)| (&**name, tone, count)).collect();
     rows.sort_by_key(|row| std::cmp::Reverse(row.2));

@@ -14,9 +14,9 @@ use crate::{Listing, SourceKind, chain, render, show};
 pub(crate) struct ConflictsPage<'a> {
     pub source_kind: SourceKind,
     pub listing: &'a Listing,
-    /// Each with its title, where the source has one.
+    /// Each task's diagnosis, with its title if the source has one.
     pub tasks: Vec<(Option<String>, TaskDiagnosis)>,
-    /// The stages that go on, and where.
+    /// The stages that have more pages, each with the cursor of its next page.
     pub further: Vec<(Stage, String)>,
     pub unread: usize,
 }

@@ -79,7 +79,7 @@ impl FailurePage<'_> {
     const PATH: &'static str = "";
 }
 
-/// Stands in for a page that could not be made.
+/// Renders the error page for a page that could not be made.
 pub fn failure(source_kind: SourceKind, error: &Error) -> String {
     render(&FailurePage { source_kind, error })
 }

@@ -1,4 +1,4 @@
-//! The read-only pages of a foreign folder. Its lists are paged by position.
+//! The read-only pages of another tool's project. Its lists are paged by position.
 
 use askama::Template;
 use tallybook_domain::diagnostic::{
@@ -68,7 +68,7 @@ impl TaskPage<'_> {
     const PATH: &'static str = "/tasks";
 }
 
-/// Every task that `id` fits.
+/// Renders every task that `id` matches.
 pub fn task(evidence: &Evidence, now: Timestamp, id: &str) -> Result<String> {
     let diagnosis = diagnose_tasks(evidence, &[id], now).map_err(|unknown| {
         Error::not_found(unknown.to_string()).hint("The board has them all.").caused_by(unknown)
@@ -107,7 +107,7 @@ fn in_stage(diagnosis: &Diagnosis, stage: Stage) -> Vec<&TaskDiagnosis> {
     tasks
 }
 
-/// Leaves the page that `listing` asks for, and says where the next begins.
+/// Keeps only the page that `listing` asks for, and returns where the next page begins.
 fn cut<T>(items: &mut Vec<T>, listing: &Listing, size: usize) -> Result<Option<String>> {
     let start: usize = (listing.after.as_deref().map_or(Ok(0), str::parse))
         .map_err(|_| Error::invalid("`after` must be a number").hint("Start from the board."))?;

@@ -1,4 +1,4 @@
-//! Values as a page words them.
+//! Formats values for display on a page.
 
 use std::fmt::{self, Write};
 use std::time::Duration;
@@ -30,7 +30,7 @@ pub fn status(status: &Status) -> &'static str {
     }
 }
 
-/// To the second, in UTC.
+/// Formats a time to the second, in UTC.
 pub fn moment(at: &Timestamp) -> String {
     at.to_string()[..19].replace('T', " ")
 }
@@ -44,7 +44,7 @@ pub fn span(span: Duration) -> String {
     }
 }
 
-/// With a comma between thousands.
+/// Formats a number with a comma between thousands.
 pub fn number(number: impl ToString) -> String {
     let mut digits = number.to_string();
     for at in (1..digits.len().saturating_sub(2)).rev().step_by(3) {

@@ -16,13 +16,13 @@ use crate::activity::{self, EVENTS_SHOWN_MAX};
 use crate::board::{self, Tag};
 use crate::{SourceKind, chain, render, show};
 
-/// What the visitor can do about a report, and what came of their last try.
+/// The state of the form that decides on a report, including the result of the last submission.
 #[derive(Debug, Clone, Default)]
 pub struct DecisionForm {
-    /// A fresh key for the form. Without one, no form is shown.
+    /// A fresh idempotency key for the form. If it is `None`, no form is shown.
     pub key: Option<String>,
     pub refusal: Option<Error>,
-    /// What they had typed when they were refused.
+    /// The reason that the user had typed when the submission was refused.
     pub reason: String,
 }
 
@@ -86,7 +86,7 @@ impl TaskPage<'_> {
     const PATH: &'static str = "/tasks";
 }
 
-/// A report, review or EVAL, with what heads it.
+/// A report, review or EVAL, with its heading and tags.
 struct Document<'a> {
     id: Id,
     kind: &'static str,

@@ -52,7 +52,7 @@ impl Address {
         Ok(Self { url: url.into(), token: token.into(), is_loopback })
     }
 
-    /// Tells one server and token from another, and gives neither away.
+    /// Returns a digest that identifies this server and token, and reveals neither.
     pub fn fingerprint(&self) -> String {
         format!(
             "{:.16}",
@@ -63,18 +63,18 @@ impl Address {
 
 #[derive(Debug, Clone, Copy)]
 pub struct RetryPolicy {
-    /// For each try.
+    /// The time limit of each attempt.
     pub timeout: Duration,
-    /// The pause before each is twice the last.
+    /// How many times to retry. Each pause is twice as long as the previous one.
     pub retries: u32,
 }
 
 impl RetryPolicy {
-    /// Outlasts a server's restart, or its wait for the store.
+    /// The default policy, which outlasts a server's restart or its wait for the store.
     pub const DEFAULT: Self = Self { timeout: Duration::from_secs(30), retries: 6 };
 }
 
-/// Says, from how long a request has waited, whether to wait no longer.
+/// A condition that takes how long a request has waited, and returns true to stop waiting.
 pub trait GiveUp: Fn(Duration) -> bool + Send + Sync + 'static {}
 
 impl<F: Fn(Duration) -> bool + Send + Sync + 'static> GiveUp for F {}
@@ -104,7 +104,7 @@ impl Connection {
         Self { give_up: Some(Box::new(condition)), ..self }
     }
 
-    /// The request must be safe to repeat: a read, or a write with a key.
+    /// The request must be safe to repeat: a read, or a write with an idempotency key.
     pub fn post<T: DeserializeOwned>(&self, route: &str, body: &impl Serialize) -> Result<T> {
         let body = serde_json::to_vec(body).expect("requests serialise");
         let mut pauses = (0..self.retries).map(|retry| FIRST_PAUSE * (1 << retry));
@@ -128,8 +128,9 @@ impl Connection {
         }
     }
 
-    /// One try after `pause`; the outer error says that it was given up. A blocked socket cannot
-    /// be interrupted, so the try has a thread of its own, which is left to reach its timeout.
+    /// Makes one attempt after `pause`. The outer error means that `give_up` ended the wait. A
+    /// blocked socket cannot be interrupted, so the attempt runs on its own thread, which is left
+    /// to time out.
     fn exchange_unless(
         &self,
         give_up: impl Fn() -> bool,
@@ -192,7 +193,7 @@ impl Endpoint {
     }
 }
 
-/// The system's authorities, or those that SSL_CERT_FILE names.
+/// Trusts the system's certificate authorities, or those that SSL_CERT_FILE names.
 fn system_trust() -> TlsConfig {
     let roots = rustls_native_certs::load_native_certs().certs;
     let roots = roots.iter().map(|der| Certificate::from_der(der).to_owned());

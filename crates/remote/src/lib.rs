@@ -15,7 +15,11 @@ use tallybook_domain::{Code, Error, Result};
 use crate::connection::Connection;
 pub use crate::connection::{Address, GiveUp, RetryPolicy};
 
-/// Its calls block their thread.
+/// A client for a ledger on a server.
+///
+/// Every async method of its [`Service`] that reaches the server blocks the calling thread until
+/// the answer arrives, including retries and the pauses between them. So do the queries of its
+/// [`Reader`].
 pub struct Client(Connection);
 
 impl Client {
@@ -41,7 +45,7 @@ impl Client {
         self.0.post("/v1/rpc/write", &request)
     }
 
-    /// Raw has a route of its own, which knows nothing of the shell that calls it.
+    /// Reads a raw payload. Its route does not know which shell is calling.
     fn raw(&self, read: &ReadRaw, origin: &Origin) -> Result<Outcome> {
         if !origin.is_operator() {
             return Err(Error::new(Code::OperatorOnly, "only an operator may read raw"));
@@ -63,7 +67,8 @@ impl Client {
 
 #[async_trait]
 impl Service for Client {
-    /// Once the server is out of reach the rest are not tried, which keeps their order.
+    /// Once the server is unreachable, the remaining requests are not tried, which keeps them in
+    /// order.
     async fn execute_batch(&self, requests: Vec<Request>) -> Vec<Result<Outcome>> {
         let mut outage: Option<Error> = None;
         let send = |request| {

@@ -22,7 +22,7 @@ impl<T> Page<T> {
 }
 
 impl Page<TaskCard> {
-    /// `list` gives the first so many tasks.
+    /// `list` returns at most the given number of tasks.
     pub fn of_tasks(
         size: usize,
         list: impl FnOnce(usize) -> Result<Vec<TaskCard>>,
@@ -38,7 +38,8 @@ impl Page<Event> {
         list: impl FnOnce(&ActivityFilter) -> Result<Vec<Event>>,
     ) -> Result<Self> {
         let size = filter.limit;
-        // Nothing follows the latest events, and one more of those would be an earlier one.
+        // Without a cursor the latest events are returned. Nothing follows them, so no extra event
+        // is fetched.
         let limit = size + usize::from(filter.after.is_some());
         let events = list(&ActivityFilter { limit, ..filter })?;
         Ok(Self::of(events, size, |event| event.seq.to_string()))

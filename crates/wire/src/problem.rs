@@ -33,7 +33,7 @@ pub fn of(error: &Error) -> Value {
     problem
 }
 
-/// `None` if `body` is not one of ours, such as a proxy's own error page.
+/// Returns `None` if `body` is not a Tallybook problem, such as a proxy's own error page.
 pub fn parse(body: &[u8]) -> Option<Error> {
     #[derive(Deserialize)]
     struct ProblemBody {

@@ -38,7 +38,8 @@ impl Schema {
         self
     }
 
-    /// For these arguments `""` does not mean left out: it is passed on, as on the command line.
+    /// For the named arguments, `""` is passed on as a value, as on the command line, and does not
+    /// mean omitted.
     pub fn keeping_empty(mut self, names: &[&'static str]) -> Self {
         self.keeps_empty.extend(names);
         self
@@ -54,8 +55,8 @@ impl Schema {
         self.properties.remove(name).unwrap_or_default()
     }
 
-    /// It leaves `additionalProperties` open, since a host's hook may add an argument that the
-    /// transport takes out again.
+    /// The schema leaves `additionalProperties` open, since a host's hook may add an argument that
+    /// the transport removes again.
     pub fn to_json(&self) -> Object {
         let mut schema = Object::new();
         schema.insert("type".into(), json!("object"));

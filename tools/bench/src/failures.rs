@@ -18,7 +18,7 @@ impl Failures {
         result.map_err(note).ok()
     }
 
-    /// Prints them with the tables, so that nobody takes those for complete.
+    /// Prints the failures with the tables, so that nobody takes the tables for complete.
     pub fn finish(&self) -> Result<()> {
         let failures = self.0.borrow();
         if failures.is_empty() {

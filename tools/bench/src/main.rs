@@ -38,7 +38,7 @@ use crate::targets::Targets;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
-/// Rounds would multiply a ledger of up to so many entries, so each interface gets a new one.
+/// The rounds would multiply the size of a ledger this small, so each interface gets a new ledger.
 const SMALL: usize = 20_000;
 
 /// Syncs stay slow for a while after a disk has taken a gigabyte, whichever file they are for.
@@ -156,7 +156,8 @@ impl Bench {
         options.erase_events.sort_unstable();
         let program = env::current_exe()?;
         let binary = options.binary.clone().unwrap_or(program.with_file_name("tallybook"));
-        // Not the system's temporary folder, which is often in memory, where a sync is free.
+        // The system's temporary folder is avoided, because it is often in memory, where a sync is
+        // free.
         let scratch = options.scratch.clone().unwrap_or(program.with_file_name(""));
         let scratch = TempDir::new_in(path::absolute(scratch)?)?;
         let peers = Peers::new(&options, scratch.path())?;
@@ -175,7 +176,8 @@ impl Bench {
         Ok((store == StoreKind::Postgres).then_some(url).transpose()?)
     }
 
-    /// It goes only when the run ends: just after many files are deleted, new ones are slow to make.
+    /// Creates a folder that is deleted only when the run ends, because deleting many files slows
+    /// later creation.
     fn new_folder(&self) -> Result<PathBuf> {
         Ok(TempDir::new_in(&self.scratch)?.keep())
     }
@@ -228,7 +230,7 @@ impl Bench {
         self.failures.finish()
     }
 
-    /// Goes on whether or not it fails, and says on stderr how long it took.
+    /// Runs one part, notes any failure without stopping, and prints the time taken on stderr.
     fn part(&self, name: &str, work: impl FnOnce() -> Result<()>) {
         let started = Instant::now();
         self.failures.attempt(name, work);

@@ -7,7 +7,7 @@ use crate::Result;
 pub struct Operation {
     pub name: &'static str,
     pub writes: bool,
-    /// A word `{name}` stands for that argument, and so it does in `http`.
+    /// The command line. A word `{name}`, here and in `http`, stands for the argument of that name.
     pub cli: Option<&'static str>,
     pub mcp: Option<&'static str>,
     pub http: Option<&'static str>,

@@ -26,7 +26,7 @@ pub fn time_each(commands: impl IntoIterator<Item = Command>) -> Result<Samples>
 pub struct Run {
     pub time: Duration,
     pub peak_bytes: Option<u64>,
-    /// Empty unless it was piped.
+    /// The standard output, which is empty unless it was piped.
     pub stdout: String,
 }
 
@@ -60,13 +60,14 @@ pub fn settle_disk() -> Result<()> {
     if cfg!(unix) { run(&mut Command::new("sync")).map(drop) } else { Ok(()) }
 }
 
-/// Without the later arguments and the environment, which may hold a database's password.
+/// Names a command without its later arguments and environment, which may hold a database's
+/// password.
 fn name(command: &Command) -> String {
     let first = command.get_args().next().unwrap_or_default();
     format!("{} {}", command.get_program().display(), first.display())
 }
 
-/// A process that stays, and speaks JSON by the line. It is killed when dropped.
+/// A long-running child process that exchanges one JSON value per line. It is killed when dropped.
 pub struct ChildProcess {
     child: Child,
     stdout: BufReader<ChildStdout>,
@@ -99,7 +100,7 @@ impl ChildProcess {
         Ok((serde_json::from_str(&line)?, time))
     }
 
-    /// Over its life so far, where there is a `/proc`.
+    /// Returns the peak memory of the process so far, on systems that have `/proc`.
     pub fn peak_bytes(&self) -> Option<u64> {
         let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id())).ok()?;
         let kibibytes = status.split_once("VmHWM:")?.1.split_whitespace().next()?;

@@ -29,7 +29,7 @@ pub fn new_key() -> String {
     format!("timed-{}", MADE.fetch_add(1, Ordering::Relaxed))
 }
 
-/// The arguments of a create under a new key.
+/// The arguments of a create with a new idempotency key.
 pub fn new_task() -> Value {
     json!({"title": "A timed task", "body": body(), "key": new_key()})
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::Result;
 
 pub struct Samples {
-    /// Sorted, and never empty.
+    /// The times are sorted, and there is at least one.
     times: Vec<Duration>,
     /// The largest resident set of any process that took part, where the system tells.
     pub peak_bytes: Option<u64>,
@@ -29,7 +29,7 @@ impl Samples {
         self.times.len()
     }
 
-    /// By nearest rank, so the 99th of fewer than 100 samples is the slowest.
+    /// Uses the nearest rank, so the 99th percentile of fewer than 100 samples is the slowest.
     pub fn percentile(&self, percent: usize) -> Duration {
         self.times[(self.count() * percent).div_ceil(100) - 1]
     }

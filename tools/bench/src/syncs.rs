@@ -14,7 +14,7 @@ pub struct Trace {
 }
 
 impl Trace {
-    /// `None` where there is no `strace`.
+    /// Returns `None` where there is no `strace`.
     pub fn new() -> Result<Option<Self>> {
         let path = env::var_os("PATH").unwrap_or_default();
         let found = env::split_paths(&path).map(|it| it.join("strace")).find(|it| it.is_file());
@@ -29,7 +29,8 @@ impl Trace {
         command
     }
 
-    /// So far. A log, unlike a summary, tells which of a server's calls a sync belongs to.
+    /// Counts the syncs so far. A log, unlike a summary, shows which of a server's calls a sync
+    /// belongs to.
     pub fn syncs(&self) -> Result<usize> {
         Ok(fs::read_to_string(&self.log)?.matches("sync(").count())
     }

@@ -1,4 +1,4 @@
-//! What the figures of one run are held to.
+//! The targets that the figures of one run must meet.
 
 use crate::table;
 
@@ -12,7 +12,8 @@ pub enum Bound {
 pub struct Targets(Vec<String>);
 
 impl Targets {
-    /// Bounds `ours` divided by `other`. Without `other`, the target stands as not measured.
+    /// Sets a target for `ours` divided by `other`. Without `other`, the target is reported as not
+    /// measured.
     pub fn ratio(
         &mut self,
         path: &str,

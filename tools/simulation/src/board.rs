@@ -9,7 +9,7 @@ use tallybook_engine::journal::Entry;
 
 use crate::Checked;
 
-/// How far clocks may differ before the ledger takes one for wrong.
+/// How far clocks may differ before the ledger treats one as wrong.
 const SKEW_MS: i64 = 5 * 60_000;
 
 #[derive(Default)]

@@ -1,4 +1,5 @@
-//! Agents and an operator, who act on what they last heard. Much of it is out of date.
+//! Simulated agents and an operator. They act on the last answers that they got, which are often
+//! stale.
 
 use std::collections::BTreeMap;
 
@@ -28,7 +29,7 @@ impl Clients {
         Self { rng, sessions, held, tasks, last_report, events, sent }
     }
 
-    /// A request under a new key.
+    /// Returns a request with a new idempotency key.
     pub fn request(&mut self) -> Request {
         self.sent += 1;
         let agent = self.rng.usize(..AGENTS);
@@ -142,14 +143,14 @@ impl Clients {
         }
     }
 
-    /// Within a sector, across sectors or across pages.
+    /// Returns a body that fits within a sector, spans sectors or spans pages.
     fn body(&mut self) -> String {
         let bytes = [0, 0, 0, 300, 300, 1_500, 1_500, 9_000][self.rng.usize(..8)];
         marker(&format!("key-{}", self.sent)) + &"x".repeat(self.rng.usize(..=bytes))
     }
 }
 
-/// Text that only the request under `key` contains.
+/// Returns text that only the request with the idempotency key `key` contains.
 pub fn marker(key: &str) -> String {
     format!("(secret of {key})")
 }

@@ -1,4 +1,4 @@
-//! Seeded time and chance, shared by every handle.
+//! A seeded clock and source of randomness, shared by every handle.
 
 use std::sync::{Arc, Mutex};
 
@@ -27,7 +27,8 @@ impl SimulatedEnvironment {
         Self(Arc::new(Mutex::new(Shared { rng, now_ms: START_MS, offset_ms: 0 })))
     }
 
-    /// Sets a right clock a year ahead or behind, or sets a wrong one right. It says if it did that.
+    /// Moves a correct clock a year ahead or behind, or corrects a wrong clock. Returns whether it
+    /// corrected the clock.
     pub fn jump_or_return(&self) -> bool {
         let shared = &mut *locked(&self.0);
         let was_wrong = shared.offset_ms != 0;
@@ -38,7 +39,8 @@ impl SimulatedEnvironment {
 }
 
 impl Clock for SimulatedEnvironment {
-    /// Mostly ticks. Now and then it steps back, or jumps past a lease or into another day.
+    /// The clock usually ticks forward. Sometimes it steps back, or jumps past a lease or into
+    /// another day.
     fn now(&self) -> Timestamp {
         let Shared { rng, now_ms, offset_ms } = &mut *locked(&self.0);
         *now_ms += match rng.u8(..100) {

@@ -42,9 +42,9 @@ type Checked<T = ()> = Result<T, Box<dyn std::error::Error>>;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Subject {
     Memory,
-    /// On real temporary files, with handles that close and open, and no faults.
+    /// The SQLite store on real temporary files, with handles that close and reopen, and no faults.
     Sqlite,
-    /// On the simulated disk.
+    /// The file store on the simulated disk.
     Files(Option<Defect>),
 }
 
@@ -68,7 +68,8 @@ impl fmt::Display for Failure {
     }
 }
 
-/// Runs one ledger for each seed from `first_seed` on, until it is `enough` or one fails.
+/// Simulates one ledger for each seed from `first_seed` on, until `enough` returns true or a seed
+/// fails.
 pub fn simulate(
     subject: Subject,
     first_seed: u64,

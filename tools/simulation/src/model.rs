@@ -10,14 +10,14 @@ use tallybook_engine::journal::{Entry, Fact};
 use crate::Checked;
 use crate::board::Board;
 
-/// Fields of an answer that tell of the present, and so may differ in a retry's.
+/// The fields of an answer that describe the current state, and so may differ on a retry.
 const PRESENT: [&str; 6] =
     ["disposition", "action_taken", "stage", "state", "title", "earlier_attempts"];
 
 pub enum WriteStatus {
-    /// Every try was refused.
+    /// Every attempt was refused.
     Absent,
-    /// A try ended with no answer.
+    /// An attempt ended with no answer, so the write may or may not have happened.
     InDoubt,
     Acknowledged(Value),
 }
@@ -34,7 +34,7 @@ impl Model {
         matches!(self.writes[key].1, WriteStatus::Acknowledged(_))
     }
 
-    /// The key of the write that the request under `key` asks to erase.
+    /// Returns the idempotency key of the write that the request with `key` asks to erase.
     pub fn erased_by(&self, key: &str) -> Option<&str> {
         let Command::Erase(Erase { target: EraseTarget::Event(event), .. }) =
             &self.writes[key].0.command
@@ -45,7 +45,8 @@ impl Model {
         self.writes.iter().find(|(_, (_, status))| made_it(status)).map(|(key, _)| key.as_str())
     }
 
-    /// If so, its request digest may be gone, and other requests cannot be told from it.
+    /// An erased write may have lost its request digest, so a different request with its
+    /// idempotency key may not conflict.
     pub fn may_be_erased(&self, key: &str) -> bool {
         self.writes.keys().any(|erasure| self.erased_by(erasure) == Some(key))
     }
@@ -84,7 +85,8 @@ impl Model {
         Ok(())
     }
 
-    /// Holds the whole journal against the answers, and gives the tasks that it should make.
+    /// Checks the whole journal against the answers, and returns the tasks that the journal should
+    /// produce.
     pub fn audit(&mut self, journal: Vec<Entry>) -> Checked<Board> {
         ensure!(journal.starts_with(&self.seen), "lost: entries that a reader had seen");
         let is_step = |entry: &Entry| matches!(entry.fact, Fact::ClockSteppedBack { .. });
@@ -104,7 +106,7 @@ impl Model {
                 continue;
             }
             let Some(key) = entry.submission.as_ref().map(|it| &it.key) else {
-                // Only an operator's decision writes two entries: a review, and then this.
+                // Only an operator's decision writes two entries: a review, and then the decision.
                 let next = journal.get(index + 1).map(|next| &next.fact);
                 let whole =
                     matches!(next, Some(Fact::TaskAccepted { .. } | Fact::TaskRejected { .. }));

@@ -10,7 +10,8 @@ pub struct Tally {
     /// Distinct writes, by command.
     pub acknowledged: BTreeMap<&'static str, u64>,
     pub reused: u64,
-    /// Writes whose first answer was `reused`, as the try that made them gave none.
+    /// Writes whose first answer was `reused`, because the attempt that made them returned no
+    /// answer.
     pub found_written: u64,
     pub lost_replies: u64,
     pub conflicts: u64,
@@ -21,11 +22,12 @@ pub struct Tally {
     /// Crashes in the command that found the rows out of date.
     pub crashes_in_upgrades: u64,
     pub kills: u64,
-    /// Only those within a command.
+    /// Power cuts that happened during a command.
     pub power_cuts: u64,
     /// Crashes in the first command after a crash, which is the one that recovers.
     pub crashes_in_a_row: u64,
-    /// By the change that was stopped, such as `rename /derived/log`. Paths have no digits.
+    /// Crashes by the change that they stopped, such as `rename /derived/log`. Digits are removed
+    /// from paths.
     pub crashes_at: BTreeMap<String, u64>,
     pub io_errors: u64,
 }

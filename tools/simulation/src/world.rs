@@ -23,19 +23,19 @@ type Answer = tallybook_domain::Result<Outcome>;
 
 pub struct World<'a> {
     rng: Rng,
-    /// Each stands for a process; `None` until it is started again.
+    /// Each handle stands for a process, and is `None` until that process is started again.
     handles: [Option<Ledger>; HANDLES],
     backend: Backend,
     environment: SimulatedEnvironment,
     clients: Clients,
     model: Model,
-    /// Keys whose client has had no reply.
+    /// The idempotency keys whose client has had no reply.
     waiting: Vec<String>,
     /// How many changes, at most, lie between two faults.
     fault_gap_max: u32,
-    /// No command has run to its end since the last crash.
+    /// Whether no command has run to its end since the last crash.
     recovering: bool,
-    /// The next command finds rows of an older version.
+    /// Whether the next command will find rows of an older version.
     upgrading: bool,
     tally: &'a mut Tally,
 }
@@ -99,7 +99,7 @@ impl<'a> World<'a> {
         }
     }
 
-    /// With no more faults but a last power cut, every client gets its answer.
+    /// Stops the faults, apart from a last power cut, and lets every client get its answer.
     async fn finish(&mut self) -> Checked {
         self.backend.disk().map(|disk| disk.plan(None));
         self.cut_power();
@@ -163,7 +163,7 @@ impl<'a> World<'a> {
         Ok(())
     }
 
-    /// What a reader is told of a key binds the ledger as any other answer does.
+    /// Looks up an idempotency key. The result binds the ledger like any other answer.
     async fn look_up(&mut self, handle: usize, key: &str) -> Checked {
         let answer = self.ledger(handle)?.read().await.and_then(|reader| reader.submission(key));
         match delivered(answer, self.settle_fault(handle))? {
@@ -173,7 +173,7 @@ impl<'a> World<'a> {
         }
     }
 
-    /// Sends another request under a key that is taken.
+    /// Sends a different request with an idempotency key that is already used.
     async fn misuse(&mut self, handle: usize, key: String) -> Checked {
         let fields = TaskFields { title: Some("Another".into()), ..TaskFields::default() };
         let (command, origin) = (Command::CreateTask(fields), Origin::operator("simulation"));
@@ -245,7 +245,7 @@ impl<'a> World<'a> {
             8 => Fault::IoError,
             _ => Fault::FullDisk,
         };
-        // A long fault_gap_max lets a fault fall deep within a long command.
+        // A long gap between faults lets one fall deep within a long command.
         let fault_gap_max = if self.rng.u8(..10) == 0 { 64 } else { self.fault_gap_max };
         self.backend.disk().map(|disk| disk.plan(Some((fault, self.rng.u32(..fault_gap_max)))));
     }

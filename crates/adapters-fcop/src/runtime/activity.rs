@@ -13,7 +13,7 @@ const EXECUTION_EVENTS: [&str; 3] =
     ["runtime.session_started", "runtime.session_ended", "runtime.session_cancelled"];
 
 /// Keeps the first record for each session and task, so that memory grows with the project and not
-/// with its logs. A session that no attempt names can be part of no edge.
+/// with its logs. A session that no attempt names cannot affect a diagnosis.
 pub(super) struct Activity {
     sessions: HashSet<String>,
     tasks: HashSet<String>,
@@ -79,13 +79,13 @@ impl Activity {
         }
     }
 
-    /// The row's session and task, unless an earlier row had the same.
+    /// Returns the row's session and task, or `None` if an earlier row had the same pair.
     fn first(&mut self, record_type: RecordType, row: &Row) -> Option<(String, Option<String>)> {
         let session_id = row.text("session_id")?;
         let session =
             Some(session_id.to_ascii_uppercase()).filter(|it| self.sessions.contains(it))?;
         let task_id = row.task();
-        // One row stands for all that name a task which the project does not have.
+        // All rows that name a task which the project lacks are represented by one row.
         let task = task_id.as_deref().map(|id| match self.tasks.contains(&folded_short_id(id)) {
             true => id.to_ascii_uppercase(),
             false => String::new(),

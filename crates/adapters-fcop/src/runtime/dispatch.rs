@@ -33,7 +33,7 @@ impl Store<'_> {
     ) -> Vec<T> {
         let Some(list) = self.state.value(key) else { return Vec::new() };
         let (mut counted, mut line) = (0, 1);
-        // Values are slices of the text, and come in its order.
+        // Each value is a slice of the text, and the values come in the order of the text.
         let mut line_of = |value: &RawValue| {
             let start = value.get().as_ptr().addr() - self.text.as_ptr().addr();
             line += self.text[std::mem::replace(&mut counted, start)..start].matches('\n').count();

@@ -12,16 +12,16 @@ use crate::error::FileError;
 
 const LINE_MIB_MAX: u64 = 16;
 const FILE_MIB_MAX: u64 = 256;
-/// The flaws of one file that are listed. The rest are counted.
+/// How many errors are listed for one file. Further errors are only counted.
 const FLAWS_MAX: usize = 100;
 
-/// Where a file or folder may lie.
+/// The path of a file or folder of the runtime's stores, which may not exist.
 #[derive(Clone)]
 pub(crate) struct StorePath {
     real: PathBuf,
     /// The canonical folder that no link may leave.
     bound: PathBuf,
-    /// As it is shown, with forward slashes.
+    /// The path as it is shown to the user, with forward slashes.
     pub path: String,
 }
 
@@ -31,8 +31,8 @@ impl StorePath {
         Self { real: folder.into(), bound: folder.into(), path: path.into() }
     }
 
-    /// The `fcop/` and `.codeflowmu/` folders, given the canonical path of the project or of the
-    /// first of them.
+    /// Returns the `fcop/` and `.codeflowmu/` folders, given the canonical path of the project or
+    /// of its `fcop/` folder.
     pub fn roots(named: &Path) -> (Self, Self) {
         let top = Self::top(named, "");
         let (fcop, runtime) = (top.join("fcop"), top.join(".codeflowmu"));
@@ -51,7 +51,8 @@ impl StorePath {
         Self { real: self.real.join(name), bound: self.bound.clone(), path }
     }
 
-    /// What is behind a broken link or a closed folder counts as there, so that reading it fails.
+    /// A path behind a broken link or an unreadable folder counts as existing, so that reading it
+    /// reports an error.
     pub fn exists(&self) -> bool {
         let absent = [ErrorKind::NotFound, ErrorKind::NotADirectory];
         match self.real.symlink_metadata() {
@@ -74,7 +75,8 @@ impl StorePath {
         if real.starts_with(&self.bound) { Ok(real) } else { Err(FileError::LinkLeavesProject) }
     }
 
-    /// The folder's entries whose names begin and end so, in order. None if there is no folder.
+    /// Lists, in order, the entries whose names begin with `start` and end with `end`. A missing
+    /// folder has no entries.
     pub fn list(&self, start: &str, end: &str) -> Result<Vec<Self>, FileError> {
         if !self.exists() {
             return Ok(Vec::new());
@@ -92,7 +94,7 @@ impl StorePath {
         Ok(found)
     }
 
-    /// The file as UTF-8, as far as it went when it was opened.
+    /// Opens the file as UTF-8. Bytes that are appended after the opening are not read.
     fn open(&self) -> Result<impl Read + use<>, FileError> {
         let real = self.resolve()?;
         let metadata = real.metadata()?;

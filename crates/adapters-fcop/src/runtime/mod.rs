@@ -52,8 +52,8 @@ impl Stores {
         !self.kept().is_empty() || self.ledger.exists()
     }
 
-    /// The kinds of record that have a store, readable or not. A day's log is created with its
-    /// first line, so the folder of logs is the store.
+    /// Returns the kinds of record that have a store, readable or not. A daily log is created only
+    /// with its first line, so the folder of logs counts as the store.
     fn kept(&self) -> Vec<RecordKind> {
         let mut executions = self.sessions.iter().chain([&self.logs, &self.events]);
         let kinds = [
@@ -127,7 +127,7 @@ impl Stores {
     }
 }
 
-/// `None`, and a problem, if the folder cannot be read.
+/// Returns `None`, and records a problem, if the folder cannot be read.
 fn list(
     folder: &StorePath,
     start: &str,

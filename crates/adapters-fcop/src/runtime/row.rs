@@ -11,9 +11,10 @@ use tallybook_domain::time::Timestamp;
 use crate::names::Kind;
 
 const ID_BYTES_MAX: usize = 256;
-/// A larger count since 1970 is of milliseconds: as seconds it would lie after the year 5000.
+/// A larger Unix time is read as milliseconds, because as seconds it would lie after the year 5000.
 const SECONDS_MAX: i64 = 100_000_000_000;
-/// A smaller one may be a date such as 20270105 or a spreadsheet's day number.
+/// A smaller number is not read as a Unix time: it may be a date such as 20270105, or a
+/// spreadsheet's day number.
 const SECONDS_MIN: i64 = 100_000_000;
 
 /// The entries, in the order in which they were written.
@@ -49,8 +50,8 @@ impl<'a> Row<'a> {
         serde_json::from_str(value.get()).ok()
     }
 
-    /// What a key holds, in any letter case: `task_id`, `TASK_ID` and `taskId` are one key. Of a
-    /// repeated key the last counts, as in JavaScript.
+    /// Returns the value of a JSON key in any letter case: `task_id`, `TASK_ID` and `taskId` are
+    /// the same. If a key is repeated, the last value counts, as in JavaScript.
     pub fn value(&self, key: &str) -> Option<&'a RawValue> {
         fn letters(key: &str) -> impl Iterator<Item = u8> {
             key.bytes().filter(|it| !b"_- ".contains(it)).map(|it| it.to_ascii_lowercase())
@@ -101,7 +102,7 @@ impl<'a> Row<'a> {
     }
 }
 
-/// Only spellings that have one reading: a date such as 01/02/2027 has two.
+/// Accepts only unambiguous formats. A date such as 01/02/2027 has two readings, and is refused.
 fn parse_time(text: &str) -> Option<Timestamp> {
     if let Some(count) = text.parse::<f64>().ok().map(|it| it as i64)
         && count >= SECONDS_MIN

@@ -27,7 +27,7 @@ pub struct SkillCounter {
 }
 
 impl SkillCounter {
-    /// Of one task's records, or of all.
+    /// Creates a counter for the records of `task`, or for all records if `task` is `None`.
     pub fn new(task: Option<String>) -> Self {
         let totals = JournalSkills {
             session_bindings: JournalBinding::ALL.iter().map(|&it| (it, 0)).collect(),
@@ -37,7 +37,7 @@ impl SkillCounter {
         Self { task, skills: BTreeMap::new(), totals }
     }
 
-    /// Whether the record is one of those that are counted.
+    /// Counts the record if it passes the task filter, and returns whether it did.
     pub fn add(&mut self, record: Invocation) -> bool {
         if self.task.as_deref().is_some_and(|task| !is_of(&record, task)) {
             return false;

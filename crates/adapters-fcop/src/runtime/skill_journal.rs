@@ -17,7 +17,7 @@ type Signer = Hmac<Sha256>;
 
 /// Counts the records of a project's skill journal: all of them, or those of one task.
 ///
-/// The project needs no documents. A key that is not there is never created.
+/// The project needs no documents. A missing signing key is never created.
 pub fn read_skills(dir: &Path, task: Option<&str>) -> Result<JournalSkills, Error> {
     let (_, runtime) = StorePath::roots(&crate::folder(dir)?);
     let journal = runtime.join("skill-invocations.jsonl");
@@ -48,7 +48,7 @@ fn task_key(reference: &str) -> String {
     short_id(id).unwrap_or(id).into()
 }
 
-/// The key is the file's text. It looks like hex, but the runtime does not decode it.
+/// The signing key is the file's text. The text looks like hex, but the runtime does not decode it.
 fn signer(key: &StorePath) -> Result<Signer, FileError> {
     let text = key.text()?;
     let signer = Signer::new_from_slice(text.trim().as_bytes()).ok();

@@ -7,13 +7,13 @@ use tallybook_domain::diagnostic::{Ownership, Report, ReportFinder, Witness};
 use super::row::Row;
 use crate::names::Kind;
 
-/// The different tasks that are kept of what one witness says of one report.
+/// How many different tasks are kept when one source names several for the same report.
 const STATEMENTS_MAX: usize = 8;
 
 pub(super) struct Statements<'a> {
     finder: ReportFinder<'a>,
     seen: HashMap<(usize, Witness), HashSet<String>>,
-    /// Each with the position of its report.
+    /// Each statement is paired with the position of its report.
     pub found: Vec<(usize, Ownership)>,
 }
 

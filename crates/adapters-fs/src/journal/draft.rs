@@ -17,12 +17,12 @@ const UNFINISHED: &str = "unfinished-";
 
 pub struct Draft<'a> {
     folder: &'a Folder,
-    /// The `seq`s of each segment that is full, and waits under a temporary name.
+    /// The `seq` range of each full segment that waits under a temporary name.
     full: Vec<Range<u64>>,
-    /// The lines after those, which start with record `first`.
+    /// The lines that follow the full segments, starting with record `first`.
     lines: LineWriter<'a>,
     first: u64,
-    /// The last record, which is the journal's own until one is pushed.
+    /// The last record pushed, or the journal's last record if none was pushed.
     pub head: Anchor,
 }
 
@@ -64,8 +64,8 @@ impl<'a> Draft<'a> {
         self.lines.spool.in_memory().filter(|_| self.full.is_empty())
     }
 
-    /// Durably adds the commit as new segments, all or none. Gives the first `seq` of the last one,
-    /// and the offset at which the commit ends in it.
+    /// Durably and atomically adds the commit as new segments. Returns the first `seq` of the last
+    /// segment, and the offset at which the commit ends in that segment.
     pub(super) fn publish(&mut self) -> Result<(u64, u64)> {
         let folder = self.folder;
         remove_unfinished(folder)?;
@@ -98,13 +98,14 @@ impl<'a> Draft<'a> {
 impl Drop for Draft<'_> {
     fn drop(&mut self) {
         for seqs in &self.full {
-            // One that stays is replaced by the next of its name, or scrubbed.
+            // A failure is harmless: a leftover file is overwritten by a later draft, or removed by
+            // a scrub.
             let _ = self.folder.remove(&waiting_name(seqs.start));
         }
     }
 }
 
-/// Among the names in `journal/`, the first `seq` of a commit that is not whole.
+/// Returns the first `seq` of an unfinished commit, given the file names in `journal/`.
 pub fn first_unfinished(names: &[String]) -> Option<u64> {
     names.iter().filter_map(|name| name.strip_prefix(UNFINISHED)?.parse().ok()).min()
 }

@@ -1,4 +1,4 @@
-//! Removing parts from the segments that hold them. It needs the write lock.
+//! Removes erased parts from the segments that hold them. The caller holds the write lock.
 
 use std::collections::{BTreeMap, BTreeSet};
 

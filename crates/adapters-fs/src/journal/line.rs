@@ -21,7 +21,7 @@ pub enum Kind<'a> {
     Commit(Commit),
 }
 
-/// Closes the `bytes` before its line, whose last record has `hash`.
+/// A commit line. It covers the preceding `bytes`, whose last record has the hash `hash`.
 #[derive(Serialize, Deserialize)]
 pub struct Commit {
     pub hash: Hash,
@@ -49,7 +49,8 @@ impl<'a> Line<'a> {
 }
 
 impl Commit {
-    /// Whether what precedes this commit's line, at `offset`, is what was written.
+    /// Returns whether the bytes before this commit's line, which is at `offset`, match its
+    /// checksum.
     pub fn is_whole(&self, seq: u64, source: &dyn Source, offset: u64) -> Result<bool> {
         let Some(start) = offset.checked_sub(self.bytes) else { return Ok(false) };
         let mut body = Checksum::default();
@@ -68,7 +69,7 @@ fn sum(mut body: Checksum, head: Anchor) -> String {
 /// Lines on their way into a segment.
 pub struct LineWriter<'a> {
     pub spool: SpillBuffer<'a>,
-    /// Of the bytes since the last commit line.
+    /// The checksum of the bytes since the last commit line.
     body: Checksum,
 }
 

@@ -22,14 +22,14 @@ use crate::disk::Access;
 use crate::folder::{File, Folder, JOURNAL, Source};
 use crate::stream::Lines;
 
-/// What a segment is extended by, so that most syncs have no new length to record.
+/// A segment is extended by this padding, so that most syncs have no new file length to record.
 static PADDING: [u8; 64 << 10] = [b' '; _];
 /// A padded segment's length is a multiple of this, which an edit is unlikely to keep.
 const BLOCK_BYTES: u64 = 4 << 10;
-/// A commit after this many bytes starts a new segment.
+/// Once a segment has this many bytes, the next commit starts a new segment.
 const SEGMENT_BYTES: u64 = 16 << 20;
 
-/// The place after a commit.
+/// The position in the journal just after a commit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize)]
 pub struct Position {
     pub head: Anchor,
@@ -42,15 +42,15 @@ pub struct Position {
 pub struct Journal<'a> {
     folder: &'a Folder,
     pub end: Position,
-    /// The segment of `end`. It is held open because an erasure moves the lines of the next file
-    /// by its name.
+    /// The segment that contains `end`. It is held open because an erasure replaces the file with
+    /// one whose lines have other offsets.
     file: Option<File>,
     /// Whether anything but padding follows `end`.
     pub has_tail: bool,
 }
 
 impl<'a> Journal<'a> {
-    /// Finds the end: at once if it is at `hint`, otherwise by reading the last segment. Commits
+    /// Opens the journal and finds its end, at `hint` or else by reading the last segment. Commits
     /// up to `mark` were acknowledged, so they count even if their checksums fail.
     pub fn open(folder: &'a Folder, access: Access, hint: Position, mark: Anchor) -> Result<Self> {
         let mut journal = Self { folder, end: hint, file: None, has_tail: false };
@@ -91,7 +91,7 @@ impl<'a> Journal<'a> {
         Ok(Self { end: Position::default(), ..journal })
     }
 
-    /// Finishes the syncs that a writer may have died before.
+    /// Repeats the syncs that a writer may have missed because it died.
     pub fn sync(&self) -> Result<()> {
         self.file.as_ref().map_or(Ok(()), File::sync)?;
         self.folder.sync_dir(JOURNAL)
@@ -108,7 +108,7 @@ impl<'a> Journal<'a> {
         self.file.as_ref().map_or(Ok(false), is_padded)
     }
 
-    /// Moves `end` past the last commit of `file` that counts.
+    /// Moves `end` past the last valid commit of `file`.
     fn advance(&mut self, file: &File, mark: Anchor, stop_at_padding: bool) -> Result<()> {
         let end = &mut self.end;
         let (mut has_tail, mut unsound) = (false, None);
@@ -120,14 +120,16 @@ impl<'a> Journal<'a> {
             }
             let counts = match Line::parse(bytes) {
                 Some(Line { seq, kind: Kind::Commit(commit) }) => {
-                    // A segment gets its name once its first commit is synced: that one cannot tear.
-                    // CRLF fails every checksum, but comes from an editor and never from a tear.
+                    // A segment is named only after its first commit is synced, so that commit
+                    // cannot be torn. CRLF fails every checksum, but comes from an editor and never
+                    // from a torn write.
                     let sound = seq <= mark.seq
                         || end.offset == 0
                         || bytes.ends_with(b"\r\n")
                         || commit.is_whole(seq, file, offset)?;
-                    // A commit begins only once the one before is synced, so two bad ones in a row
-                    // were edited. Cutting the second would leave the first to pass for torn.
+                    // A commit begins only after the previous one is synced, so two bad commits in
+                    // a row mean an edit. If the second were cut off, the first would be mistaken
+                    // for a torn write.
                     let counts = sound || unsound.is_some_and(|before| before < seq);
                     unsound = (!sound).then_some(seq);
                     let out_of_order = end.head == mark && seq <= mark.seq;
@@ -141,7 +143,7 @@ impl<'a> Journal<'a> {
             };
             let text = bytes.trim_ascii_end();
             if counts {
-                // A lost line break is put back along with the cutting of the tail.
+                // A missing line break is restored when the tail is cut off.
                 has_tail = !bytes.ends_with(b"\n");
                 end.offset = offset + if has_tail { text.len() + 1 } else { bytes.len() } as u64;
             } else if !text.is_empty() {
@@ -162,7 +164,7 @@ fn first_of_segment(name: &str) -> Option<u64> {
     (segment_name(first) == format!("{JOURNAL}/{name}")).then_some(first)
 }
 
-/// The first `seq` of each segment that counts, in order.
+/// Returns the first `seq` of each committed segment, in order.
 fn segments(folder: &Folder) -> Result<Vec<u64>> {
     let names = folder.list(JOURNAL)?;
     let limit = first_unfinished(&names).unwrap_or(u64::MAX);

@@ -1,4 +1,4 @@
-//! Reading records by `seq`, with no index that an edit could put out of step.
+//! Reads records by `seq`. There is no index, so a manual edit cannot make one stale.
 
 use std::ops::{Range, RangeInclusive};
 
@@ -22,12 +22,13 @@ pub struct Page<'a> {
     through: u64,
     limit: usize,
     parts: &'a [Part],
-    /// No sound line has a higher `seq`.
+    /// The highest `seq` that an undamaged line can have.
     last: u64,
     records: Vec<Record>,
     bytes: usize,
     done: bool,
-    /// A split is under way, so a segment may run on into copies of the next one's records.
+    /// Whether a split is under way, so that a segment may end in copies of the next segment's
+    /// records.
     segments_overlap: bool,
 }
 
@@ -54,7 +55,8 @@ impl<'a> Page<'a> {
             return Ok(());
         }
         if self.from < end.segment {
-            // Earlier segments are opened by their names, which may by now be another ledger's.
+            // Earlier segments are opened by path, and another ledger may have taken that path by
+            // now.
             folder.require_in_place()?;
             if self.limit == 1 && self.read_where_last_seen(folder)? {
                 return Ok(());
@@ -117,10 +119,11 @@ impl<'a> Page<'a> {
                 continue;
             };
             if std::mem::take(&mut after_junk) {
-                // Junk is charged to the record among whose lines it lies.
+                // An unreadable line is reported as damage to the record that it lies in.
                 let opens_record = matches!(line.kind, Kind::Entry { .. });
                 self.unreadable(line.seq.saturating_sub(opens_record.into()).max(1))?;
-                // The next page reports the junk, unless its search would lead past it.
+                // The next page reports the unreadable line, unless the search for that page would
+                // skip the line.
                 if let Some(next) = self.records.last().map(|record| record.seq + 1)
                     && self.done
                     && extent.search(next)? >= offset
@@ -174,7 +177,8 @@ impl<'a> Page<'a> {
         if seq < self.from {
             return Ok(());
         }
-        // Here the numbers step back. The search for the next page could pass over that unseen.
+        // The `seq` numbers go backwards here, and the search for the next page could skip over
+        // that.
         if self.records.last().is_some_and(|record| record.seq > seq) {
             return Err(damaged(seq, "unreadable"));
         }

@@ -7,18 +7,19 @@ use crate::Result;
 use crate::folder::Source;
 use crate::stream::Lines;
 
-/// The search gives way to plain reading within this distance.
+/// Within this distance of the record, the search stops and reading goes on line by line.
 const NEAR_BYTES: u64 = 4 << 10;
 const NEAR_RECORDS: u64 = 16;
-/// Records of very unequal size mislead a guess, so after this many the search halves instead.
+/// Records of very unequal size mislead interpolation, so after this many guesses the search
+/// bisects.
 const GUESSES_MAX: usize = 8;
 
 pub struct Extent<'a> {
     pub source: &'a dyn Source,
     pub size: u64,
-    /// What it should hold. This only guides the guesses.
+    /// The records that the source should hold. This range only guides the guesses.
     pub seqs: Range<u64>,
-    /// No sound line has a higher `seq`.
+    /// The highest `seq` that an undamaged line can have.
     pub last: u64,
 }
 
@@ -27,7 +28,7 @@ impl Extent<'_> {
         Line::parse(bytes).filter(|line| line.seq <= self.last)
     }
 
-    /// The start of a line shortly before the first of record `from`.
+    /// Returns the offset of a line shortly before the first line of record `from`.
     pub fn search(&self, from: u64) -> Result<u64> {
         let (mut bytes, mut first) = (0..self.size, self.seqs.start);
         let mut last_two = [(0, first), (self.size, self.seqs.end)];
@@ -49,7 +50,7 @@ impl Extent<'_> {
             }
             match found {
                 Some(found) => last_two = [last_two[1], found],
-                // Padding, or a long line.
+                // The probe hit padding, or a long line.
                 None => margin = margin.saturating_mul(4),
             }
         }
@@ -73,7 +74,7 @@ impl Extent<'_> {
     }
 }
 
-/// Where record `seq` would lie if all were as large as those between two known offsets and `seq`s.
+/// Estimates the offset of record `seq` from two known pairs of offset and `seq`.
 fn extrapolate(known: [(u64, u64); 2], seq: u64) -> Option<u64> {
     let [(a, a_seq), (b, b_seq)] = known.map(|(offset, seq)| (offset as f64, seq as f64));
     let place = b + (seq as f64 - b_seq) * (b - a) / (b_seq - a_seq);
@@ -119,7 +120,7 @@ mod tests {
         source.1.get() as f64 / RECORDS as f64
     }
 
-    /// Halving would take ten reads.
+    /// Plain bisection would take ten reads.
     #[test]
     fn a_search_ends_shortly_before_its_record_in_few_reads() {
         let mut rng = fastrand::Rng::with_seed(1);

@@ -22,14 +22,14 @@ pub fn is_splitting(folder: &Folder) -> Result<bool> {
 }
 
 impl Journal<'_> {
-    /// Splits each segment of over twice the usual size, and so finishes a split that was cut short.
+    /// Splits each segment of over twice the usual size. This also finishes an interrupted split.
     pub fn split_large_segments(&mut self) -> Result<()> {
         let folder = self.folder;
         let resumes = is_splitting(folder)?;
         let bytes_max = 2 * folder.threshold(SEGMENT_BYTES) + PADDING.len() as u64;
         let segments = segments(folder)?;
         for (index, &first) in segments.iter().enumerate() {
-            // What remains of a lost end must stay as it is.
+            // If the journal has lost its end, the damaged tail must stay as it is.
             if self.has_tail && first >= self.end.segment {
                 break;
             }
@@ -53,8 +53,8 @@ impl Journal<'_> {
     }
 }
 
-/// Copies a segment into synced temporary files, and gives the first `seq` of each. If it `resumes`,
-/// the records from `next` on are in place already.
+/// Copies a segment into synced temporary files, and returns the first `seq` of each. If `resumes`
+/// is set, the records from `next` on are in place already.
 fn write_pieces(
     folder: &Folder,
     segment: &File,

@@ -8,11 +8,12 @@ use crate::disk::Access;
 use crate::folder::File;
 use crate::stream::{Lines, SpillBuffer};
 
-/// How the names of torn tails under `aside/` begin.
+/// The prefix of the files under `aside/` that hold torn tails.
 pub const TORN_STEM: &str = "torn-after-";
 
 impl Journal<'_> {
-    /// Makes `draft` durable. With `own_segment`, it cannot tear.
+    /// Makes `draft` durable. With `own_segment`, the draft goes into a new segment, so it cannot
+    /// be torn.
     pub fn append(&mut self, draft: &mut Draft, own_segment: bool) -> Result<()> {
         draft.close()?;
         let (head, Position { segment, offset, .. }) = (draft.head, self.end);
@@ -56,7 +57,8 @@ impl Journal<'_> {
         let mut copy = SpillBuffer::new(self.folder, "journal/torn.tmp");
         let mut lines = Lines::new(file, offset..u64::MAX);
         while let Some((_, line)) = lines.next()? {
-            // Sectors that never reached the disk read as NUL, which would put grep off.
+            // Sectors that never reached the disk read as NUL, which would make grep treat the file
+            // as binary.
             let line: Vec<u8> =
                 line.iter().map(|&byte| if byte == 0 { b' ' } else { byte }).collect();
             if !line.trim_ascii().is_empty() {
@@ -80,7 +82,7 @@ impl Journal<'_> {
 
 fn write_durably(file: &File, bytes: &[u8], offset: u64) -> Result<()> {
     let (end, size) = (offset + bytes.len() as u64, file.size()?);
-    // The padding comes first, so that a copy taken at any moment ends in it.
+    // The padding is written first, so that a copy taken at any moment ends in padding.
     if end >= size || !size.is_multiple_of(BLOCK_BYTES) {
         file.write(padding_after(end.max(size)), end.max(size))?;
     }

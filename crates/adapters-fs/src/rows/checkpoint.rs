@@ -7,7 +7,7 @@ use super::node::Pointer;
 /// One version of the tree.
 #[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize)]
 pub struct Checkpoint {
-    /// Numbers the file; 0 before there is one.
+    /// The number in the tree file's name, or 0 before there is a file.
     pub file: u64,
     pub pages: u64,
     pub root: Option<Pointer>,

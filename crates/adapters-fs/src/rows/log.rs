@@ -18,13 +18,13 @@ pub const LOG: &str = "derived/log";
 /// How far the store had come when a record was written.
 #[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize)]
 pub struct Status {
-    /// The end of the journal, all of it synced and reflected in the rows.
+    /// The end of the journal. Everything before it is synced and reflected in the rows.
     pub journal: Position,
     /// An earlier head that the journal no longer reaches.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lost: Option<Anchor>,
     pub views: ViewProgress,
-    /// The identity of the folder in which this was written. Layout 1 has none.
+    /// The identity of the folder in which this status was written. Layout 1 stores none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub home: Option<String>,
 }
@@ -38,7 +38,7 @@ impl Status {
         self.home.is_some() && self.home.as_deref() != folder.identity()
     }
 
-    /// A copy may have missed the latest views, as a power cut may.
+    /// A copy of the ledger may lack the latest views, just as a ledger may after a power cut.
     pub fn trusted_views(&self, folder: &Folder) -> u64 {
         if self.is_copied(folder) { self.views.synced() } else { self.views.trusted(folder) }
     }
@@ -51,7 +51,8 @@ pub struct Log {
     pub changes: Changes,
     pub status: Status,
     pub size: u64,
-    /// Of the last record. Each covers the one before, so this identifies the whole prefix.
+    /// The checksum of the last record. Each checksum covers the previous one, so this one
+    /// identifies the whole prefix.
     pub sum: String,
 }
 
@@ -97,7 +98,7 @@ impl Log {
         }
     }
 
-    /// Applies a record if its checksum holds, and gives its status.
+    /// Applies a record if its checksum is right, and returns the record's status.
     fn take_record<'r>(&mut self, record: &'r [u8]) -> Option<&'r str> {
         let (body, sum) = record.split_at(record.len().checked_sub(checksum::DIGITS)?);
         let expected = checksum::of(&[self.sum.as_bytes(), body]);

@@ -1,4 +1,5 @@
-//! Rows in three layers: the tree, the log's changes over it, and a transaction's over those.
+//! Rows in three layers: the tree, the log's changes on top, and a transaction's changes on top of
+//! both.
 
 mod checkpoint;
 mod log;
@@ -30,13 +31,13 @@ use crate::{Result, refused};
 
 /// Every process reads the whole log when it starts, so a checkpoint keeps it under this size.
 const LOG_BYTES: u64 = 128 << 10;
-/// The same for a handle that has made `BUSY_COMMITS`, and gains more from rarer checkpoints.
+/// The larger limit for a handle that has made `BUSY_COMMITS`, and so gains from rarer checkpoints.
 const BUSY_LOG_BYTES: u64 = 512 << 10;
 const BUSY_COMMITS: u64 = 32;
 /// Staged changes move into the tree once they take about this much memory.
 const STAGED_BYTES: u64 = 16 << 20;
 const CHANGE_OVERHEAD_BYTES: usize = 128;
-/// The log of layout 1. For as long as it exists, it is the one that counts.
+/// The log of layout 1. While this file exists, it takes precedence over `derived/log`.
 const OLDER_LOG: &str = "state/log";
 
 /// What a handle remembers between snapshots. All of it is checked against the files before use.
@@ -68,14 +69,15 @@ impl<'a> Rows<'a> {
         layout: Layout,
         access: Access,
     ) -> Result<Self> {
-        // The folder of layout 1 may turn into a file at any moment.
+        // A writer's upgrade may replace the folder of layout 1 with a file at any moment.
         let open_older = |name: &str| match folder.open(name, access) {
             Err(_) if !folder.is_dir(STATE) => Ok(None),
             opened => opened,
         };
         let mut previous = None;
         loop {
-            // This is opened before the log, so it is the one that the next scrub will fill.
+            // `derived/retired` is opened before the log, so that the next scrub fills the file
+            // that this reader holds.
             let retired = if access == Access::Read { folder.open(RETIRED, access)? } else { None };
             let older_log = if layout == Layout::Older { open_older(OLDER_LOG)? } else { None };
             let in_older_layout = older_log.is_some();
@@ -89,7 +91,8 @@ impl<'a> Rows<'a> {
             let mut tree = Tree::new(folder, &memory.nodes, log.checkpoint.clone(), tree_file);
             tree.retired = retired;
             tree.log_dir = if in_older_layout { STATE } else { DERIVED };
-            // A writer may have replaced both files between the opening of one and the other.
+            // A writer may have replaced both files between the opening of the log and the opening
+            // of the tree.
             if tree.is_lost() && previous.replace(log.sum.clone()).as_ref() != Some(&log.sum) {
                 continue;
             }
@@ -107,7 +110,7 @@ impl<'a> Rows<'a> {
         }
     }
 
-    /// As of the last commit that the log holds.
+    /// Returns the status as of the last commit in the log.
     pub fn status(&self) -> &Status {
         &self.log.status
     }
@@ -139,7 +142,7 @@ impl<'a> Rows<'a> {
         Ok(true)
     }
 
-    /// Goes on as if the files held no rows, and nothing else but `mark`.
+    /// Ignores the stored rows from now on, and keeps only `mark`.
     pub fn discard(&mut self, mark: Option<Anchor>) {
         self.clear();
         let status = Status { lost: mark, ..Status::default() };
@@ -239,7 +242,7 @@ impl<'a> Rows<'a> {
         self.tree.apply(&changes)
     }
 
-    /// Lowest first.
+    /// Returns the layers of changes, oldest first.
     fn layers(&self) -> impl DoubleEndedIterator<Item = &Changes> {
         self.log_applies.then_some(&self.log.changes).into_iter().chain([&self.staged])
     }

@@ -16,8 +16,8 @@ pub const LEAF: &str = "leaf\n";
 pub const BRANCH: &str = "branch\n";
 const GENERATION_BYTES: u64 = 2 << 20;
 
-/// Text that starts on a page of the tree's file. Holding its checksum, a pointer can never be
-/// answered with stale or foreign bytes.
+/// Points to text that starts on a page of the tree's file. The pointer holds the text's checksum,
+/// so stale or unrelated bytes are detected.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Pointer {
     pub page: u64,
@@ -54,8 +54,8 @@ impl fmt::Display for Pointer {
     }
 }
 
-/// Sorted lines of a key, a tab and a value. In a branch, they are a child's lowest key and its
-/// pointer.
+/// Sorted lines of a row key, a tab and a value. In a branch, each line holds a child's lowest row
+/// key and the pointer to that child.
 pub struct Node {
     text: String,
     pub is_leaf: bool,
@@ -97,8 +97,8 @@ impl Node {
     }
 }
 
-/// Remembers the nodes that were read lately, in two generations: one that is not asked for again
-/// goes with the older.
+/// Caches recently read nodes in two generations. A node that is not read again is dropped with the
+/// older generation.
 #[derive(Default)]
 pub struct NodeCache(Mutex<Generations>);
 

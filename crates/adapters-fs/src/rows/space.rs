@@ -4,16 +4,18 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::node::Pointer;
 
-/// Runs of pages: first page to count.
+/// Runs of consecutive pages, as a map from the first page to the number of pages.
 pub type Runs = BTreeMap<u64, u64>;
 
 pub struct Space {
     /// The length of the file, in pages.
     pub pages: u64,
     usable: Runs,
-    /// Free once this checkpoint is published, but a reader or a crash may still need them.
+    /// These pages become free once this checkpoint is published. Until then, a reader or a crash
+    /// recovery may need them.
     held: Runs,
-    /// Where the nodes written since the last checkpoint start. Nobody else has seen them.
+    /// The first page of each node written since the last checkpoint. No reader has seen these
+    /// nodes.
     unpublished: HashSet<u64>,
 }
 
@@ -46,7 +48,8 @@ impl Space {
         join(if unseen { &mut self.usable } else { &mut self.held }, pointer.page, pointer.pages());
     }
 
-    /// At least as many runs as [`Self::free`] will give, whatever is taken meanwhile.
+    /// Returns an upper bound on the runs that [`Self::free`] will return, whatever is allocated
+    /// meanwhile.
     pub fn runs_max(&self) -> usize {
         self.usable.len() + self.held.len()
     }

@@ -14,7 +14,7 @@ use crate::disk::Access;
 use crate::folder::{DERIVED, File, Folder};
 use crate::{Result, checksum, json, locks};
 
-/// The most that one run takes in the list of free pages.
+/// The most bytes that one run takes in the list of free pages.
 const RUN_BYTES_MAX: u64 = 32;
 
 pub struct Tree<'a> {
@@ -26,9 +26,9 @@ pub struct Tree<'a> {
     pub log_dir: &'static str,
     /// Where a reader finds the pages that a scrub has wiped.
     pub retired: Option<File>,
-    /// A new file gets a higher number than this, the one that the log names.
+    /// The number of the tree file that the log names. A new file gets a higher number.
     logged_file: u64,
-    /// Present while there are unpublished nodes.
+    /// The page allocator, which exists only while there are unpublished nodes.
     space: Option<Space>,
     /// Whether no checkpoint names the file yet.
     is_new: bool,
@@ -64,7 +64,8 @@ impl<'a> Tree<'a> {
         Self { at, file: None, retired: None, space: None, is_new: false, ..*self }
     }
 
-    /// Goes on in the copy that was made of the logged file, unless this tree has left that file.
+    /// Switches to `copy`, a copy of the file that the log names, unless this tree already uses
+    /// another file.
     pub fn switch_to(&mut self, copy: Option<File>) {
         self.log_dir = DERIVED;
         if self.at.file == self.logged_file {
@@ -139,7 +140,7 @@ impl<'a> Tree<'a> {
         std::iter::from_fn(move || step().transpose())
     }
 
-    /// Writes a new version, which nobody else sees. After an error the tree is of no more use.
+    /// Writes a new, unpublished version. After an error the tree must not be used again.
     pub fn apply(&mut self, changes: &Changes) -> Result<()> {
         let mut space = self.take_space()?;
         let changes: Vec<Change> =
@@ -165,7 +166,8 @@ impl<'a> Tree<'a> {
             space.release(&list);
         }
         if space.runs_max() > 0 {
-            // The list's own pages come out of the list, so room is taken before it is drawn up.
+            // The free list is itself stored in free pages, so those are allocated before the list
+            // is built.
             let pages = ((space.runs_max() as u64 + 1) * RUN_BYTES_MAX).div_ceil(PAGE_BYTES);
             let page = space.take(pages);
             let mut list = json(&space.free()).into_bytes();
@@ -195,13 +197,13 @@ impl<'a> Tree<'a> {
             return Ok(Space::new(0, Runs::new(), true));
         }
         let free = self.free_runs()?;
-        // Free pages belong to older versions. A reader may hold one, and a power cut may bring
-        // one back for as long as the log's name is not synced.
+        // Free pages belong to older versions of the tree. A reader may still use such a version,
+        // and a power cut may bring one back until the log's folder is synced.
         self.folder.sync_dir(self.log_dir)?;
         Ok(Space::new(self.at.pages, free, locks::no_readers(self.folder)?))
     }
 
-    /// The lines, for its parent, of the nodes that replace the one at `pointer`.
+    /// Returns the lines that the parent needs for the nodes that replace the node at `pointer`.
     fn update(
         &self,
         space: &mut Space,
@@ -282,7 +284,7 @@ impl<'a> Tree<'a> {
         if let Ok(node) = self.cache.load(retired, pointer, passing) {
             return Ok(node);
         }
-        // Only the first scrub after a snapshot was opened can leave it the pages that it wipes.
+        // Only the first scrub after a snapshot was opened saves the wiped pages for that snapshot.
         let log = LogCache::default().read(self.folder.open(LOG, Access::Read)?.as_ref())?;
         if log.checkpoint == self.at {
             return loaded;
@@ -299,7 +301,7 @@ impl<'a> Tree<'a> {
 impl Drop for Tree<'_> {
     fn drop(&mut self) {
         if self.is_new {
-            // One that stays goes when another is published.
+            // A failure is harmless: a leftover file is removed when the next tree is published.
             let _ = self.folder.remove(&format!("{DERIVED}/{}", self.at.file_name()));
         }
     }

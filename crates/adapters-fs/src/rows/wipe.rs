@@ -39,8 +39,9 @@ impl Wipe {
         Ok(Self { retired, left: None })
     }
 
-    /// Wipes some of the pages that were free at the first step, and tells whether that was all.
-    /// Other writers may commit between steps. A page that they take is overwritten whole.
+    /// Wipes some of the pages that were free at the first step, and returns whether the wipe is
+    /// complete. Other writers may commit between steps. A page that they allocate is overwritten
+    /// whole.
     pub fn step(&mut self, rows: &Rows) -> Result<bool> {
         let (file, pages, free) = rows.tree.free_space()?;
         // A power cut must not bring back a log whose version of the tree needs these pages.

@@ -26,7 +26,7 @@ async fn a_journal_that_was_copied_before_the_log_has_not_lost_its_end() {
         assert_eq!(copy.walk(9).await, (vec![1, 2, 3, 4], vec![]));
         assert_eq!(copy.notices()[0], "copy_ends_earlier");
 
-        // The same journal, put back into the original, is a loss.
+        // Putting the same earlier journal back into the original ledger counts as lost data.
         original.edit(SEGMENT, |_| early);
         let is_damaged = !original.walk(99).await.1.is_empty();
         assert!(is_damaged || original.reach().await == (3, 43, 43));

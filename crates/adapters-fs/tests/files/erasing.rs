@@ -10,7 +10,8 @@ use crate::support::*;
 
 const TREE: &str = "derived/tree-1";
 
-/// Its rows fill hundreds of pages, and `task` has held a secret through several checkpoints.
+/// Returns a ledger whose rows fill hundreds of pages, and whose row `task` has held a secret
+/// through several checkpoints.
 async fn with_secret() -> Ledger {
     let ledger = Ledger::with(3).await;
     for (round, rows) in [4000, 300, 300, 300].into_iter().enumerate() {

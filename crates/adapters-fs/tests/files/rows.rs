@@ -14,7 +14,7 @@ fn random_key(rng: &mut fastrand::Rng) -> String {
     format!("{number:04}{}", "é".repeat(if number.is_multiple_of(9) { 1000 } else { 0 }))
 }
 
-/// Enough to cause a checkpoint about every other time.
+/// Returns enough changes to cause a checkpoint about every second commit.
 fn random_changes(rng: &mut fastrand::Rng, model: &mut Model) -> Batch {
     let mut changes = Changes::new();
     if rng.u8(..6) == 0 {

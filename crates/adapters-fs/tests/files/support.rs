@@ -26,7 +26,7 @@ impl Deref for Ledger {
 }
 
 impl Ledger {
-    /// With `count` commits of one record and one row each.
+    /// Returns a ledger with `count` commits of one record and one row each.
     pub async fn with(count: u64) -> Self {
         let dir = TempDir::new().unwrap();
         let store = FsStore::create(dir.path()).unwrap();
@@ -62,7 +62,7 @@ impl Ledger {
         fs::write(self.path(name), after).unwrap();
     }
 
-    /// Leaves the log as a writer would that died before the last `count` records.
+    /// Removes the log's last `count` records, as if a writer had died before writing them.
     pub fn unlog(&self, count: usize) {
         self.edit(LOG, |log| {
             let status = log.rmatch_indices("\n=").nth(count).unwrap().0 + 1;

@@ -46,7 +46,8 @@ pub(crate) fn run(
     }
     let events = watch.sender();
     thread::spawn(move || {
-        // Left unreaped, the child keeps its id, so a late signal cannot reach a stranger.
+        // The child is not reaped yet, so it keeps its id and a late signal cannot reach another
+        // process.
         let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
         let _ = retry_on_intr(|| waitid(WaitId::Pid(pid), options));
         let _ = events.send(Event::Ended(Instant::now()));

@@ -16,9 +16,9 @@ const BUFFER_BYTES: usize = 64 * 1024;
 pub(super) struct Relay {
     from: PipeReader,
     to: OwnedFd,
-    /// Whether a process is at the other end of `to`, and so may leave.
+    /// Whether another process reads `to`, and so may close it.
     to_process: bool,
-    /// Closes when the command has ended.
+    /// This pipe closes when the command has ended.
     ended: PipeReader,
 }
 

@@ -1,4 +1,5 @@
-//! Tells a terminal's signal, which the command has had already, from one that must be passed on.
+//! Distinguishes a terminal's signal, which the command also received, from a signal that must be
+//! forwarded.
 
 use std::ffi::c_int;
 

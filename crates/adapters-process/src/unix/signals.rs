@@ -1,4 +1,4 @@
-//! Passes signals on to the command, and its fatal one back.
+//! Forwards signals to the command, and ends this process by the signal that killed the command.
 
 use std::ffi::c_int;
 use std::sync::mpsc::Sender;
@@ -15,7 +15,7 @@ use crate::watch::Event;
 
 const STOPPING: [c_int; 4] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
 
-/// Call it before the command starts, so that no signal finds it unattended.
+/// Call this before the command starts, so that no signal is missed.
 pub(super) fn catch() -> io::Result<SignalsInfo<WithOrigin>> {
     // An ignored signal (`nohup`) is inherited by the command only while it has no handler here.
     let wanted = STOPPING.into_iter().chain([SIGUSR1, SIGUSR2]).filter(|&s| !is_ignored(s));

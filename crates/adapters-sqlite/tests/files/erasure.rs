@@ -106,7 +106,7 @@ async fn churn_and_erase(ledger: &Ledger, churn: &mut Churn, seed: u64) {
         let erase = erasing.erase.clone();
         commit(&store, |_| erasing).await;
         drop(store);
-        // The erasure is finished by another handle, as it is after an interruption.
+        // Another handle finishes the erasure, as happens after an interruption.
         let store = ledger.open();
         commit(&store, |_| Batch { erase, ..Batch::default() }).await;
         store.scrub().await.unwrap();

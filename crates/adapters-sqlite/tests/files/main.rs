@@ -25,7 +25,8 @@ impl Ledger {
         Self(dir)
     }
 
-    /// An empty ledger as version 1 made it. Write to it with [`Self::shell`] to keep it so.
+    /// Returns an empty ledger of version 1. Write to it with [`Self::shell`] to avoid upgrading
+    /// it.
     fn of_version_1() -> Self {
         let ledger = Self(TempDir::new().unwrap());
         let tables = "PRAGMA journal_mode = WAL;
@@ -54,7 +55,7 @@ impl Ledger {
         fs::read(self.file(name)).unwrap()
     }
 
-    /// As someone with SQLite's shell would. Closing it moves the log into the database.
+    /// Opens a plain connection, like SQLite's shell. Closing it moves the log into the database.
     fn shell(&self) -> Connection {
         Connection::open(self.file("ledger.db")).unwrap()
     }

@@ -21,7 +21,7 @@ pub async fn erase(context: &Context, args: Erase, out: &mut Output) -> Result<(
         let answer = json!({"dry_run": true, "would_erase": plan});
         return out.show(&answer, |_, _| format!("Would erase {}.\n", described(&plan)));
     }
-    // If there is no plan, the ledger's own refusal says why.
+    // If the erasure cannot be planned, the ledger's own refusal explains why.
     if context.origin().is_operator()
         && let Ok(plan) = plan.await
     {

@@ -30,7 +30,8 @@ pub fn exit_zero_if_hook(program: impl FnOnce() -> ExitCode) -> ExitCode {
     ExitCode::SUCCESS
 }
 
-/// Judged without the parser, which may be about to fail.
+/// Returns whether the command is `hook`. This does not use clap, since parsing may be about to
+/// fail.
 pub fn is_invoked() -> bool {
     let mut arguments = env::args_os().skip(1);
     while let Some(argument) = arguments.next() {
@@ -43,7 +44,7 @@ pub fn is_invoked() -> bool {
     false
 }
 
-/// Failures go to stderr, whatever `--json` says, since a host reads stdout as orders.
+/// Failures go to stderr, even with `--json`, because a host reads stdout as instructions.
 pub async fn hook(context: &Context, args: Hook, out: &mut Output) -> Result<()> {
     let done = match args.host {
         Some(host) if !args.drain => deliver(context, host, out).await,
@@ -89,7 +90,7 @@ async fn deliver(context: &Context, host: Host, out: &mut Output) -> Result<()> 
     reply.map_or(Ok(()), |reply| out.text(&(reply + "\n")))
 }
 
-/// Puts the event in the store or else in the spool, and gives the ledger if it could be opened.
+/// Writes the event to the store, or else to the spool. Returns the ledger if it could be opened.
 async fn record(
     location: &LedgerLocation,
     event: &Observation,

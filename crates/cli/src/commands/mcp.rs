@@ -15,7 +15,7 @@ use crate::context::Context;
 use crate::output::Output;
 
 pub async fn mcp(context: &Context, Mcp { agent, role }: Mcp, out: &mut Output) -> Result<()> {
-    // Standard output is the protocol's alone, so even an error must not go there.
+    // Standard output carries only the protocol, so even an error must not go there.
     out.json = false;
     let id = tallybook_app::random_id();
     let own = HostSession { host: join::KEYLESS_MCP.into(), id: id.to_string(), parent: None };

@@ -1,4 +1,4 @@
-//! One function a command: from arguments to the service, and its answer to the output.
+//! Each command has one function, which takes its arguments to the service and prints the answer.
 
 mod admin;
 mod demo;
@@ -29,7 +29,7 @@ use crate::render;
 pub enum Exit {
     Fine,
     Findings,
-    /// As the wrapped command did.
+    /// Exit as the wrapped command did.
     Like(Box<Finished>),
 }
 

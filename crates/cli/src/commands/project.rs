@@ -1,4 +1,4 @@
-//! Shared by the commands that read an FCoP or CodeFlowMu project.
+//! Translates the errors of reading an FCoP or CodeFlowMu project.
 
 use tallybook_adapters_fcop as fcop;
 use tallybook_domain::{Code, Error};

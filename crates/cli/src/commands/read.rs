@@ -1,4 +1,4 @@
-//! Commands that only look.
+//! Commands that only read the ledger.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -110,7 +110,7 @@ pub(super) async fn print_pages<'a, P>(
 struct Listing {
     name: &'static str,
     table: Table,
-    /// It has no end, so its JSON is one object a line.
+    /// Whether the list never ends. Its JSON is then one object per line.
     endless: bool,
     started: bool,
 }
@@ -128,7 +128,7 @@ impl Listing {
         out.text(&self.table.page(page))
     }
 
-    /// Puts the JSON that `write` gives in its place.
+    /// Adds the JSON that `write` produces as the next item of the list.
     fn item(
         &mut self,
         out: &mut Output,

@@ -26,7 +26,8 @@ use crate::{delivery, runtime};
 /// A lease survives two renewals in a row that come late or fail.
 const RENEWALS_PER_LEASE: u32 = 4;
 const NO_RENEWAL: Duration = Duration::from_secs(365 * 86_400);
-/// What the store has not taken by then goes to the spool, well before a KILL follows a TERM.
+/// If the store has not taken the run's end after this long, the end goes to the spool. That is
+/// well before a SIGKILL usually follows a SIGTERM.
 const END_WAIT: Duration = Duration::from_millis(300);
 
 pub async fn run(context: &Context, args: Run) -> Result<Exit> {
@@ -73,7 +74,8 @@ pub async fn run(context: &Context, args: Run) -> Result<Exit> {
     if let Some(why) = &finished.output_error {
         output::note(&format!("could not pass the command's output on: {why}"));
     }
-    // The command has run, so its status stands: a failure here must not invite a second run.
+    // The command has run, so its exit status is kept: a failure to record must not cause a second
+    // run.
     let end = Observed::RunEnd(end_of(run, argv, &finished));
     match record_end(context, end, is_check.then_some(run)).await {
         Ok(true) => lock.iter().for_each(LockedKey::retire),
@@ -121,8 +123,8 @@ fn heartbeat(location: &LedgerLocation, beat: Request) -> impl FnMut() {
     }
 }
 
-/// Records the end of a run and then, if the run was a `check`, the files after it. It returns
-/// false if they still wait in the spool.
+/// Records the end of a run and then, if the run was a `check`, the state of the files after it.
+/// Returns false if these records still wait in the spool.
 async fn record_end(context: &Context, end: Observed, check: Option<Id>) -> Result<bool> {
     let location = context.current_location()?;
     let mut is_recorded = record(context, &location, end).await?;
@@ -149,7 +151,8 @@ async fn record(context: &Context, location: &LedgerLocation, observed: Observed
             _ => delivery::try_record(location, &*location.open_briefly(END_WAIT)?, &event).await,
         }
     };
-    // Whatever went wrong, the spool keeps the event. It tells of one that is hopeless.
+    // After any failure the event goes to the spool, which reports an event that can never be
+    // recorded.
     if let Ok(Ok(true)) = tokio::time::timeout(END_WAIT, at_once).await {
         return Ok(true);
     }

@@ -40,7 +40,8 @@ pub async fn serve(context: &Context, args: Serve, out: &mut Output) -> Result<(
     served.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
-/// It is read once, so that a wrong folder or a damaged store is told at the start.
+/// The source is read once here, so that a wrong folder or a damaged store is reported at the
+/// start.
 async fn source(context: &Context, project: Option<PathBuf>) -> Result<Source> {
     if let Some(folder) = project {
         let read = move || fcop::read_project_with_sessions(&folder, None).map_err(project_error);

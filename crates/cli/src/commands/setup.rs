@@ -87,7 +87,8 @@ fn require_own_ledger(context: &Context, own: &Path) -> Result<()> {
     ))
 }
 
-/// The bare name if `PATH` has it, which suits every machine; otherwise this very file.
+/// Returns the bare program name if it is on `PATH`, which suits every machine, or else this
+/// executable's path.
 fn program() -> Result<PathBuf> {
     let file = format!("{PROGRAM}{}", env::consts::EXE_SUFFIX);
     let path = env::var_os("PATH").unwrap_or_default();

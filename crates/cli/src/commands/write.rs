@@ -1,4 +1,4 @@
-//! From arguments to the domain's commands.
+//! Builds the domain's commands from command-line arguments.
 
 use std::time::Duration;
 

@@ -1,4 +1,5 @@
-//! A folder whose ledger is in PostgreSQL. The database has the last word on its id and settings.
+//! A folder whose ledger is in PostgreSQL. The id and settings in the database override the
+//! folder's.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -21,7 +22,7 @@ fn bad_address(error: BadAddress) -> Error {
 }
 
 impl Folder {
-    /// `None` on a local store.
+    /// Returns the PostgreSQL address, or `None` for a local store.
     pub fn address(&self) -> Result<Option<Address>> {
         self.settings.url.as_deref().map(parse).transpose()
     }

@@ -47,7 +47,7 @@ impl StoreKind {
 pub struct Settings {
     pub(super) format: u32,
     pub store: StoreKind,
-    /// Of a ledger in PostgreSQL. It may hold a password.
+    /// The URL of a ledger in PostgreSQL. It may hold a password.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) url: Option<String>,
     #[serde(flatten)]
@@ -68,7 +68,7 @@ fn write_settings(path: &Path, settings: &Settings) -> io::Result<bool> {
     if fs::read_dir(path)?.next().is_none() {
         #[cfg(unix)]
         fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
-        // Keeps it out of a repository that is made around it later.
+        // A `.gitignore` keeps the folder out of any repository that is created around it later.
         let mut ignore = tempfile::NamedTempFile::new_in(path)?;
         ignore.write_all(b"*\n")?;
         ignore.persist(path.join(".gitignore"))?;
@@ -93,7 +93,8 @@ impl Settings {
             _ => Error::new(Code::StoreUnavailable, error.message).next(error.next_step),
         };
         let settings = input::read_json::<Settings>(&name, &file, SETTINGS_BYTES_MAX);
-        // A newer format may well have another shape, and should be named as the cause.
+        // A newer format may not parse as these settings. The error should then name the format as
+        // the cause.
         let format = settings.as_ref().map(|it| it.format).or_else(|_| {
             input::read_json(&name, &file, SETTINGS_BYTES_MAX).map(|it: Versioned| it.format)
         });
@@ -101,7 +102,7 @@ impl Settings {
         settings.map_err(unusable)
     }
 
-    /// Writes them unless `folder` has some, and says whether it did.
+    /// Writes the settings unless `folder` already has some, and returns whether it wrote them.
     pub(super) fn write_first(&self, folder: &Path) -> Result<bool> {
         write_settings(folder, self).map_err(|error| {
             store_error(StoreError::unavailable(format!("create {}", folder.display()), error))
@@ -116,7 +117,7 @@ impl Settings {
         replace().map_err(|error| store_error(StoreError::unavailable("write the settings", error)))
     }
 
-    /// A synced temporary file that holds them, which only its owner can read.
+    /// Writes the settings to a synced temporary file that only its owner can read.
     fn draft_in(&self, folder: &Path) -> io::Result<tempfile::NamedTempFile> {
         let mut draft = tempfile::NamedTempFile::new_in(folder)?;
         inherit_owner_of_open(draft.as_file(), draft.path())?;

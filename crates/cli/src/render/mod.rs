@@ -57,7 +57,7 @@ fn stage_style(stage: Stage) -> Style {
     }
 }
 
-/// To the second, in UTC.
+/// Formats a time to the second, in UTC.
 pub fn moment(at: Timestamp) -> String {
     format!("{}Z", &at.to_string()[..19])
 }

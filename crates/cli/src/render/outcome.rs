@@ -92,7 +92,7 @@ fn check(standing: &Standing, paint: Paint) -> String {
     format!("  {status}  {}  ({})\n", printable(&standing.check), standing.grounds())
 }
 
-/// JSON, but with a command's output as the lines that it was.
+/// Formats a raw payload as JSON, but prints a command's output as plain lines.
 fn raw_payload(raw: &Value) -> String {
     if raw.is_null() {
         return "No raw: the event had none, or it was erased or left out of an export.\n".into();

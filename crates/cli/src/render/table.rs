@@ -6,7 +6,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::{DIM, Paint};
 
-/// A wider cell pushes its own row along, not the whole column.
+/// A wider cell shifts the rest of its own row, and does not widen the column.
 const COLUMN_WIDTH_MAX: usize = 40;
 
 pub type Cell = (String, Style);

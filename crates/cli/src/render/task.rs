@@ -1,4 +1,4 @@
-//! One task on one page.
+//! Renders the details of one task.
 
 use std::fmt::Write;
 

@@ -10,7 +10,7 @@ const TITLE_CHARS_MAX: usize = 100;
 const CHECKS_MAX: usize = 5;
 const CHECK_BYTES_MAX: usize = 400;
 
-/// The hook's output, or `None` when there is nothing to hold or take.
+/// Returns the hook's output, or `None` if the agent holds no task and no task is available.
 pub fn greeting(host: Host, briefing: &Briefing) -> Option<String> {
     let text = text(briefing)?;
     let output = match host {
@@ -26,7 +26,8 @@ fn text(briefing: &Briefing) -> Option<String> {
     let mut lines = Vec::new();
     if let Some(task) = &briefing.held {
         lines.push(format!("Tallybook: you hold {}.", card(task)));
-        // A line that was cut or escaped would no longer run the check.
+        // A check's command line is shown only whole, since a cut or escaped one would not run the
+        // check.
         let whole = |run: &&String| run.len() <= CHECK_BYTES_MAX && printable(run) == run.as_str();
         let runs = briefing.checks.iter().map(|check| &check.run).filter(whole);
         lines.extend(runs.take(CHECKS_MAX).map(|run| format!("Check: {run}")));

@@ -12,7 +12,8 @@ use super::payload::Payload;
 use super::{invoked_skill, shell};
 use crate::{Host, SERVER_NAME};
 
-/// The MCP server's tools, for Cursor, which leaves out the server's name.
+/// The names of the MCP server's tools. They identify calls from Cursor, which omits the server's
+/// name.
 pub const OWN_TOOLS: [&str; 11] = [
     "task_create",
     "task_list",
@@ -33,7 +34,7 @@ const PATCH_TOOL: &str = "apply_patch";
 pub struct Call<'a> {
     pub host: Host,
     pub payload: &'a Payload<'a>,
-    /// It came as the host's event for failures.
+    /// Whether the host reported the call with its failure event.
     pub failed: bool,
 }
 
@@ -51,9 +52,10 @@ impl Call<'_> {
         }
     }
 
-    /// Codex tells twice of a patch that came through its shell; both have the shell's id here.
-    /// Gemini gives no id, so its stamp stands in. Calls of one millisecond are told apart by a
-    /// digest of their input that is too short to confirm a guess at it, as keys are never erased.
+    /// Returns the id of the call. Codex reports a patch made through its shell twice, and both
+    /// reports get the shell call's id. Gemini gives no id, so its timestamp is used, with a digest
+    /// of the input to separate calls in the same millisecond. The digest is too short to confirm a
+    /// guess at the input, because idempotency keys are never erased.
     pub fn id(&self) -> Option<String> {
         let Payload { parent_tool_use_id, tool_use_id, timestamp, tool_name, tool_input, .. } =
             *self.payload;
@@ -64,7 +66,7 @@ impl Call<'_> {
         })
     }
 
-    /// `None` for the ledger's own bookkeeping, which is no evidence of work.
+    /// Returns `None` for calls to Tallybook itself, which are not evidence of work.
     pub fn observed(&self, cwd: Option<&Path>) -> Option<Observed> {
         let tool = self.payload.tool_name.text().filter(|_| !self.is_ours())?;
         let [command, skill, name] = self.payload.tool_input.pick(["command", "skill", "name"]);
@@ -115,7 +117,7 @@ impl Call<'_> {
             _ if self.failed => Some(false),
             Host::ClaudeCode | Host::Cursor => Some(true),
             Host::Gemini => Some(!it.tool_response.pick(["error"])[0].is_set()),
-            // It has one event for success and failure alike.
+            // Codex uses the same event for success and failure.
             Host::Codex => None,
         };
         json!({
@@ -127,7 +129,8 @@ impl Call<'_> {
         })
     }
 
-    /// That the tool worked says nothing of the command: only a stated status or failure counts.
+    /// A successful tool call does not mean that the command succeeded. Only a stated status or
+    /// failure counts.
     fn add_shell_result(&self, fields: &mut Value) {
         let Payload { tool_response, tool_output, error, error_message, .. } = *self.payload;
         let mut error = error.text().or_else(|| error_message.text());
@@ -177,14 +180,14 @@ fn patched_file(patch: &str) -> Option<String> {
     named.map(|path| path.trim().to_owned())
 }
 
-/// A path as the project's root is spelled: absolute, and without the links that lead to `cwd`.
+/// Spells a path like the project's root: absolute, and with the links that lead to `cwd` resolved.
 fn locate(path: Option<String>, cwd: Option<&Path>) -> Option<String> {
     let path = path.filter(|path| path.len() <= PATH_BYTES_MAX)?;
     let Some(cwd) = cwd else { return Some(path) };
     let path = cwd.join(path);
     let resolved = cwd.ancestors().find_map(|folder| {
         let rest = path.strip_prefix(folder).ok()?;
-        // On Windows that would give a spelling that nothing else uses.
+        // On Windows, the canonical path has a spelling that nothing else uses.
         Some(folder.canonicalize().ok().filter(|_| cfg!(unix))?.join(rest))
     });
     Some(resolved.unwrap_or(path).to_string_lossy().into_owned())

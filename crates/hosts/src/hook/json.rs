@@ -36,8 +36,8 @@ impl<'a> Field<'a> {
         serde_json::from_str(self.json()).ok()
     }
 
-    /// A string that is not empty. It is read as bytes, since a JavaScript host that cuts an
-    /// output can leave half a surrogate pair.
+    /// Returns the field if it is a non-empty string. The string is read as bytes, since a
+    /// JavaScript host that cuts an output can leave half a surrogate pair.
     pub fn text(self) -> Option<String> {
         let text = serde_json::Deserializer::from_str(self.json()).deserialize_bytes(Lossy);
         text.ok().filter(|text| !text.is_empty())

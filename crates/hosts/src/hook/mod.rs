@@ -1,4 +1,4 @@
-//! From what a host delivers to what the ledger is asked, and to the little that the host is told.
+//! Turns a host's hook payload into a request to the ledger, and into the reply to the host.
 
 mod briefing;
 mod call;
@@ -27,18 +27,19 @@ const ARGUMENTS_BYTES_MAX: usize = 8 * limits::BODY_BYTES_MAX;
 
 /// One run of a hook.
 pub struct Delivery<'a> {
-    /// The host that sent it, which is Cursor when that runs Claude Code's hooks.
+    /// The host that sent the payload. Cursor can run Claude Code's hooks, and the host is then
+    /// Cursor.
     pub host: Host,
     payload: Payload<'a>,
 }
 
-/// What a delivery calls for.
+/// What the hook should do about a delivery.
 pub enum HookAction {
     Nothing,
     Record(Observation),
-    /// Record it, and tell the agent where it stands.
+    /// Record the observation, and brief the agent on its tasks.
     Greet(Observation),
-    /// Print this.
+    /// Print this text for the host.
     Reply(String),
 }
 
@@ -53,7 +54,7 @@ impl<'a> Delivery<'a> {
         Ok(Self { host, payload })
     }
 
-    /// Where the agent works, the most exact first.
+    /// Returns the folders in which the agent may be working, the most specific first.
     pub fn folders(&self) -> impl Iterator<Item = PathBuf> {
         let roots: Vec<String> = self.payload.workspace_roots.get().unwrap_or_default();
         let named = self.payload.cwd.text().into_iter().chain(roots);
@@ -66,7 +67,8 @@ impl<'a> Delivery<'a> {
         let Some(key) = self.session() else {
             return Err(Error::invalid("the input names no usable session"));
         };
-        // Under an explicit session, a subagent's start and stop are not that session's.
+        // When a session is named explicitly, a subagent's start and stop must not start or stop
+        // that session.
         let is_subagent = key.parent.is_some() && session.is_none();
         let host = session.is_none().then(|| key.clone());
         let event = |observed, key| Observation { caller, session, host, place, key, observed };
@@ -108,13 +110,15 @@ impl<'a> Delivery<'a> {
         }
     }
 
-    /// Lets the MCP server learn whose call is coming. Neither way decides on permission.
+    /// Passes the host session id of the coming call to the MCP server, by a note or by an
+    /// argument. Neither approves the call.
     fn introduce(&self, session: &HostSession, ledger_folder: &Path) -> io::Result<HookAction> {
         let Payload { tool_use_id, tool_input, .. } = self.payload;
         if let (Host::ClaudeCode, Some(call_id)) = (self.host, tool_use_id.text()) {
             notes::leave(ledger_folder, &call_id, session)?;
         }
-        // Gemini documents a merge, but its scheduler replaces the arguments: so all are given back.
+        // Gemini documents that it merges the returned arguments, but it replaces them, so all are
+        // returned.
         if self.host == Host::Gemini
             && tool_input.json().len() <= ARGUMENTS_BYTES_MAX
             && let Some(mut arguments) = tool_input.get::<Map<String, Value>>()
@@ -134,15 +138,15 @@ impl<'a> Delivery<'a> {
     }
 }
 
-/// The key under which a second delivery of one call is a retry. A call with no id gets a random
-/// one, since its event too is sent again from the spool when an answer is lost.
+/// Returns the idempotency key that makes a second delivery of a call a retry. A call with no id
+/// gets a random key, because the spool also resends its event when an answer is lost.
 fn once(session: &HostSession, call_id: Option<String>) -> String {
     let call_id = call_id.unwrap_or_else(|| blake3::hash(&OsEntropy.seed()).to_string());
     let ids = json!([session.host, session.id, call_id]).to_string();
     format!("hook:{}", &blake3::hash(ids.as_bytes()).to_hex()[..32])
 }
 
-/// `None` unless `name` could be a skill's.
+/// Returns `None` unless `name` is a possible skill name.
 fn invoked_skill(name: &str, payload: Value) -> Option<Observed> {
     let name = name.trim().trim_start_matches('/');
     let fits = (1..=limits::IDENTIFIER_CHARS_MAX).contains(&name.chars().count());

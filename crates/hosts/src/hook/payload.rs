@@ -1,4 +1,4 @@
-//! The fields that are read of a hook's input. All others, prompts among them, are skipped unread.
+//! The fields of a hook's input that Tallybook reads. All others, including prompts, are skipped.
 
 use super::json::{Field, pick};
 

@@ -1,4 +1,4 @@
-//! What can safely be said of a command line and its output.
+//! Extracts what is safe to record from a shell command line and its output.
 
 use std::env;
 use std::path::Path;
@@ -7,7 +7,7 @@ use shlex::Shlex;
 
 use super::json::Field;
 
-/// A command, its output and its error together stay under the limit on raw.
+/// These limits keep a command, its output and its error together under the limit on a raw payload.
 pub const COMMAND_BYTES_MAX: usize = 8 << 10;
 pub const OUTPUT_BYTES_MAX: usize = 24 << 10;
 
@@ -19,7 +19,7 @@ fn words(command: &str) -> impl Iterator<Item = String> {
     words.into_iter().skip(if moves { 3 } else { 0 }).skip_while(|word| word.contains('='))
 }
 
-/// The first word, if a file of that name is there to run. Any other may be a pasted secret.
+/// Returns the first word if it names an existing program. Any other word may be a pasted secret.
 pub fn program(command: &str, cwd: Option<&Path>) -> Option<String> {
     let word = words(command).next()?;
     let file = format!("{word}{}", env::consts::EXE_SUFFIX);
@@ -35,7 +35,8 @@ pub fn is_patch(command: &str) -> bool {
     words(command).next().is_some_and(|word| word == "apply_patch")
 }
 
-/// One call of `tallybook` that runs nothing else, such as a claim or a report.
+/// Returns whether the command is a single call of `tallybook` that runs nothing else, such as a
+/// claim.
 pub fn is_bookkeeping(command: &str) -> bool {
     let mut words = words(command);
     let is_ours = |word: String| Path::new(&word).file_stem().is_some_and(|it| it == "tallybook");
@@ -77,8 +78,8 @@ pub fn leading_exit_code(error: &str) -> Option<i64> {
     error.lines().next()?.strip_prefix("Exit code ")?.parse().ok()
 }
 
-/// Gemini adds a status other than 0 after the output, among a few other lines of its own. `shown`
-/// is the output alone, which tells such a line from one that the command printed.
+/// Gemini appends a non-zero status to the output, among a few other lines of its own. `shown` is
+/// the output alone, which distinguishes Gemini's line from one that the command printed.
 pub fn trailing_exit_code(told: &str, shown: Field) -> Option<i64> {
     let added = ["</untrusted_context>", "Process Group PGID: ", "Background PIDs: ", "Signal: "];
     let mut lines = told.lines().rev().filter(|line| !line.is_empty());

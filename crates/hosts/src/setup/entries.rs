@@ -5,7 +5,7 @@ use std::path::Path;
 use super::{PROGRAM, Setup};
 use crate::{HookEvent, Host};
 
-/// Keys from the top of a file.
+/// A path of keys from the top of a settings file.
 pub type Keys = &'static [&'static str];
 
 pub enum Entry<'a> {
@@ -15,7 +15,7 @@ pub enum Entry<'a> {
         program: &'a str,
     },
     Hook(Hook<'a>),
-    /// A folder in the list at `list` of those that the sandbox may write.
+    /// A folder to add to the sandbox's list of writable folders, which is at `list`.
     Writable {
         list: Keys,
         folder: &'a str,
@@ -36,13 +36,13 @@ pub fn by_file<'a>(setup: &Setup<'a>) -> Vec<(&'static str, Vec<Entry<'a>>)> {
     let hooks = host.hook_events().iter().map(|&event| Entry::Hook(Hook { host, event, program }));
     let writable = |list| ledger.map(|folder| Entry::Writable { list, folder });
     let mut files: Vec<(_, Vec<_>)> = match host {
-        // Its sandbox lets every worktree write the common git directory.
+        // Claude Code's sandbox already lets every worktree write to the common git directory.
         Host::ClaudeCode => vec![
             (".mcp.json", server(&["mcpServers"]).collect()),
             (".claude/settings.json", hooks.collect()),
         ],
-        // A relative root is no way out of naming this machine's path: in a linked worktree
-        // `.git` is a file, and a root below it stops the sandbox from starting.
+        // The writable root must be an absolute path. In a linked worktree `.git` is a file, and a
+        // relative root below it stops the sandbox from starting.
         Host::Codex => {
             let root = writable(&["sandbox_workspace_write", "writable_roots"]);
             vec![
@@ -55,7 +55,8 @@ pub fn by_file<'a>(setup: &Setup<'a>) -> Vec<(&'static str, Vec<Entry<'a>>)> {
             (".cursor/hooks.json", hooks.chain([Entry::Version]).collect()),
             (".cursor/sandbox.json", Vec::from_iter(writable(&["additionalReadwritePaths"]))),
         ],
-        // `tools.sandboxAllowedPaths` would do harm: its containers mount those read-only.
+        // `tools.sandboxAllowedPaths` is not set, because Gemini's containers mount those paths
+        // read-only.
         Host::Gemini => {
             vec![(".gemini/settings.json", server(&["mcpServers"]).chain(hooks).collect())]
         }
@@ -85,7 +86,8 @@ impl Hook<'_> {
         }
     }
 
-    /// In the host's own unit. It stays within the 3 seconds that Codex allows at a session's end.
+    /// Returns the hook's timeout in the host's own unit. It stays within the 3 seconds that Codex
+    /// allows at a session's end.
     pub fn timeout(&self) -> u32 {
         match (self.host, self.event.name) {
             (Host::Gemini, _) => 10_000,

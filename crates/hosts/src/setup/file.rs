@@ -23,7 +23,7 @@ pub enum Change {
     Unchanged,
 }
 
-/// `None` is no file.
+/// A planned edit of one file. A text of `None` means that the file does not exist.
 pub struct FileEdit {
     pub path: PathBuf,
     before: Option<String>,
@@ -41,7 +41,8 @@ impl FileEdit {
         } else if !edited.is_empty() {
             Some(format!("{bom}{edited}"))
         } else {
-            // A link is the user's, and must go on leading to a file that the host can read.
+            // A symbolic link belongs to the user, and must still lead to a file that the host can
+            // read.
             let is_json = path.extension().is_some_and(|it| it == "json");
             path.is_symlink().then(|| if is_json { "{}\n" } else { "" }.to_owned())
         };
@@ -63,7 +64,8 @@ impl FileEdit {
         TextDiff::from_lines(before, after).unified_diff().context_radius(0).to_string()
     }
 
-    /// The new text in a synced file, and the path that it should take, past any links.
+    /// Writes the new text to a synced temporary file. Returns that file and its destination, with
+    /// links resolved.
     fn draft(&self) -> io::Result<Option<(NamedTempFile, PathBuf)>> {
         let Some(text) = &self.after else { return Ok(None) };
         let target = match self.before {
@@ -89,7 +91,8 @@ impl FileEdit {
         if self.path.exists() {
             fs::remove_file(&self.path)?;
         }
-        // The host's own folder goes too. That fails, as it should, if it holds anything else.
+        // The host's own folder is removed too. The removal fails harmlessly if the folder holds
+        // anything else.
         let is_hidden =
             |it: &&Path| it.file_name().is_some_and(|it| it.as_encoded_bytes()[0] == b'.');
         let _ = self.path.parent().filter(is_hidden).map(fs::remove_dir);

@@ -21,7 +21,7 @@ const SYNTAX: ParseOptions = ParseOptions {
     allow_extended_string_escapes: false,
 };
 
-/// The new text, which is empty if a removal left nothing.
+/// Returns the edited text, which is empty if a removal left nothing.
 pub fn edit(text: &str, entries: &[Entry], direction: Direction) -> Edited<String> {
     let document =
         CstRootNode::parse(text, &SYNTAX).map_err(|error| format!("is not JSON: {error}"))?;
@@ -154,7 +154,7 @@ fn set_command(holder: &CstObject, wanted: &str) {
     }
 }
 
-/// Of a key that is repeated, hosts read the last.
+/// If a key is repeated, hosts read its last value.
 fn property(holder: &CstObject, key: &str) -> Option<CstObjectProp> {
     holder.properties().into_iter().rfind(|it| it.decoded_name().as_deref() == Some(key))
 }

@@ -28,13 +28,14 @@ pub struct Setup<'a> {
     pub host: Host,
     /// [`PROGRAM`], or a path to it.
     pub program: &'a str,
-    /// The ledger's folder, as an absolute path, if a sandbox would shut it off from some worktree.
+    /// The ledger's folder, as an absolute path, if a sandbox would block access to it from some
+    /// worktree.
     pub ledger: Option<&'a str>,
 }
 
 impl Setup<'_> {
-    /// What each settings file of each tree should become. It only reads, so one bad file stops
-    /// the setup before anything has changed.
+    /// Plans the edit of each settings file in each worktree. Nothing is written, so one bad file
+    /// stops the setup before anything has changed.
     pub fn plan(&self, trees: &[PathBuf], direction: Direction) -> Result<Vec<FileEdit>> {
         let files = entries::by_file(self);
         let each = trees.iter().flat_map(|tree| files.iter().map(move |file| (tree, file)));

@@ -8,7 +8,7 @@ use super::entries::{Entry, is_tallybook};
 use super::{Direction, Edited, misshapen};
 use crate::SERVER_NAME;
 
-/// The new text, which is empty if a removal left nothing.
+/// Returns the edited text, which is empty if a removal left nothing.
 pub fn edit(text: &str, entries: &[Entry], direction: Direction) -> Edited<String> {
     let mut document: DocumentMut = text.parse().map_err(|error: toml_edit::TomlError| {
         let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
@@ -72,7 +72,8 @@ fn remove(root: &mut Item, entry: &Entry, comments: &mut String) {
         Entry::Writable { list: keys, folder } => {
             let Some(list) = find(root, keys).and_then(Item::as_array_mut) else { return };
             let Some(at) = list.iter().position(|it| it.as_str() == Some(folder)) else { return };
-            // What stands before an item ends the line of the one before it.
+            // The text before an item includes the end of the previous item's line, such as a
+            // comment.
             let gone = list.remove(at);
             let rest = list.trailing().as_str().unwrap_or_default();
             list.set_trailing(comment_before(gone.decor()).to_owned() + rest);
@@ -124,7 +125,8 @@ fn make_table<'a>(root: &'a mut Item, keys: &[&str]) -> Edited<&'a mut dyn Table
     })
 }
 
-/// `toml_edit` ends every line with LF. A line gets back the end it had, a new one the first line's.
+/// `toml_edit` ends every line with LF. This restores each line's original ending, and gives new
+/// lines the ending of the first line.
 fn with_line_ends_of(original: &str, edited: &str) -> String {
     let ended = original.split_inclusive('\n').filter(|line| line.ends_with('\n'));
     let ends: Vec<_> =

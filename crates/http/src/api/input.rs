@@ -1,4 +1,4 @@
-//! A request's arguments, from its path, query, headers and body, within their limits.
+//! Parses a request's idempotency key and JSON body, within their limits.
 
 use axum::body::Body;
 use axum::http::HeaderMap;
@@ -12,7 +12,7 @@ use crate::app::App;
 /// Room for the longest text that the ledger takes, with every byte of it escaped.
 pub(super) const ARGUMENT_BYTES_MAX: usize = 8 << 20;
 
-/// The key may be bare, or a quoted string as RFC 8941 writes it.
+/// The idempotency key may be bare, or a quoted string as RFC 8941 writes it.
 pub(super) fn idempotency_key(headers: &HeaderMap) -> Result<Option<String>> {
     let malformed =
         || Error::invalid("`Idempotency-Key` must be one key of visible ASCII characters");

@@ -36,7 +36,7 @@ pub(crate) fn routes() -> Router<App> {
     })
 }
 
-/// Anyone may ask, so the cause of a failure is not told.
+/// This route needs no token, so it does not reveal the cause of a failure.
 async fn health(State(app): State<App>) -> Result<Response, Problem> {
     if !app.is_project() {
         app.read_head().await.map_err(|error| Error::new(error.code, error.code.meaning()))?;
@@ -73,7 +73,8 @@ async fn answer(
     .await
 }
 
-/// A request that is refused early never meets the ledger, which alone knows of a revocation.
+/// A request that is refused early never reaches the ledger, and only the ledger knows whether the
+/// token was revoked.
 async fn unless_revoked(app: &App, caller: &Caller, error: Error) -> Error {
     let early = error.code.class() == Class::BadInput || error.code == Code::InsufficientScope;
     let Some(token) = caller.token.filter(|_| early) else { return error };

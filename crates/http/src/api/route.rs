@@ -1,4 +1,4 @@
-//! One route of the API: what the document says of it, and how it is answered.
+//! One route of the API: its OpenAPI description, its handler, and how it reads its arguments.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -37,7 +37,7 @@ pub(super) struct Route {
     pub kind: Kind,
     pub status: StatusCode,
     pub needs_key: bool,
-    /// Of all its arguments, wherever they come from.
+    /// The schema of all the route's arguments, wherever in the request they come from.
     pub schema: Schema,
     /// The argument that the path's one parameter gives.
     pub in_path: Option<&'static str>,
@@ -52,7 +52,7 @@ pub(super) enum Kind {
     /// A read, with the members that its answer always has.
     Read(&'static [&'static str]),
     Stream,
-    /// It speaks the domain's own types, which may change with any version.
+    /// A route that uses the domain's own types, which may change with any version.
     Internal,
 }
 
@@ -127,7 +127,7 @@ impl Route {
         Self { scope, ..self }
     }
 
-    /// The path names this argument, and not a task.
+    /// Makes the path's parameter supply `argument` instead of a task id.
     pub fn naming(self, argument: &'static str) -> Self {
         Self { in_path: Some(argument), ..self }
     }
@@ -156,7 +156,7 @@ async fn write<T: DeserializeOwned + Send + 'static>(
         Command::RecordSkill(skill) => skill.payload = given,
         _ => {}
     }
-    // This asks for the most trust; the token's scopes lower it.
+    // The origin starts with the highest trust, and the token's scopes then lower it.
     let origin = Origin {
         session: session_id,
         records_as: EvidenceSource::SdkToolCall,
@@ -178,7 +178,8 @@ pub(super) async fn query<T: DeserializeOwned>(call: &mut Call) -> Result<T> {
     call.route.schema.read(merged(arguments, implied)?)
 }
 
-/// A payload is set apart as text, since as a tree it could take many times its size.
+/// Reads the arguments from the body. The raw payload is kept as text, since a parsed tree could
+/// take many times its size.
 async fn arguments<T: DeserializeOwned + Send + 'static>(
     call: &mut Call,
     body: Body,

@@ -87,7 +87,8 @@ async fn task_with(page_request: &PageRequest, id: String, form_state: DecisionF
     page_request.ledger(move |reader, _| pages::task(reader, &id, &form_state)).await
 }
 
-/// Leads back to the task or, on a refusal, shows it with the cause.
+/// Records a decision, and redirects to the task. After a refusal, it shows the task with the
+/// cause.
 async fn decide(page_request: PageRequest, Path(id): Path<String>, body: Body) -> Response {
     let decision: Decision = match page_request.form(body).await {
         Ok(decision) => decision,

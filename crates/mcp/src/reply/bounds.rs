@@ -6,12 +6,12 @@ use tallybook_domain::view::AttemptView;
 
 use super::{Reply, quoted};
 
-/// Of a task's body, and of any text that is read on its own.
+/// The most characters shown of a task's body, or of any text that is read on its own.
 pub const PAGE_CHARS: usize = 8_000;
-/// Of each report, review, EVAL and reason.
+/// The most characters shown of each report, review, EVAL and reason.
 const EXCERPT_CHARS: usize = 1_000;
 
-/// The arguments of `task_show` that go on with a text.
+/// The arguments with which `task_show` continues a shortened text.
 #[derive(Serialize)]
 struct Cut {
     text_of: String,

@@ -40,7 +40,7 @@ pub fn card(card: &TaskCard) -> String {
     format!("{} [{}] {}", card.task_id, facts.join("; "), printable(&card.title))
 }
 
-/// `name: a, b`, unless there is nothing to list.
+/// Formats `name: a, b`, unless there is nothing to list.
 pub fn listed(name: &str, items: impl IntoIterator<Item: ToString>) -> Option<String> {
     let items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
     (!items.is_empty()).then(|| format!("{name}: {}", items.join(", ")))

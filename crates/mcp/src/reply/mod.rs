@@ -74,7 +74,7 @@ fn tool_hint(step: &NextStep) -> Option<&'static str> {
     })
 }
 
-/// People's text, marked so that it cannot pass for the server's own lines.
+/// Marks users' text so that it cannot be mistaken for the server's own lines.
 fn quoted(text: &str) -> String {
     printable_block(text).split('\n').map(|line| format!("> {line}")).collect::<Vec<_>>().join("\n")
 }

@@ -10,7 +10,7 @@ use super::Reply;
 use super::bounds::{Cuts, PAGE_CHARS};
 use super::lists::{card, listed};
 
-/// Of attempts, reports, reviews and EVALs, the latest so many each.
+/// How many of the latest attempts, reports, reviews and EVALs are shown, of each kind.
 const SHOWN_MAX: usize = 5;
 
 pub fn task(mut task: TaskView) -> Reply {
@@ -56,7 +56,7 @@ pub fn text_of(task: TaskView, id: Option<&str>, offset: usize) -> Result<Reply>
     Ok(cuts.noted_in(Reply::new(&answer, lines)))
 }
 
-/// Says whether any were dropped.
+/// Keeps the latest items, and returns whether any were dropped.
 fn keep_latest<T>(items: &mut Vec<T>, needed: impl Fn(&T) -> bool) -> bool {
     let (count, mut left) = (items.len(), items.len());
     items.retain(|item| {

@@ -20,7 +20,7 @@ const PATIENCE: Duration = Duration::from_secs(60);
 pub struct Server {
     pub process: ChildProcess,
     address: String,
-    /// One thread drives all connections to it.
+    /// One thread drives all connections to the server.
     runtime: Runtime,
 }
 
@@ -52,7 +52,7 @@ pub fn token(subject: &Subject, name: &str) -> Result<String> {
     text(&subject.json(&["token", "create", name, "--scope", "write"])?, "token")
 }
 
-/// Kept alive from one request to the next.
+/// An HTTP connection that is kept alive between requests.
 pub struct Connection {
     stream: BufReader<TcpStream>,
     headers: String,
@@ -87,7 +87,7 @@ impl Connection {
 
 pub struct Http {
     server: Server,
-    /// Each with its session.
+    /// Each agent's connection, with its session id.
     callers: [(Connection, String); 2],
 }
 

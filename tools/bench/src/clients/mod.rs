@@ -17,7 +17,7 @@ use crate::syncs::Trace;
 
 pub type Arguments = Map<String, Value>;
 
-/// Nobody may review their own work, so a client acts for two.
+/// Nobody may review their own work, so a client acts for two agents.
 #[derive(Clone, Copy)]
 pub enum Agent {
     Author,
@@ -25,7 +25,7 @@ pub enum Agent {
 }
 
 pub struct Answer {
-    /// Null where the reply is not JSON.
+    /// The reply, or null if it is not JSON.
     pub reply: Value,
     pub time: Duration,
     pub peak_bytes: Option<u64>,

@@ -1,4 +1,4 @@
-//! What this machine charges for the least that a path must do.
+//! Measures floors: the time that this machine needs for the least work that a path must do.
 
 mod storing;
 
@@ -34,7 +34,8 @@ impl Floors {
             file.sync_data()?;
             times.push(started.elapsed());
         }
-        // By its full path and with no environment, as the binary is started.
+        // The process is started by its full path and with no environment, like the binary under
+        // test.
         let start = process::time_each((0..=runs).map(|_| {
             let mut command = Command::new("/usr/bin/true");
             command.env_clear();
@@ -45,7 +46,7 @@ impl Floors {
 }
 
 impl Floor {
-    /// Stores a second: in a loop of its own, or each asked for and answered through pipes.
+    /// Returns writes per second, either in one loop or with each write requested through a pipe.
     pub fn rate(self, bench: &Bench, piped: bool) -> Result<f64> {
         let name = self.to_possible_value().expect("none is hidden");
         let mut command = Command::new(std::env::current_exe()?);
@@ -64,7 +65,7 @@ impl Floor {
     }
 }
 
-/// Signing in to PostgreSQL without TLS, and one trivial query.
+/// Times signing in to PostgreSQL without TLS, and one trivial query.
 pub fn connecting(url: &str, runs: usize) -> Result<Samples> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let url = url.split('?').next().unwrap_or(url);

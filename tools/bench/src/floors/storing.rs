@@ -13,7 +13,8 @@ use crate::Result;
 const RECORD: [u8; 1250] = [b'x'; _];
 const ROW_BYTES: usize = 230;
 const FILE_BYTES: usize = 440;
-/// Written and synced beforehand, so that no timed sync has a new length to record.
+/// This much of the journal is written and synced beforehand, so that no timed sync has a new
+/// length to record.
 const JOURNAL_BYTES: u64 = 8 << 20;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

@@ -22,17 +22,19 @@ pub type Timed = (String, Samples);
 
 #[derive(Clone, Copy)]
 pub enum Work<'a> {
-    /// Durable creates under keys, at most `most` a client, in that database or on local disk.
+    /// Durable creates with idempotency keys, at most `most` per client, in PostgreSQL or on local
+    /// disk.
     Create { clients: usize, most: usize, postgres: Option<&'a str> },
-    /// One listing of so many tasks, from local disk.
+    /// One listing of this many tasks, from local disk.
     List { tasks: usize },
 }
 
-/// A peer's name and version, and its tasks a second.
+/// A peer's name and version, and its tasks per second.
 pub type Rate = (String, f64);
 
 trait Peer {
-    /// `None` for work that it does not do. `folder` is empty, and on the ledgers' disk.
+    /// Returns `None` for work that the peer does not do. `folder` is empty, and on the ledgers'
+    /// disk.
     fn rate(&self, work: Work, folder: &Path) -> Result<Option<Rate>>;
 }
 
@@ -50,7 +52,7 @@ impl Peers {
         Ok(Self { peers, scratch: path::absolute(scratch)? })
     }
 
-    /// Of the peers that did not fail.
+    /// Returns the rates of the peers that did not fail.
     pub fn rates(&self, work: Work, failures: &Failures) -> Vec<Rate> {
         let rate = |peer: &dyn Peer| peer.rate(work, &tempfile::tempdir_in(&self.scratch)?.keep());
         self.peers
@@ -72,7 +74,7 @@ pub fn print_differences(options: &Options) {
     }
 }
 
-/// With none of the user's settings, which could name a real server or project.
+/// Builds a command without the user's settings, which could name a real server or project.
 fn isolated(program: &Path, folder: &Path) -> Command {
     let mut command = Command::new(program);
     command.current_dir(folder).env_clear().env("HOME", folder);

@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 
 use crate::Result;
 
-/// Each task takes the next of these, so most of a project is finished work.
+/// Tasks take these stages in rotation, so most of a project is finished work.
 const STAGES: [usize; 10] = [0, 1, 2, 3, 3, 3, 4, 4, 4, 4];
 /// Each stage, with the tool that moves a task into it.
 const LIFECYCLE: [(&str, &str); 5] = [

@@ -17,7 +17,7 @@ use crate::{Bench, Result, operations, process, table};
 
 const CLIENTS: usize = 32;
 
-/// Creates a second, and peak memory.
+/// Creates per second, and peak memory.
 type Rate = (f64, Option<u64>);
 
 #[derive(Clone, Copy, PartialEq)]
@@ -55,7 +55,7 @@ impl Path {
         }
     }
 
-    /// `None` for a peer that is left out.
+    /// Returns `None` for a peer that is left out.
     fn measure(self, bench: &Bench, store: StoreKind) -> Result<Option<(String, Rate)>> {
         let (most, postgres) = (bench.options.creates, bench.postgres(store)?);
         Ok(Some(match self {
@@ -80,7 +80,7 @@ impl Path {
         }))
     }
 
-    /// How many times as fast as the peer it should be.
+    /// Returns how many times as fast as the peer this path should be.
     fn target(self, store: StoreKind) -> Option<f64> {
         match (self, store) {
             (Self::Crowd, StoreKind::Postgres) => Some(2.0),

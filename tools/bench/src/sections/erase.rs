@@ -108,7 +108,7 @@ pub async fn seed(ledger: &Ledger, events: usize) -> Result<()> {
     Ok(())
 }
 
-/// Runs in a worker. It prints one line when it is warm, and the times when it is told to stop.
+/// Runs in a worker. It prints one line after warming up, and the times when it is told to stop.
 pub async fn keep_writing(ledger: &Ledger) -> Result<()> {
     ledger.execute(seed::create("beside".into())).await?;
     println!("ready");

@@ -47,7 +47,7 @@ fn list(subject: &Subject) -> Command {
     subject.command(&["task", "list", "--json"])
 }
 
-/// A ledger whose list is seen to be whole.
+/// Returns a seeded ledger, after checking that its task list is complete.
 fn seeded(bench: &Bench, store: StoreKind, tasks: usize) -> Result<Subject> {
     #[derive(Deserialize)]
     struct Listed {

@@ -13,7 +13,7 @@ pub fn evict(folder: &Path) -> io::Result<()> {
             evict(&entry.path())?;
         } else {
             let file = File::open(entry.path())?;
-            // A dirty page would stay.
+            // A dirty page would stay in the cache, so the file is synced first.
             file.sync_data()?;
             forget(&file)?;
         }

@@ -29,7 +29,8 @@ pub enum Shape {
 }
 
 impl Shape {
-    /// What its size counts, the size, and the size of the plain ledger if that differs.
+    /// Returns the unit of the shape's size, the size, and the size of the plain ledger if that
+    /// differs.
     fn sizes(self) -> (&'static str, usize, Option<usize>) {
         match self {
             Self::Actions => ("actions on one task", 100_000, Some(0)),

@@ -60,7 +60,7 @@ impl Player {
                 self.time("edit, with a check for a cycle", &edit)?;
                 self.time("claim --next", "task claim --next")?;
                 self.untimed(&format!("report {head} --outcome done"))?;
-                // As the operator, since nobody may accept their own work.
+                // The operator accepts the report, since nobody may accept their own work.
                 let accept = self.subject.command(&["--json", "task", "accept", &head.to_string()]);
                 self.tally("accept its head", accept)
             }
@@ -79,7 +79,8 @@ impl Player {
             }
             Shape::Leases => {
                 self.time("claim --next", "task claim --next")?;
-                // Refused unless the claim took the oldest task, whose lease had lapsed.
+                // This report is refused unless the claim took the oldest task, whose lease had
+                // lapsed.
                 self.untimed(&format!("report {round} --outcome done"))
             }
             Shape::Cold => {

@@ -44,7 +44,8 @@ pub async fn seed(ledger: &Ledger, shape: Shape, size: usize, session: &str) -> 
     }
 }
 
-/// As the binary names its caller, who alone may use a session. This user made the working folder.
+/// Returns the caller's name as the binary derives it, since only that caller may use the session.
+/// The same user created the working folder.
 #[cfg(unix)]
 fn user() -> Result<String> {
     Ok(std::os::unix::fs::MetadataExt::uid(&std::fs::metadata(".")?).to_string())
@@ -55,7 +56,7 @@ fn user() -> Result<String> {
     Ok(std::env::var("USERNAME").unwrap_or_default())
 }
 
-/// A session holds one task, so each lease has its own. The rounds never run out of tasks.
+/// A session holds one task, so each lease gets its own session. The rounds never run out of tasks.
 async fn lapse(ledger: &Ledger, leases: usize) -> Result<()> {
     fill(ledger, leases + ROUNDS, |_| create(json!({}))).await?;
     let mut agents = Vec::new();

@@ -45,7 +45,7 @@ impl Content {
         }
     }
 
-    /// Each unsynced sector and size reaches the medium, or not, whatever the others do.
+    /// Each unsynced sector and file size is kept or lost at random, independently of the others.
     pub fn cut_power(&mut self, rng: &mut Rng) {
         if self.unsynced.is_empty() {
             return;

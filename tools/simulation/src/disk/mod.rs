@@ -16,7 +16,7 @@ use tallybook_adapters_fs::{Access, Disk, DiskFile, PinnedFolder};
 use self::file::OpenFile;
 use self::names::{Names, Node, split};
 
-/// A broken promise, which the simulation must notice.
+/// A deliberate breach of the disk's contract, which the simulation must detect.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Defect {
     IgnoresJournalSyncs,
@@ -77,7 +77,8 @@ impl SimulatedDisk {
         Self(Arc::new(Mutex::new(machine)))
     }
 
-    /// Replaces the plan, a fault and how many changes succeed before it, and gives the old one.
+    /// Schedules a fault after the given number of successful changes, and returns the previous
+    /// schedule.
     pub fn plan(&self, plan: Option<(Fault, u32)>) -> Option<(Fault, u32)> {
         std::mem::replace(&mut locked(&self.0).planned, plan)
     }
@@ -186,7 +187,8 @@ impl Disk for SimulatedDisk {
         let (mut machine, path) = (self.running()?, text(path));
         machine.names.get(&path)?;
         machine.attempt("sync", &path)?;
-        // The root is spared, or the store would vanish whole and prove little.
+        // The root folder is exempt, or the whole store would vanish and the run would prove
+        // little.
         if machine.defect != Some(Defect::IgnoresFolderSyncs) || path.is_empty() {
             machine.names.sync(|folder| folder == path);
         }

@@ -21,8 +21,8 @@ pub enum Node {
     File(Arc<Mutex<Inode>>),
 }
 
-/// For each path under the root, what it has named since its folder was synced: the durable
-/// meaning first, the present one last.
+/// For each path, the nodes that it has named since its folder was synced: the durable node first,
+/// and the current node last.
 #[derive(Default)]
 pub struct Names(BTreeMap<String, Vec<Option<Node>>>);
 
@@ -60,7 +60,8 @@ impl Names {
         }
     }
 
-    /// Each name falls back to any meaning it had. A lost folder takes its files along.
+    /// Each path reverts to a random one of its earlier nodes. The files of a lost folder are lost
+    /// too.
     pub fn cut_power(&mut self, rng: &mut Rng) {
         for (path, mut history) in std::mem::take(&mut self.0) {
             let node = history.swap_remove(rng.usize(..history.len()));
