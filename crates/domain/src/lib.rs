@@ -19,6 +19,8 @@ pub mod check;
 pub mod creation;
 pub mod diagnostic;
 mod error;
+pub mod files;
+pub mod gate;
 pub mod id;
 pub mod journal;
 pub mod limits;

@@ -1,0 +1,33 @@
+//! What git says of a commit and its base.
+
+use super::Policy;
+use crate::files::Files;
+
+/// The change that is judged: from a merge base to a commit, or to the working files.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Range {
+    /// The files that are judged. For a commit, `head` is that commit.
+    pub files: Files,
+    /// The base. It is `None` for a project's first commit, and for working files with no base.
+    pub base: Option<Base>,
+    /// The commit where the change begins, or the empty tree for a project's first commit. It is
+    /// `None` only for working files with no git or no base, which are compared with nothing.
+    pub merge_base: Option<String>,
+    /// The names of the branches that it is known by, without any remote's prefix.
+    pub branches: Vec<String>,
+    /// The commits after the merge base, newest first, each with its tree.
+    pub commits: Vec<Files>,
+    /// The settings in the base, if it has any.
+    pub base_policy: Option<Policy>,
+    /// The settings among `files`, if they have any.
+    pub own_policy: Option<Policy>,
+}
+
+/// What a change is to be merged into.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Base {
+    /// As a person would name it, such as `origin/main` or `HEAD^`.
+    pub name: String,
+    /// Its commit.
+    pub commit: String,
+}
