@@ -2,7 +2,7 @@
 
 use tallybook_domain::Result;
 use tallybook_domain::files::{Change, ChangedFile, Files};
-use tallybook_domain::gate::Range;
+use tallybook_domain::gate::{Policy, Range};
 use tallybook_domain::place::Place;
 
 /// One working tree, in git or outside it.
@@ -11,6 +11,9 @@ use tallybook_domain::place::Place;
 pub trait Repository: Send + Sync {
     /// Its root, branch and commit.
     fn place(&self) -> Place;
+
+    /// The settings in its own `tallybook.toml`, committed or not. It starts no process.
+    fn policy(&self) -> Result<Option<Policy>>;
 
     /// The working files now. Equal content gives an equal tree, committed or not.
     ///

@@ -13,6 +13,8 @@ pub struct Range {
     /// The commit where the change begins, or the empty tree for a project's first commit. It is
     /// `None` only for working files with no git or no base, which are compared with nothing.
     pub merge_base: Option<String>,
+    /// The tree of `merge_base`. It is `None` exactly where that is.
+    pub merge_base_tree: Option<String>,
     /// The names of the branches that it is known by, without any remote's prefix.
     pub branches: Vec<String>,
     /// The commits after the merge base, newest first, each with its tree.
