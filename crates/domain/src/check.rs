@@ -1,5 +1,5 @@
-//! A check is a command that a task's work must pass. It is an argument list: no shell ever sees
-//! it, and Tallybook never runs it. It only recognises it when an agent does.
+//! A check is a command that a task's work must pass. A check is an argument list, not a shell
+//! script. Tallybook never starts a check; it recognises one when an agent runs it.
 
 use std::collections::BTreeSet;
 
@@ -12,29 +12,34 @@ use crate::{Error, Result, limits};
 /// How to run a check so that it counts.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Instruction {
+    /// The check's command line.
     pub check: String,
-    /// For a POSIX shell, at the root of the working tree.
+    /// The line to type in a POSIX shell, at the root of the working tree.
     pub run: String,
 }
 
-/// How a check stands against a final report.
+/// The state of one check in relation to a final report.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Standing {
+    /// The check's command line.
     pub check: String,
+    /// Whether the records are connected.
     pub status: Status,
+    /// The reason for the status.
     pub reason_code: Reason,
+    /// The command's exit status, if it is known.
     pub exit_code: Option<i64>,
 }
 
 impl Standing {
-    /// Why it stands so, as an answer words it: `check_stale, exit 0`.
+    /// Formats the reason and the exit status, as in `check_stale, exit 0`.
     pub fn grounds(&self) -> String {
         let exit = self.exit_code.map(|code| format!(", exit {code}")).unwrap_or_default();
         format!("{}{exit}", self.reason_code)
     }
 }
 
-/// One spelling for each argument list.
+/// Joins an argument list into a command line. Equal lists always give the same line.
 pub fn spell(argv: &[String]) -> String {
     join(argv.iter().enumerate().map(|(position, word)| quote(position, word)))
 }
@@ -55,13 +60,13 @@ fn join(words: impl Iterator<Item = String>) -> String {
     crate::text::canonical(&words.collect::<Vec<_>>().join(" "))
 }
 
-/// The [spelling](spell) of the argument list that a stored check stands for.
+/// Converts a stored check to the command line that [`spell`] gives for its arguments.
 pub fn fully_quoted(check: &str) -> String {
     let words = check.contains('\\').then(|| split_keeping_paths(check)).flatten();
     words.map_or_else(|| check.into(), |words| spell(&words))
 }
 
-/// As a POSIX shell splits `line`, except that an unquoted Windows path keeps its backslashes.
+/// Splits `line` as a POSIX shell does, except that an unquoted Windows path keeps its backslashes.
 fn split_keeping_paths(line: &str) -> Option<Vec<String>> {
     let mut escaped = String::new();
     for piece in line.split_inclusive([' ', '\t']) {
@@ -75,7 +80,8 @@ fn split_keeping_paths(line: &str) -> Option<Vec<String>> {
     shlex::split(&escaped)
 }
 
-/// Nobody escapes a letter or digit in the middle of a word, so that backslash is a separator.
+/// A backslash before a letter or digit inside a word is taken as a path separator, because such
+/// characters never need escaping.
 fn is_windows_path(word: &str) -> bool {
     let mut later_parts = word.split('\\').skip(1);
     word.chars().all(|c| is_plain(c) || "\\=~".contains(c))
@@ -123,7 +129,7 @@ pub fn canonical(line: &str) -> Result<String> {
     }
 }
 
-/// The first operator or expansion that quoting leaves in force.
+/// Returns the first shell operator or expansion that is not disabled by quoting.
 fn shell_syntax(line: &str) -> Option<String> {
     let (mut quote, mut chars) = (None, line.chars().peekable());
     while let Some(c) = chars.next() {

@@ -1,14 +1,81 @@
-//! The creation contract: one idempotency key makes one task, however often it is retried and
-//! wherever the process dies.
+//! The creation contract: one idempotency key makes one task, however often the request is retried
+//! and wherever the process dies.
 //!
-//! Your storage keeps one [`Receipt`] for each key. To create a task, under a lock on the key:
+//! Your storage keeps one [`Receipt`] for each idempotency key. To create a task, hold a lock on
+//! the key and take these steps:
 //!
 //! 1. Digest the request with [`RequestDigest::of`].
-//! 2. If the key has a receipt, call [`Receipt::check_retry`]. If it has none, choose the task's id,
-//!    call [`Receipt::reserve`], and store the receipt durably.
-//! 3. Carry out each [`CreationState::pending_step`], and store the receipt after each.
+//! 2. If the key has a receipt, call [`Receipt::check_retry`]. Otherwise choose the task's id, call
+//!    [`Receipt::reserve`], and store the receipt durably.
+//! 3. Carry out each [`CreationState::pending_step`], and store the receipt after each. The state
+//!    goes from `reserved` through `task_created` to `committed`.
 //!
-//! A retry after a crash goes through the same steps, and so finishes the task under the same id.
+//! A retry after a crash takes the same steps, and so finishes the task under the same id.
+//!
+//! ```
+//! use std::collections::HashMap;
+//!
+//! use serde_json::json;
+//! use tallybook_domain::creation::{CreationState, CreationStep, Disposition, Receipt};
+//! use tallybook_domain::request::RequestDigest;
+//! use tallybook_domain::{Code, Result, text};
+//!
+//! #[derive(Default)]
+//! struct Tracker {
+//!     receipts: HashMap<String, Receipt>,
+//!     titles: HashMap<String, String>,
+//! }
+//!
+//! impl Tracker {
+//!     /// Finds or stores the key's receipt. Here `&mut self` serves as the lock.
+//!     fn reserve(&mut self, key: &str, title: &str) -> Result<(Receipt, Disposition)> {
+//!         let request = json!({"title": text::canonical(title)});
+//!         let digest = RequestDigest::of("create", None, &request)?;
+//!         if let Some(receipt) = self.receipts.get(key) {
+//!             receipt.check_retry("create", &digest)?;
+//!             return Ok((receipt.clone(), Disposition::Reused));
+//!         }
+//!         let task_id = format!("T-{}", self.receipts.len() + 1);
+//!         let receipt = Receipt::reserve(key, "create", digest, &task_id)?;
+//!         self.receipts.insert(key.into(), receipt.clone());
+//!         Ok((receipt, Disposition::Created))
+//!     }
+//!
+//!     fn create(&mut self, key: &str, title: &str) -> Result<(String, Disposition)> {
+//!         let (mut receipt, disposition) = self.reserve(key, title)?;
+//!         while let Some(step) = receipt.state.pending_step() {
+//!             match step {
+//!                 // A crash can repeat this step, so an existing task is left alone.
+//!                 CreationStep::CreateTask => {
+//!                     self.titles.entry(receipt.task_id.clone()).or_insert(title.into());
+//!                 }
+//!                 // Storing the receipt below is all that this tracker needs to commit.
+//!                 CreationStep::Commit => {}
+//!             }
+//!             receipt.state = step.leads_to();
+//!             self.receipts.insert(key.into(), receipt.clone());
+//!         }
+//!         Ok((receipt.task_id, disposition))
+//!     }
+//! }
+//!
+//! let mut tracker = Tracker::default();
+//! assert_eq!(tracker.create("login", "Fix login")?, ("T-1".into(), Disposition::Created));
+//! assert_eq!(tracker.create("login", "Fix login")?, ("T-1".into(), Disposition::Reused));
+//!
+//! // A different request with the same key is a conflict, which names the fields that differ.
+//! let conflict = tracker.create("login", "Fix logout").unwrap_err();
+//! assert_eq!(conflict.code, Code::SubmissionConflict);
+//! assert_eq!(conflict.details["fields"], json!(["title"]));
+//!
+//! // The process dies after reserving. The retry finishes the task under the reserved id.
+//! tracker.reserve("docs", "Write docs")?;
+//! assert_eq!(tracker.receipts["docs"].state, CreationState::Reserved);
+//! assert_eq!(tracker.create("docs", "Write docs")?.0, "T-2");
+//! assert_eq!(tracker.receipts["docs"].state, CreationState::Committed);
+//! assert_eq!(tracker.titles.len(), 2);
+//! # Ok::<(), tallybook_domain::Error>(())
+//! ```
 
 use serde::{Deserialize, Serialize};
 
@@ -17,11 +84,11 @@ use crate::request::{Replay, RequestDigest};
 use crate::{Code, Error, Result};
 
 named_enum! {
-    /// What a request under an idempotency key turned out to be.
+    /// How a request relates to earlier requests with the same idempotency key.
     pub enum Disposition {
         /// The key was new, and the write happened.
         Created = "created",
-        /// The key was used for this same request, and nothing new was written.
+        /// The key was already used for this same request, so the first result applies.
         Reused = "reused",
         /// The key was used for a different request.
         Conflict = "conflict",
@@ -29,7 +96,8 @@ named_enum! {
 }
 
 named_enum! {
-    /// How far a creation has come. On a database all three happen in one transaction.
+    /// How far a creation has come. With transactions, all three states can be reached in one
+    /// commit.
     pub enum CreationState {
         /// The receipt is durable, which fixes the task's id and the request's digest.
         Reserved = "reserved",
@@ -51,7 +119,7 @@ pub enum CreationStep {
 }
 
 impl CreationState {
-    /// The state of a reserved creation, given which of its steps are known to be done.
+    /// Returns the state of a reserved creation, given which of its steps are known to be done.
     pub fn reached(task_created: bool, committed: bool) -> Self {
         match (task_created, committed) {
             (true, true) => Self::Committed,
@@ -60,7 +128,7 @@ impl CreationState {
         }
     }
 
-    /// The next step, or `None` once the creation is committed.
+    /// Returns the next step, or `None` once the creation is committed.
     pub fn pending_step(self) -> Option<CreationStep> {
         match self {
             Self::Reserved => Some(CreationStep::CreateTask),
@@ -71,13 +139,13 @@ impl CreationState {
 }
 
 impl CreationStep {
-    /// The state to store once this step is done.
+    /// Returns the state to store once this step is done.
     pub fn leads_to(self) -> CreationState {
         CreationState::reached(true, self == Self::Commit)
     }
 }
 
-/// What an idempotency key remembers. It serialises, so it can be stored as JSON.
+/// The record that is stored for an idempotency key. It serialises, so it can be stored as JSON.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Receipt {
     /// The idempotency key.
@@ -94,7 +162,8 @@ pub struct Receipt {
 }
 
 impl Receipt {
-    /// The receipt for a key's first request. It fails if [`check_key`] refuses the key.
+    /// Makes the receipt for the first request with an idempotency key. `command` must be the name
+    /// that was passed to [`RequestDigest::of`]. Fails if [`check_key`] refuses the key.
     pub fn reserve(key: &str, command: &str, digest: RequestDigest, task_id: &str) -> Result<Self> {
         check_key(key)?;
         let (key, command, task_id) = (key.into(), command.into(), task_id.into());
@@ -114,7 +183,8 @@ impl Receipt {
         }
     }
 
-    /// The `submission_conflict` error. Its detail `fields` names what differs, and never the values.
+    /// Builds the `submission_conflict` error. Its detail `fields` names the fields that differ,
+    /// and never their values.
     pub fn conflict(&self, fields: &[String]) -> Error {
         let Self { key, command, task_id, .. } = self;
         let task = if task_id.is_empty() { String::new() } else { format!(" ({task_id})") };

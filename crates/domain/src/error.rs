@@ -9,50 +9,83 @@ use serde_json::Value;
 
 use crate::NextStep;
 
+/// A result whose error is [`Error`] by default.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What sort of failure a [`Code`] is. Transports map these to exit and HTTP statuses.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Class {
+    /// The request is malformed, too large, or names something that does not exist.
     BadInput,
+    /// The idempotency key was already used for a different request.
     KeyConflict,
+    /// The request is well formed, but a rule forbids it.
     Refused,
+    /// The store could not be used.
     Store,
 }
 
 named_enum! {
+    /// The stable, machine-readable name of an error.
     #[non_exhaustive]
     pub enum Code {
+        /// The request is malformed. Nothing was written.
         InvalidInput = "invalid_input",
+        /// A value is past one of the ledger's limits. Nothing was written.
         LimitExceeded = "limit_exceeded",
+        /// No ledger, task, event, key or file goes by that name.
         NotFound = "not_found",
+        /// The idempotency key was already used for a different request.
         SubmissionConflict = "submission_conflict",
+        /// The ledger's own records do not bear out the session that was named.
         InvalidClaim = "invalid_claim",
+        /// Another session holds the task, and its lease has not lapsed.
         LeaseHeld = "lease_held",
+        /// Only the task's holder can do this, and the session is not it.
         LeaseNotHeld = "lease_not_held",
+        /// The session lost the task. Its report is kept, and moves nothing.
         LeaseSuperseded = "lease_superseded",
+        /// A session holds one task at a time.
         SessionBusy = "session_busy",
+        /// The task is addressed to another role than the session's.
         RoleMismatch = "role_mismatch",
+        /// A task that this one comes after is not done.
         TaskBlocked = "task_blocked",
+        /// No task that this session could take is ready.
         NothingReady = "nothing_ready",
+        /// The task's stage does not allow this.
         WrongStage = "wrong_stage",
+        /// The task was edited after the revision that was named.
         StaleRevision = "stale_revision",
+        /// The report is not the task's current final report.
         ReportNotCurrent = "report_not_current",
+        /// A report's author cannot review, accept or reject it.
         SelfReview = "self_review",
+        /// A session can accept only after the latest review approves.
         ReviewRequired = "review_required",
+        /// Only a person or script with no session may do this.
         OperatorOnly = "operator_only",
+        /// The command with this idempotency key is still running.
         EffectInProgress = "effect_in_progress",
+        /// The command with this idempotency key started, and nobody saw it end.
         EffectUnknown = "effect_unknown",
+        /// The server needs a token that it knows.
         Unauthorized = "unauthorized",
+        /// The token's scopes do not allow this.
         InsufficientScope = "insufficient_scope",
+        /// Another process held the ledger's write lock for too long.
         StoreBusy = "store_busy",
+        /// The ledger could not be read or written.
         StoreUnavailable = "store_unavailable",
+        /// Stored bytes are not what was written.
         StoreDamaged = "store_damaged",
+        /// A newer Tallybook wrote this ledger. It was left untouched.
         FormatUnsupported = "format_unsupported",
     }
 }
 
 impl Code {
+    /// Returns the broad kind of failure that this code belongs to.
     pub fn class(self) -> Class {
         use Code::*;
         match self {
@@ -63,6 +96,7 @@ impl Code {
         }
     }
 
+    /// Explains the code to a person.
     pub fn meaning(self) -> &'static str {
         use Code::*;
         match self {
@@ -95,7 +129,7 @@ impl Code {
         }
     }
 
-    /// What to try, unless the error itself knows something more specific.
+    /// Returns the default next step, which an error may replace with a more specific one.
     pub fn next_step(self) -> NextStep {
         use Code::*;
         let other = NextStep::other;
@@ -128,18 +162,18 @@ impl Code {
 
 type Extra = BTreeMap<String, Value>;
 
-/// A refusal or a failure. Two errors are equal if all but their sources are.
+/// A refusal or a failure. Comparing two errors ignores their sources.
 #[derive(Debug, Clone)]
 pub struct Error {
     /// What went wrong, for programs.
     pub code: Code,
-    /// What went wrong, for people. It holds no title, body or payload.
+    /// What went wrong, for people. The message never contains a title, body or raw payload.
     pub message: String,
     /// What to try next.
     pub next_step: NextStep,
     /// Further fields of the error, such as `reason` or `holder`.
     pub details: Extra,
-    /// Fields of the answer that stand beside the error, such as the `event_id` of a kept refusal.
+    /// Top-level fields of the JSON answer, such as the `event_id` of a refusal that was recorded.
     pub answer: Extra,
     source: Option<Arc<Box<dyn std::error::Error + Send + Sync>>>,
 }
@@ -166,28 +200,31 @@ impl std::error::Error for Error {
 }
 
 impl Error {
-    /// How the message of [`Self::damaged`] begins.
+    /// The prefix of every message that [`Self::damaged`] makes.
     pub const DAMAGED: &str = "the ledger is damaged: ";
 
-    /// An error with the usual next step for its code.
+    /// Makes an error with the default next step for its code.
     pub fn new(code: Code, message: impl Into<String>) -> Self {
         let (details, answer, source) = Default::default();
         Self { code, message: message.into(), next_step: code.next_step(), details, answer, source }
     }
 
+    /// Makes an `invalid_input` error.
     pub fn invalid(message: impl Into<String>) -> Self {
         Self::new(Code::InvalidInput, message)
     }
 
+    /// Makes a `not_found` error.
     pub fn not_found(message: impl Into<String>) -> Self {
         Self::new(Code::NotFound, message)
     }
 
+    /// Makes a `store_damaged` error, in which `what` describes the damage.
     pub fn damaged(what: impl std::fmt::Display) -> Self {
         Self::new(Code::StoreDamaged, format!("{}{what}", Self::DAMAGED))
     }
 
-    /// `action` completes "only an operator may ...".
+    /// Makes an `operator_only` error. `action` completes the sentence "only an operator may ...".
     pub fn operator_only(action: &str) -> Self {
         Self::new(Code::OperatorOnly, format!("only an operator may {action}"))
     }
@@ -197,12 +234,12 @@ impl Error {
         Self { next_step, ..self }
     }
 
-    /// Replaces the next step with one that is already worded.
+    /// Replaces the next step with fixed text.
     pub fn hint(self, text: impl Into<String>) -> Self {
         self.next(NextStep::other(text))
     }
 
-    /// Replaces the message, and keeps all else.
+    /// Replaces the message.
     pub fn with_message(self, message: impl Into<String>) -> Self {
         Self { message: message.into(), ..self }
     }
@@ -212,18 +249,20 @@ impl Error {
         Self { source: Some(Arc::new(source.into())), ..self }
     }
 
+    /// Adds a field to [`Self::details`].
     pub fn detail(mut self, name: &'static str, value: impl Serialize) -> Self {
         self.details.insert(name.into(), serde_json::json!(value));
         self
     }
 
+    /// Adds a field to [`Self::answer`].
     pub fn answering(mut self, name: &'static str, value: impl Serialize) -> Self {
         self.answer.insert(name.into(), serde_json::json!(value));
         self
     }
 
-    /// The whole JSON answer: `{"error": {...}}` and what stands beside it. `hint` is the next step
-    /// as the caller's interface words it.
+    /// Returns the JSON answer: `{"error": {...}}` and the fields of [`Self::answer`]. `hint` is
+    /// the next step, worded by the caller's interface.
     pub fn document<'a>(&'a self, hint: &'a str) -> impl Serialize + 'a {
         #[derive(Serialize)]
         struct Fields<'a> {

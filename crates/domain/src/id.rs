@@ -1,4 +1,4 @@
-//! Names of things in a ledger.
+//! The identifiers of tasks, sessions and journal entries.
 
 use std::fmt;
 use std::str::FromStr;
@@ -8,8 +8,8 @@ use ulid::Ulid;
 use crate::time::Timestamp;
 use crate::{Error, Result};
 
-/// A ULID. An entry's id carries its `seq`, so it is found without an index; an attempt, report,
-/// review or EVAL has the id of the entry that made it.
+/// A ULID. An entry's id contains the entry's `seq`, so the entry can be found without an index. An
+/// attempt, report, review or EVAL has the id of the entry that created it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Id(Ulid);
 
@@ -17,22 +17,22 @@ const RANDOM_BITS: u32 = 40;
 const RANDOM_MASK: u128 = (1 << RANDOM_BITS) - 1;
 
 impl Id {
-    /// An id made at `at`. The caller supplies `random`, of which 80 bits are used.
+    /// Makes an id for the time `at`. The caller supplies `random`, of which 80 bits are used.
     pub fn new(at: Timestamp, random: u128) -> Self {
         Self(Ulid::from_parts(at.unix_ms() as u64, random))
     }
 
-    /// The id of the journal entry at `seq`. It keeps 40 bits of `random`.
+    /// Makes the id of the journal entry at `seq`, using 40 bits of `random`.
     pub fn of_entry(at: Timestamp, seq: u64, random: u128) -> Self {
         Self::new(at, u128::from(seq) << RANDOM_BITS | random & RANDOM_MASK)
     }
 
-    /// When it was made, which for an entry's id is the entry's time.
+    /// Returns when the id was made. For an entry's id, that is the time of the entry.
     pub fn time(self) -> Timestamp {
         Timestamp::from_unix_ms(self.0.timestamp_ms() as i64)
     }
 
-    /// Where the entry with this id lies, if it is an entry's id.
+    /// Returns the entry's position in the journal. The value is meaningful only for an entry's id.
     pub fn seq(self) -> u64 {
         (self.0.random() >> RANDOM_BITS) as u64
     }
@@ -60,7 +60,9 @@ serde_as_text!(Id);
 /// `TASK-YYYYMMDD-NNN`: the UTC date of creation, and a number that counts across the ledger.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TaskId {
+    /// The task's number, which is unique in its ledger.
     pub number: u64,
+    /// The UTC date of creation, as the number `YYYYMMDD`.
     pub date: u32,
 }
 

@@ -1,4 +1,4 @@
-//! An entry as a store keeps it: opaque text, chained by hashes.
+//! Journal entries as a store keeps them: opaque text, chained by hashes.
 
 use std::fmt;
 use std::ops::{Index, IndexMut};
@@ -11,6 +11,7 @@ use crate::names::ParseError;
 pub struct Hash(pub [u8; 32]);
 
 impl Hash {
+    /// Hashes `bytes`.
     pub fn of(bytes: &[u8]) -> Self {
         Self(*blake3::hash(bytes).as_bytes())
     }
@@ -39,16 +40,18 @@ impl FromStr for Hash {
 
 serde_as_text!(Hash);
 
-/// A position in the journal that vouches for everything up to it, written `SEQ:HASH`.
-/// The default is the start of an empty journal.
+/// A position in the journal, with a hash that covers every entry up to that position. It is
+/// written `SEQ:HASH`. The default is the start of an empty journal.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub struct Anchor {
+    /// The entry's position in the journal, counted from 1.
     pub seq: u64,
+    /// The chained hash of all entries up to and including `seq`.
     pub hash: Hash,
 }
 
 impl Anchor {
-    /// The anchor of `entry` when it is appended here.
+    /// Returns the anchor that results from appending `entry` at this position.
     pub fn followed_by(self, entry: &str) -> Self {
         let mut hasher = blake3::Hasher::new();
         hasher.update(&self.hash.0).update(entry.as_bytes());
@@ -77,13 +80,14 @@ impl FromStr for Anchor {
 serde_as_text!(Anchor);
 
 named_enum! {
-    /// What can lie beside an entry. The entry holds only its digest, so it can be erased.
+    /// Erasable data that is stored alongside an entry. The entry holds only a digest of the data,
+    /// so erasing the data leaves the hash chain intact.
     pub enum Part {
         /// Free text: titles, bodies, reasons.
         Text = "text",
-        /// A payload, or a command's arguments and output.
+        /// A raw payload, or a command's arguments and output.
         Raw = "raw",
-        /// The digest of a keyed request.
+        /// The digest of a request that had an idempotency key.
         Request = "request",
     }
 }
@@ -91,19 +95,24 @@ named_enum! {
 /// One optional value for each [`Part`].
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Parts<T = String> {
+    /// The value for [`Part::Text`].
     #[serde(skip_serializing_if = "Option::is_none")]
     pub text: Option<T>,
+    /// The value for [`Part::Raw`].
     #[serde(skip_serializing_if = "Option::is_none")]
     pub raw: Option<T>,
+    /// The value for [`Part::Request`].
     #[serde(skip_serializing_if = "Option::is_none")]
     pub request: Option<T>,
 }
 
 impl<T> Parts<T> {
+    /// Returns whether no part has a value.
     pub fn is_empty(&self) -> bool {
         self.present().next().is_none()
     }
 
+    /// Iterates over the parts that have a value.
     pub fn present(&self) -> impl Iterator<Item = (Part, &T)> {
         Part::ALL.iter().filter_map(|&part| Some((part, self[part].as_ref()?)))
     }
@@ -141,14 +150,18 @@ impl<T> IndexMut<Part> for Parts<T> {
 /// a store gives back exactly the bytes it was given and need not look inside.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Record {
-    /// Counts from 1, with no gaps.
+    /// The entry's position in the journal. Positions count from 1, with no gaps.
     pub seq: u64,
+    /// The chained hash of all entries up to and including this one.
     pub hash: Hash,
+    /// The entry, as JSON.
     pub entry: String,
+    /// The erasable data that is stored alongside the entry.
     pub parts: Parts,
 }
 
 impl Record {
+    /// Returns this record's position and hash.
     pub fn anchor(&self) -> Anchor {
         Anchor { seq: self.seq, hash: self.hash }
     }

@@ -1,15 +1,37 @@
-//! The rules of Tallybook, as pure functions over plain data. Nothing here does I/O, reads a
-//! clock or draws a random number.
+//! The guarantees of Tallybook, an evidence ledger for teams of AI agents, as pure functions over
+//! plain data. Nothing here does I/O, reads a clock or draws a random number, so you can use each
+//! guarantee with your own storage.
 //!
-//! Four pieces are of use on their own, over records of your own:
+//! # Where to start
 //!
-//! - [`request::RequestDigest`] tells a retry from another request under the same key.
-//! - [`session::judge`] holds a caller's session claim against your record of that session.
-//! - [`projection::Registered`] takes from a payload only what is safe to show.
-//! - [`diagnostic`] says which evidence belongs to a task, and renders that.
+//! Each of these modules opens with a complete example to copy. Some examples also use `serde_json`.
 //!
-//! The rest is the ledger: [`decide::decide`] turns a request into entries, [`state::evolve`]
-//! turns an entry into rows, and [`outcome`] and [`query`] answer from those.
+//! | You want to | Read | Then call |
+//! |---|---|---|
+//! | Create a task exactly once, despite retries and crashes | [`creation`] | [`creation::Receipt::reserve`] |
+//! | Check that a caller is in the session that it names | [`session`] | [`session::judge`] |
+//! | Show an event without leaking its raw payload | [`projection`] | [`projection::Consumer::project`] |
+//! | Find out which evidence belongs to a task | [`diagnostic`] | [`diagnostic::diagnose()`] |
+//!
+//! A refusal is an [`Error`], which has a stable [`Code`] and a [`NextStep`] for you to word.
+//!
+//! # Terms
+//!
+//! - A *session* is one agent's period of work. An *operator* is a person or script with no session.
+//! - A session *claims* a task. The claim starts an *attempt* and grants a *lease*, which expires.
+//! - The attempt ends with a final *report*. A *review* judges the report, and an *EVAL* is a later
+//!   observation about the review or the task.
+//! - A *check* is a command that the work must pass.
+//! - A *raw payload* is the unfiltered JSON of an action, which may contain secrets.
+//!
+//! # A whole ledger
+//!
+//! The other modules hold the data that a whole ledger exchanges: a [`request`] gives an
+//! [`outcome`], a [`query`] gives a [`view`], and a store keeps the [`journal`] and the derived
+//! [`state`]. To keep such a ledger in your program, use the `tallybook-app` crate with a store
+//! such as `tallybook-adapters-sqlite`.
+
+#![deny(missing_docs)]
 
 #[macro_use]
 mod names;

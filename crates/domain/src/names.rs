@@ -10,6 +10,7 @@ pub struct ParseError(pub(crate) &'static str);
 #[error("expected one of: {}", .expected.join(", "))]
 #[non_exhaustive]
 pub struct UnknownName {
+    /// The names that would have been accepted.
     pub expected: &'static [&'static str],
 }
 
@@ -26,9 +27,12 @@ macro_rules! named_enum {
         }
 
         impl $name {
+            /// Every variant, in the order of declaration.
             pub const ALL: &'static [Self] = &[$(Self::$variant),+];
+            /// The name of every variant, in the order of declaration.
             pub const NAMES: &'static [&'static str] = &[$($text),+];
 
+            /// Returns the name under which this variant is serialised and displayed.
             pub const fn as_str(self) -> &'static str {
                 Self::NAMES[self as usize]
             }

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 /// What the caller should try after an [`Error`](crate::Error).
 ///
-/// Each interface words it for its own reader: as a command, a tool, a route or a link. Its
-/// `Display` is a sentence that names none of those.
+/// Each interface words the step for its own reader: as a command, a tool, a route or a link.
+/// `Display` gives a neutral sentence that suits any interface.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "action", rename_all = "snake_case")]
 #[non_exhaustive]
@@ -20,12 +20,12 @@ pub enum NextStep {
     ListReadyTasks,
     /// Look at a task as it stands now.
     ShowTask {
-        /// The task, if the error knows which.
+        /// The task to look at, if it is known.
         task_id: Option<String>,
     },
     /// Look through the events, which have the ids of reports, reviews and runs.
     ListEvents {
-        /// The task whose events these are, if the error knows which.
+        /// The task whose events to look through, if it is known.
         task_id: Option<String>,
     },
     /// Look through the sessions.
@@ -44,17 +44,17 @@ pub enum NextStep {
     ReportOrRelease,
     /// Review the report first.
     Review {
-        /// The report, if the error knows which.
+        /// The report to review, if it is known.
         report_id: Option<String>,
     },
     /// Find out whether a once-only command took effect, and record the answer.
     ResolveEffect {
-        /// Its idempotency key, if the error knows which.
+        /// The command's idempotency key, if it is known.
         key: Option<String>,
     },
     /// Have an operator create a token.
     CreateToken,
-    /// Choose another name for the token, or revoke the one that has it.
+    /// Choose another name for the token, or revoke the token that has the name.
     ReplaceToken,
     /// Create a ledger.
     CreateLedger,
@@ -70,7 +70,7 @@ pub enum NextStep {
     AcceptLoss,
     /// Import a backup, or erase the damaged text.
     EraseDamagedText,
-    /// A step that reads the same in every interface, or that one interface raised for itself.
+    /// A step given as fixed text, which every interface shows unchanged.
     Other {
         /// One or more whole sentences.
         text: String,
@@ -78,7 +78,7 @@ pub enum NextStep {
 }
 
 impl NextStep {
-    /// A step that is already worded.
+    /// Makes a step from fixed text.
     pub fn other(text: impl Into<String>) -> Self {
         Self::Other { text: text.into() }
     }

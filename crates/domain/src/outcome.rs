@@ -12,80 +12,121 @@ use crate::stage::Stage;
 use crate::time::Timestamp;
 use crate::view::AttemptView;
 
+/// The answer to a write that succeeded.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Outcome {
+    /// Whether the write was new or a retry.
     pub disposition: Disposition,
+    /// Whether this request wrote anything. It is false for a retry.
     pub action_taken: bool,
+    /// The id of the event.
     pub event_id: Id,
+    /// The task that the write concerned, if any.
     pub task_id: Option<TaskId>,
-    /// The task's stage now, which for a retry may be later than the first answer's.
+    /// The task's current stage. After a retry, it may be later than the stage in the first answer.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stage: Option<Stage>,
+    /// The fields that depend on the command.
     #[serde(flatten)]
     pub detail: Detail,
 }
 
+/// The part of an [`Outcome`] that depends on the command.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Detail {
+    /// A task was created.
     Creation {
-        /// `None` on a store that keeps no task files.
+        /// The path of the task's file, or `None` if the store keeps no task files.
         task_path: Option<String>,
+        /// The request's idempotency key, if it had one.
         client_submission_id: Option<String>,
+        /// The digest that is stored with the idempotency key.
         request_digest: Option<Hash>,
+        /// How far the creation has come.
         state: CreationState,
     },
+    /// A task was claimed.
     Claim {
+        /// The id of the session.
         session_id: Id,
+        /// The id of the attempt.
         attempt_id: Id,
+        /// The id of the lease.
         lease_id: Id,
+        /// When the lease expires unless it is renewed.
         expires_at: Timestamp,
+        /// The task's title.
         title: String,
+        /// The task's revision, which each edit increases.
         revision: u32,
+        /// The task's checks, and how to run each.
         checks: Vec<Instruction>,
+        /// The attempts that were made at the task before this claim.
         earlier_attempts: Vec<AttemptView>,
     },
+    /// A step in the run of a command was recorded.
     Run {
-        /// Renew well within this, if the run belongs to an attempt.
+        /// The lifetime of the lease, if the run belongs to an attempt. Renew well within this
+        /// time.
         lease_ttl_seconds: Option<u64>,
-        /// It counts as one of the task's checks, so the files must be seen again after it.
+        /// Whether the run counts as a check, so that the files must be fingerprinted after it.
         #[serde(default)]
         is_check: bool,
-        /// It is one of the task's checks, but does not count since it is not at the root.
+        /// Whether the command is a check that does not count, because it ran outside the root of
+        /// the working tree.
         misplaced_check: bool,
-        /// The status that it ended with; 0 if it was only said to have happened.
+        /// The command's exit status. It is 0 for a run that was resolved as having happened.
         exit_code: Option<i64>,
     },
+    /// An action or a use of a skill was recorded.
     Record {
+        /// Whether the session was verified.
         session_binding: Binding,
+        /// The reason for the verdict on the session.
         binding_reason: BindingReason,
+        /// Who saw the event happen.
         evidence_source: EvidenceSource,
     },
+    /// A task was edited.
     Edit {
+        /// The task's revision, which each edit increases.
         revision: u32,
     },
+    /// A session was started or changed state.
     Session {
+        /// The id of the session.
         session_id: Id,
     },
+    /// A report was filed.
     Report {
+        /// The id of the report.
         report_id: Id,
-        /// How each check stands; for a progress report, how it would under `done`.
+        /// The state of each check. A progress report is judged as if its outcome were `done`.
         checks: Vec<Standing>,
     },
+    /// A review was filed.
     Review {
+        /// The id of the review.
         review_id: Id,
     },
+    /// An EVAL was filed.
     Eval {
+        /// The id of the EVAL.
         eval_id: Id,
     },
-    /// `event_id` is the event that was read, and `read_event_id` the record of reading it.
+    /// A raw payload was read. [`Outcome::event_id`] is the event that the payload belongs to.
     Raw {
+        /// The event that records this reading.
         read_event_id: Id,
+        /// The raw payload.
         raw: Value,
     },
+    /// Data was erased.
     Erasure {
-        /// How many events had their text or raw removed.
+        /// The number of events whose text or raw payload was removed.
         erased: usize,
     },
+    /// The command has no further result.
     None {},
 }

@@ -2,19 +2,20 @@
 
 use serde::{Deserialize, Serialize};
 
-/// Enough for a reviewer to find the code.
+/// A working tree and its git position, which let a reviewer find the code.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Place {
     /// The root of the working tree, as an absolute path.
     pub worktree: String,
-    /// `None` outside git and on a detached HEAD.
+    /// The branch, or `None` outside git and on a detached HEAD.
     pub branch: Option<String>,
     /// The commit; `None` outside git and before the first commit.
     pub head: Option<String>,
 }
 
 impl Place {
-    /// Outside git nothing may mark a project's root, and any folder passes for one.
+    /// Returns whether this place is a folder inside `other` with no branch or commit of its own.
+    /// Outside git a project's root may be unmarked, so any subfolder can be mistaken for a root.
     pub fn is_mere_subfolder_of(&self, other: &Self) -> bool {
         let rest = self.worktree.strip_prefix(&other.worktree);
         self.branch.is_none()

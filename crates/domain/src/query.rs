@@ -16,7 +16,7 @@ use crate::view::{
 /// No answer holds more items than this, whatever limit was asked for.
 pub const PAGE_ITEMS_MAX: usize = 1_000;
 
-/// Where a ledger stands for a reader.
+/// The journal position and the time at which a reader sees the ledger.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Moment {
     /// The `seq` of the last entry.
@@ -25,106 +25,162 @@ pub struct Moment {
     pub now: Timestamp,
 }
 
+/// A read of a ledger. Each variant is answered by the [`Answer`] variant of the same name.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Query {
+    /// Asks for the reader's journal position and time.
     Moment {},
+    /// Asks for one task in full.
     Task {
+        /// The task's id or number.
         id: String,
         /// An attempt, report, review or EVAL whose text is wanted even if older texts are left out.
         text_of: Option<Id>,
     },
+    /// Asks for a page of task summaries.
     Tasks {
+        /// The conditions that the returned items must meet.
         filter: TaskFilter,
+        /// The greatest number of items to return.
         limit: usize,
     },
+    /// Asks for a page of task summaries that are already serialised as JSON.
     ListedTasks {
+        /// The conditions that the returned items must meet.
         filter: TaskFilter,
+        /// The greatest number of items to return.
         limit: usize,
     },
+    /// Asks for a page of the tasks in one stage.
     Column(ColumnFilter),
-    /// For the named tasks or, with none, for a page of those that pass `filter`.
+    /// Asks for the input of the diagnostic.
     Evidence {
+        /// The tasks to cover. If the list is empty, a page of the tasks that match `filter` is
+        /// covered.
         ids: Vec<String>,
+        /// The conditions that the returned items must meet.
         filter: TaskFilter,
+        /// Whether to include every report, as a reconciliation needs.
         all_reports: bool,
     },
-    /// The `seq` after which the selected events begin.
+    /// Asks for the `seq` after which the selected events begin.
     ActivityStart {
+        /// The conditions that the returned items must meet.
         filter: ActivityFilter,
+        /// The `seq` of the last entry to consider.
         through: u64,
     },
+    /// Asks for a page of projected events.
     Activity {
+        /// The conditions that the returned items must meet.
         filter: ActivityFilter,
+        /// The `seq` of the last entry to consider.
         through: u64,
     },
+    /// Asks for a page of sessions.
     Sessions {
+        /// The last session of the previous page.
         after: Option<Id>,
+        /// The greatest number of items to return.
         limit: usize,
     },
+    /// Asks how often each skill was used.
     Skills {
+        /// The task whose records to count, or `None` for the whole ledger.
         task: Option<String>,
     },
+    /// Asks for the result of an earlier write.
     Submission {
+        /// The idempotency key of that write.
         key: String,
     },
+    /// Asks what the caller's session is working on, or could claim.
     Briefing(Box<Origin>),
+    /// Asks which working tree must be fingerprinted before the request is sent.
     WorktreeToFingerprint(Box<Request>),
+    /// Asks what an erasure would remove.
     ErasurePlan(EraseTarget),
 }
 
+/// The result of the [`Query`] variant of the same name.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Answer {
+    /// The reader's journal position and time.
     Moment(Moment),
+    /// One task in full.
     Task(Box<TaskView>),
+    /// A page of task summaries.
     Tasks(Vec<TaskCard>),
+    /// A page of task summaries as JSON.
     ListedTasks(Vec<ListedTask>),
+    /// A page of the tasks in one stage.
     Column(Column),
+    /// The input of the diagnostic.
     Evidence(Box<Evidence>),
+    /// The `seq` after which the selected events begin.
     ActivityStart(u64),
+    /// A page of projected events.
     Activity(Vec<Event>),
+    /// A page of sessions.
     Sessions(Vec<SessionView>),
+    /// How often each skill was used.
     Skills(Skills),
+    /// The result of the write that used the idempotency key.
     Submission(Box<Outcome>),
+    /// What the session is working on, or could claim.
     Briefing(Box<Briefing>),
+    /// The root of the working tree, or `None` if no fingerprint is needed.
     WorktreeToFingerprint(Option<String>),
+    /// What the erasure would remove.
     ErasurePlan(ErasurePlan),
 }
 
+/// The conditions that select tasks. The default selects every task, oldest first.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct TaskFilter {
+    /// Selects the tasks in this stage.
     pub stage: Option<Stage>,
+    /// Selects the tasks that are addressed to this role.
     pub to: Option<String>,
+    /// Selects the tasks that have this label.
     pub label: Option<String>,
-    /// Only ready tasks, in the order in which they would be claimed. Otherwise oldest first.
+    /// Selects only ready tasks, in the order in which they would be claimed.
     pub ready: bool,
-    /// Found in the id, title, labels or body, in any letter case.
+    /// Selects the tasks whose id, title, labels or body contain this text, in any letter case.
     pub search: Option<String>,
-    /// The last task of the page before.
+    /// The last task of the previous page.
     pub after: Option<String>,
 }
 
+/// The conditions that select a page of the tasks in one stage.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ColumnFilter {
+    /// The stage to list.
     pub stage: Stage,
-    /// As in [`TaskFilter`].
+    /// Text to search for, as in [`TaskFilter::search`].
     pub search: Option<String>,
-    /// Only tasks whose diagnosis has a conflict.
+    /// Selects only the tasks whose diagnosis has a conflict.
     pub in_conflict: bool,
-    /// [`Column::next`] of the page before.
+    /// The [`Column::next`] of the previous page.
     pub after: Option<String>,
+    /// The greatest number of items to return.
     pub limit: usize,
 }
 
+/// The conditions that select events. The default selects the latest 100.
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(default)]
 pub struct ActivityFilter {
+    /// Selects the events of this task.
     pub task_id: Option<String>,
+    /// The kind of reader for which the events are projected.
     pub consumer: Consumer,
-    /// The events that follow this `seq`. Without it, the latest.
+    /// Selects the events that follow this `seq`. `None` selects the latest events.
     pub after: Option<u64>,
+    /// The greatest number of items to return.
     pub limit: usize,
 }
 

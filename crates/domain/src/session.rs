@@ -1,33 +1,83 @@
-//! A session id from a caller is a claim. [`judge`] holds it against the ledger's own record.
+//! Session verdicts. A session id from a caller is only a claim, and [`judge`] compares that claim
+//! with the session that you have stored.
+//!
+//! Look the id up in your storage, describe the result as a [`Lookup`], and pass it to [`judge`].
+//! Count the request as a session's evidence only if the verdict is [`Binding::Verified`].
+//!
+//! ```
+//! use std::collections::HashMap;
+//!
+//! use tallybook_domain::session::{Binding, BindingReason, Identity, Lookup, judge};
+//!
+//! let builder = Identity { caller: "ci", agent: Some("builder"), ..Identity::default() };
+//! // Each stored session has an identity, and a flag that says whether it has ended.
+//! let sessions = HashMap::from([("S-1", (builder, false)), ("S-2", (builder, true))]);
+//!
+//! let verdict = |claim, session_id: Option<&str>| {
+//!     let lookup = match session_id.map(|id| sessions.get(id)) {
+//!         None => Lookup::NoSession(None),
+//!         Some(None) => Lookup::NotRegistered,
+//!         Some(Some(&(session, ended))) => Lookup::Found { session, ended },
+//!     };
+//!     judge(claim, lookup)
+//! };
+//!
+//! assert_eq!(verdict(builder, Some("S-1")).binding(), Binding::Verified);
+//! assert_eq!(verdict(builder, Some("S-2")), BindingReason::SessionNotActive);
+//! assert_eq!(verdict(builder, Some("S-9")), BindingReason::SessionNotRegistered);
+//! assert_eq!(verdict(builder, None), BindingReason::SessionMissing);
+//!
+//! let borrowed = verdict(Identity { agent: Some("tester"), ..builder }, Some("S-1"));
+//! assert_eq!(borrowed.binding(), Binding::InvalidClaim);
+//! assert_eq!(borrowed.meaning(), "that session belongs to another agent");
+//! ```
 
 use crate::NextStep;
 
 named_enum! {
+    /// The verdict on the session that a request names.
     pub enum Binding {
+        /// The stored session agrees with the caller's claim.
         Verified = "verified",
+        /// The request names no session, and needs none.
         Sessionless = "sessionless",
+        /// The stored sessions do not support the claim. Do not treat the request as evidence.
         InvalidClaim = "invalid_claim",
     }
 }
 
 named_enum! {
+    /// The reason for a [`Binding`], as [`judge`] returns it.
     pub enum BindingReason {
+        /// A person or script acted with no session.
         OperatorCommand = "operator_command",
+        /// An API client acted with no session.
         ApiClient = "api_client",
+        /// The ledger itself acted.
         RuntimeInternal = "runtime_internal",
+        /// The request needs a session, and none was given.
         SessionMissing = "session_missing",
+        /// The record of sessions could not be read.
         SessionStoreUnavailable = "session_store_unavailable",
+        /// This ledger never opened the claimed session.
         SessionNotRegistered = "session_not_registered",
+        /// Another caller opened the claimed session.
         SessionCallerMismatch = "session_caller_mismatch",
+        /// The claimed session belongs to another agent.
         SessionAgentMismatch = "session_agent_mismatch",
+        /// The claimed session has ended.
         SessionNotActive = "session_not_active",
+        /// The claimed session holds another task.
         SessionTaskMismatch = "session_task_mismatch",
+        /// The claimed session belongs to another thread.
         SessionThreadMismatch = "session_thread_mismatch",
+        /// The ledger's record of the session agrees.
         RuntimeSessionStoreMatch = "runtime_session_store_match",
     }
 }
 
 impl BindingReason {
+    /// Returns the verdict that this reason leads to.
     pub fn binding(self) -> Binding {
         match self {
             Self::RuntimeSessionStoreMatch => Binding::Verified,
@@ -36,6 +86,7 @@ impl BindingReason {
         }
     }
 
+    /// Explains the reason to a person.
     pub fn meaning(self) -> &'static str {
         match self {
             Self::OperatorCommand => "a person or script acted with no session",
@@ -53,7 +104,7 @@ impl BindingReason {
         }
     }
 
-    /// What the caller should do about this verdict.
+    /// Returns what the caller should do about this verdict.
     pub fn next_step(self) -> NextStep {
         match self {
             Self::SessionAgentMismatch
@@ -66,14 +117,14 @@ impl BindingReason {
 }
 
 named_enum! {
-    /// Who saw what an entry tells. The entry point sets it, never an argument.
+    /// Who saw an event happen. The interface that receives a request sets this; the caller cannot.
     #[derive(Default)]
     pub enum EvidenceSource {
-        /// Tallybook ran it.
+        /// Tallybook ran the command itself.
         WrappedRun = "wrapped_run",
-        /// The agent's host saw it.
+        /// The agent's host, the program that runs the agent, saw the tool call.
         SdkToolCall = "sdk_tool_call",
-        /// The agent's own word.
+        /// Only the agent says that the event happened.
         #[default]
         SelfReported = "self_reported",
         /// The ledger's own bookkeeping.
@@ -82,34 +133,38 @@ named_enum! {
 }
 
 impl EvidenceSource {
+    /// Returns whether Tallybook or the agent's host saw the action happen.
     pub fn is_observed(self) -> bool {
         matches!(self, Self::WrappedRun | Self::SdkToolCall)
     }
 }
 
-/// An entry point's own reason for acting with no session.
+/// The reason why an interface may send a request that has no session.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Sessionless {
+    /// The request comes from a person or their script.
     OperatorCommand,
+    /// The request comes from a program that is not an operator.
     #[default]
     ApiClient,
+    /// The request is the ledger's own bookkeeping.
     RuntimeInternal,
 }
 
-/// How a session, or the first of its parents, came to be opened.
+/// How a session was opened. A subagent's session has the origin of its topmost parent.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum SessionOrigin {
-    /// A person or script opened it.
+    /// A person or script opened the session.
     Operator,
-    /// An agent opened it, in a shell to which its host passes no session id.
+    /// An agent opened the session in a shell that receives no host session id.
     KeylessShell,
-    /// It was opened under a session id that the named host gave.
+    /// The session was opened under a host session id from the named host.
     Host(String),
 }
 
-/// States that one agent can have a session of each of two origins, with nothing to connect them.
-/// A session of the first is then not allowed to judge the work of a session of the second.
+/// States that one agent can have sessions of two origins, with nothing to connect them. To prevent
+/// self-review, a session of the `judge` origin may then not judge work of the `author` origin.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct OriginOverlap {
     /// The origin of the session that wants to review, accept or reject.
@@ -118,29 +173,42 @@ pub struct OriginOverlap {
     pub author: SessionOrigin,
 }
 
-/// Who and what a session is about. Each is compared only where both sides have one.
+/// Who a session belongs to and what it works on, either as claimed or as stored. An optional field
+/// is compared only if both the claim and the stored session have a value.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Identity<'a> {
+    /// The authenticated user or token. Take this from your transport, never from the request's
+    /// body.
     pub caller: &'a str,
+    /// The agent's name, which is compared without regard to letter case.
     pub agent: Option<&'a str>,
+    /// The task that the session holds.
     pub task: Option<&'a str>,
+    /// The name of the thread of work that groups related tasks.
     pub thread: Option<&'a str>,
 }
 
-/// What the record of sessions says of the id that a caller gave.
+/// The result of looking up the caller's session id in your storage.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Lookup<'a> {
-    /// The caller gave none. Holds the entry point's reason, if it may go without.
+    /// The caller gave no session id. The value is the reason why none is needed, or `None` if the
+    /// request needs a session.
     NoSession(Option<Sessionless>),
+    /// The stored sessions could not be read.
     Unavailable,
+    /// No stored session has that id.
     NotRegistered,
+    /// A stored session has that id.
     Found {
+        /// The session as it is stored.
         session: Identity<'a>,
+        /// Whether the session has ended.
         ended: bool,
     },
 }
 
-/// The first reason that applies, in the order of [`BindingReason`].
+/// Compares a caller's claim with the stored session. Returns the first reason that applies, in the
+/// order in which [`BindingReason`] declares them.
 pub fn judge(claim: Identity<'_>, lookup: Lookup<'_>) -> BindingReason {
     use BindingReason::*;
     let (session, ended) = match lookup {
@@ -168,7 +236,8 @@ pub fn judge(claim: Identity<'_>, lookup: Lookup<'_>) -> BindingReason {
     }
 }
 
-/// Letter case does not make another agent, or it would be a way around `self_review`.
+/// Compares two agent names without regard to letter case, so that an agent cannot review its own
+/// work by respelling its name.
 pub fn same_agent(a: &str, b: &str) -> bool {
     a == b || a.to_lowercase() == b.to_lowercase()
 }

@@ -1,18 +1,21 @@
-//! What another runtime's journal of skill invocations proves.
+//! Verdicts on the skill invocations that another agent runtime has logged.
 
 named_enum! {
     /// Whether a record is the one that the runtime signed.
     pub enum Integrity {
+        /// The signature matches the record.
         Valid = "valid",
+        /// The signature does not match the record.
         Invalid = "invalid",
+        /// The record is not signed.
         Absent = "absent",
-        /// It is signed, but there is no key to check it with.
+        /// The record is signed, but the signing key is not available.
         NotChecked = "not_checked",
     }
 }
 
 named_enum! {
-    /// What ties a record to a session.
+    /// How well a record is tied to a session.
     pub enum JournalBinding {
         /// The runtime says that it checked the session, and its signature holds.
         Verified = "verified",
@@ -22,6 +25,7 @@ named_enum! {
         Sessionless = "sessionless",
         /// The runtime checked the session and refused it.
         InvalidClaim = "invalid_claim",
+        /// The record names no session, and gives no reason.
         Absent = "absent",
     }
 }
@@ -29,20 +33,28 @@ named_enum! {
 /// One record of the journal.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Invocation {
+    /// The skill's name.
     pub skill: String,
-    /// The runtime chose not to run it.
+    /// Whether the runtime chose not to run the skill.
     pub skipped: bool,
+    /// The id of the task.
     pub task_id: Option<String>,
+    /// Whether the record names a session.
     pub has_session: bool,
+    /// Whether the record names a thread.
     pub has_thread: bool,
+    /// Whether the record names an agent.
     pub has_agent: bool,
+    /// Who saw the event happen.
     pub evidence_source: Option<String>,
     /// The runtime's own verdict on the session.
     pub stated_binding: Option<String>,
+    /// The result of checking the record's signature.
     pub integrity: Integrity,
 }
 
 impl Invocation {
+    /// Returns how well the record is tied to a session.
     pub fn binding(&self) -> JournalBinding {
         let stated = self.stated_binding.as_deref().map(str::to_ascii_lowercase);
         match (stated.as_deref(), self.has_session) {

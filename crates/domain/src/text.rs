@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
-/// NFC, LF line ends, no byte order mark and no trailing newline.
+/// Normalises text to NFC with LF line ends, no byte order mark and no trailing newline.
 pub fn canonical(text: &str) -> String {
     let text = text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']);
     let text = match text.contains('\r') {
@@ -14,12 +14,12 @@ pub fn canonical(text: &str) -> String {
     if text.is_ascii() || is_nfc(&text) { text } else { text.nfc().collect() }
 }
 
-/// One line for a terminal: control and text-direction characters are written as escapes.
+/// Makes text safe to print on one line, by escaping control and text-direction characters.
 pub fn printable(text: &str) -> Cow<'_, str> {
     escape(text, steers_terminal)
 }
 
-/// As [`printable`], but line feeds and tabs stay.
+/// Escapes text as [`printable`] does, but keeps line feeds and tabs.
 pub fn printable_block(text: &str) -> Cow<'_, str> {
     escape(text, |c| steers_terminal(c) && c != '\n' && c != '\t')
 }

@@ -1,4 +1,4 @@
-//! Moments, as values. The domain never reads a clock.
+//! Times and durations as plain values. This crate never reads a clock.
 
 use std::fmt;
 use std::str::FromStr;
@@ -17,19 +17,22 @@ pub struct Timestamp(i64);
 impl Timestamp {
     const LAST_MS: i64 = 253_402_000_000_000;
 
-    /// Clamps to the years 1970 to 9999.
+    /// Converts milliseconds since the Unix epoch, clamping them to the years 1970 to 9999.
     pub fn from_unix_ms(ms: i64) -> Self {
         Self(ms.clamp(0, Self::LAST_MS))
     }
 
+    /// Returns the milliseconds since the Unix epoch.
     pub fn unix_ms(self) -> i64 {
         self.0
     }
 
+    /// Adds `span`, stopping at the latest time that can be represented.
     pub fn plus(self, span: Duration) -> Self {
         Self::from_unix_ms(self.0.saturating_add(millis(span)))
     }
 
+    /// Subtracts `span`, stopping at the Unix epoch.
     pub fn minus(self, span: Duration) -> Self {
         Self::from_unix_ms(self.0.saturating_sub(millis(span)))
     }

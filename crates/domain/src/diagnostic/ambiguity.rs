@@ -1,8 +1,8 @@
-//! Tasks that the keys cannot tell apart.
+//! Finds tasks that cannot be told apart by the ids that refer to them.
 //!
-//! Sharing a short id is no fault in itself: early FCoP projects answer `TASK-…-001-PM-to-DEV` with
-//! `TASK-…-001-DEV-to-PM`. It becomes one where a key uses that id. A report's keys are judged with
-//! the report, and those of the other records here.
+//! Two tasks may share a short id: some projects answer `TASK-…-001-PM-to-DEV` with
+//! `TASK-…-001-DEV-to-PM`. That is a conflict only when a record refers to a task by the shared id.
+//! This module checks attempts, checks and EVALs; `ownership` checks reports.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -13,7 +13,7 @@ use super::reason::Reason;
 
 pub(super) struct Ambiguities<'a> {
     owners: &'a Owners<'a>,
-    /// For the position of a task, a key that fits it and others too.
+    /// Maps a task's position to a reference that matches both that task and another.
     keys: BTreeMap<usize, TaskReference<'a>>,
 }
 
@@ -29,7 +29,8 @@ impl<'a> Ambiguities<'a> {
         let attempts = all.attempts.iter().map(|it| (&*it.source, &*it.task_id));
         let checks = all.checks.iter().map(|it| (&*it.check, &*it.task_id));
         let evals = all.evals.iter().filter_map(|it| Some((&*it.source, it.task_id.as_deref()?)));
-        // The least key for each set of tasks is kept, so that input order never shows.
+        // The smallest reference to each set of tasks is kept, so input order cannot affect the
+        // result.
         let mut by_tasks = BTreeMap::new();
         for (location, task_id) in attempts.chain(checks).chain(evals) {
             let (key, Range { start, end }) =
@@ -43,7 +44,8 @@ impl<'a> Ambiguities<'a> {
         Self { owners, keys: by_tasks.into_iter().flat_map(each_task).collect() }
     }
 
-    /// The conflict, if another task has the same whole id, or a key fits this task and another.
+    /// Returns the conflict if another task has the same whole id, or a reference matches both
+    /// tasks.
     pub fn of(&self, at: usize) -> Option<Finding> {
         let tasks = &self.owners.tasks;
         let (key, rivals) = match tasks.copies(at) {

@@ -7,11 +7,11 @@ use super::ownership::Owners;
 use super::reason::Reason;
 use super::records::{Check, CheckRun, Report};
 
-/// How a check's latest run bears on a final report. A run of another attempt than the report's
-/// does not count.
+/// Judges the latest run of a check against a final report. The run counts only if it belongs to
+/// the report's attempt.
 ///
-/// A link says that the run saw the reported files, not that it passed: a report that does not
-/// claim to be done agrees with a failure.
+/// A linked result means that the check ran on the reported files. It does not always mean that the
+/// check passed, because a failed check is consistent with a report of blocked or failed work.
 pub fn judge_check(run: Option<&CheckRun>, report: Option<&Report>) -> Reason {
     let Some(report) = report else { return Reason::ReportNotAvailable };
     let Some(run) = run.filter(|run| run.counts_for(report.attempt_id.as_deref())) else {

@@ -1,4 +1,4 @@
-//! Which report stands for a task, and the `report_to_task` edge.
+//! Chooses each task's current report, and judges the `report_to_task` edge.
 
 use std::collections::HashSet;
 
@@ -9,15 +9,15 @@ use super::ownership::{OwnerStatement, Owners, SOURCES_MAX};
 use super::reason::{Reason, Status};
 use super::records::{Report, Task};
 
-/// The report that stands for a task, by its position.
+/// The report that represents a task. Each number is a position in the index of reports.
 #[derive(Clone)]
 pub(super) enum ReportChoice {
     None,
-    /// The source marks it as the current one.
+    /// The evidence marks this report as the current one.
     Current(usize),
-    /// Nothing is marked, and this is the best connected.
+    /// No report is marked as current, and this report is the best connected.
     Best(usize),
-    /// Several are marked.
+    /// Several reports could be the current one.
     Rivals(Vec<usize>),
 }
 
@@ -25,7 +25,8 @@ pub(super) struct Reports<'a> {
     owners: &'a Owners<'a>,
     /// The verdict on each report.
     reasons: Vec<Reason>,
-    /// For each task, the reports that name it or, having no owner, cite it.
+    /// For each task, the reports that name the task as their owner, and the ownerless reports that
+    /// cite it.
     by_task: Vec<Vec<usize>>,
 }
 
@@ -40,7 +41,8 @@ impl<'a> Reports<'a> {
             let named = owners.claims(report).into_iter().map(|claim| claim.tasks);
             let cited = report.cites.iter().filter(|_| reason == Reason::ReportCitesTaskOnly);
             for tasks in named.chain(cited.map(|id| owners.tasks.find(id))) {
-                // Under a shared id one report of each kind is enough, and keeps this linear.
+                // When tasks share an id, one report of each kind decides their result. Skipping
+                // the others keeps the running time linear.
                 if tasks.len() > 1 && !shared.insert((tasks.clone(), reason, report.progress)) {
                     continue;
                 }
@@ -131,8 +133,9 @@ impl<'a> Reports<'a> {
         }
     }
 
-    /// The reports of an attempt that no other replaces. All of them are the error if they replace
-    /// each other in a circle, or if a replacement does not name exactly one of the others.
+    /// Returns the attempt's reports that no other report replaces. Returns all of the attempt's
+    /// reports as the error if the replacements form a cycle, or if a replacement does not name
+    /// exactly one other report of the attempt.
     fn unreplaced(
         &self,
         of: impl Iterator<Item = usize>,
@@ -157,7 +160,8 @@ impl<'a> Reports<'a> {
         if heads.is_empty() && !chain.is_empty() { Err(chain) } else { Ok(heads) }
     }
 
-    /// The conflict of a task whose anchor is a report that names another task.
+    /// Returns a conflict if the task's `current_final_report_id` is a report that names another
+    /// task.
     fn owned_elsewhere(&self, at: usize, report: &'a Report) -> Option<Finding> {
         let anchor = anchor_source(self.owners.tasks.all[at])?;
         let claims = self.owners.claims(report);

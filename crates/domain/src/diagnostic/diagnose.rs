@@ -14,11 +14,12 @@ use super::work::AttemptEdges;
 use crate::text::printable;
 use crate::time::Timestamp;
 
-/// An id that fits no task of the evidence.
+/// The error for an id that matches no task in the evidence.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("no task has the id {}", printable(.id))]
 #[non_exhaustive]
 pub struct UnknownTask {
+    /// The id that was asked for.
     pub id: String,
 }
 
@@ -27,10 +28,10 @@ pub fn diagnose(evidence: &Evidence, at: Timestamp) -> Diagnosis {
     diagnose_positions(&Owners::new(evidence), 0..evidence.tasks.len(), at)
 }
 
-/// Diagnoses the tasks that `ids` name, in order of id; all of them if `ids` is empty.
+/// Diagnoses the tasks that `ids` name, in order of id. An empty list selects every task.
 ///
 /// An id may be whole, short, a file name, a path or the bare number at the end of a short id, in
-/// any letter case. One that fits several tasks selects them all.
+/// any letter case. An id that matches several tasks selects them all.
 pub fn diagnose_tasks(
     evidence: &Evidence,
     ids: &[impl AsRef<str>],

@@ -25,37 +25,50 @@ use super::records::{
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Evidence {
-    /// Kinds of record that the source does not keep at all. Never one that could not be read.
+    /// The kinds of record that the source never keeps. Do not list a kind that merely could not be
+    /// read.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub not_recorded: Vec<RecordKind>,
+    /// How the source marks a task's current report.
     #[serde(skip_serializing_if = "is_default")]
     pub current_report: CurrentReport,
-    /// Who, besides the document, is expected to state each report's task.
+    /// The places, besides the report itself, that are expected to state each report's task.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub report_witnesses: Vec<Witness>,
     /// A finished task addressed to one of these roles needs an EVAL. By default `PM`.
     #[serde(skip_serializing_if = "are_default_eval_roles")]
     pub eval_roles: Vec<String>,
+    /// The tasks to diagnose.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tasks: Vec<Task>,
+    /// The attempts at those tasks.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub attempts: Vec<Attempt>,
+    /// The leases of those attempts.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub leases: Vec<Lease>,
+    /// The signs that sessions ran.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub executions: Vec<Execution>,
+    /// What verified sessions did.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub actions: Vec<Action>,
+    /// The progress reports and final reports.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub reports: Vec<Report>,
+    /// The tasks' checks, each with its latest run.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub checks: Vec<Check>,
+    /// The digests that reports had when they were relied on.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub pins: Vec<Pin>,
+    /// The reviews of reports.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub reviews: Vec<Review>,
+    /// The observations about reviews, reports and tasks.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub evals: Vec<Eval>,
+    /// The parts of the evidence that could not be read.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub problems: Vec<Problem>,
 }
@@ -64,12 +77,18 @@ named_enum! {
     /// A kind of record that a source may have no notion of.
     #[non_exhaustive]
     pub enum RecordKind {
+        /// [`Attempt`] records.
         Attempts = "attempts",
+        /// [`Lease`] records.
         Leases = "leases",
+        /// [`Execution`] records.
         Executions = "executions",
+        /// [`Action`] records.
         Actions = "actions",
-        /// Reviews need not name a report. One that does is still linked.
+        /// [`Review`] records that name a report. If the source has any after all, they are still
+        /// linked.
         Reviews = "reviews",
+        /// [`Eval`] records.
         Evals = "evals",
     }
 }
@@ -78,12 +97,12 @@ named_enum! {
     /// How a source says which of a task's reports is the current one.
     #[derive(Default)]
     pub enum CurrentReport {
-        /// The task names it, in `current_final_report_id`.
+        /// The task names its current report in `current_final_report_id`.
         #[default]
         Anchored = "anchored",
-        /// It is the final report of the current attempt that no other replaces.
+        /// The current report is the current attempt's final report that no other report replaces.
         Unreplaced = "unreplaced",
-        /// It does not say. The best connected report stands for the task.
+        /// The source marks no report, so the best connected report represents the task.
         Unmarked = "unmarked",
     }
 }
@@ -117,8 +136,8 @@ impl Default for Evidence {
 }
 
 impl Evidence {
-    /// Adds another part of the same source. The part's settings replace these, so parts can be
-    /// gathered into `Evidence::default()`.
+    /// Adds another page of the same source. The page's settings replace the present ones, so pages
+    /// can be gathered into `Evidence::default()`.
     pub fn append(&mut self, part: Evidence) {
         self.not_recorded = part.not_recorded;
         self.current_report = part.current_report;

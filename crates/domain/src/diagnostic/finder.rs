@@ -1,4 +1,4 @@
-//! Lets a reader attach what other stores say to the report that they speak of.
+//! Looks up reports by id, so that an importer can attach what other sources say about each.
 
 use super::keys::IdIndex;
 use super::records::Report;
@@ -10,12 +10,13 @@ pub struct ReportFinder<'a> {
 }
 
 impl<'a> ReportFinder<'a> {
+    /// Indexes `reports`.
     pub fn new(reports: &'a [Report]) -> Self {
         Self { reports, directory: IdIndex::new(reports) }
     }
 
-    /// The position of the only report that an id fits. Where it fits several, the path at which
-    /// the store saw the file may single one out; otherwise none is chosen.
+    /// Returns the position of the only report that matches `id`. If several match, `path` is used
+    /// to choose among them. Returns `None` unless exactly one report remains.
     pub fn find(&self, id: &str, path: Option<&str>) -> Option<usize> {
         let fitting = &self.directory.all[self.directory.find(id)];
         let mut chosen = fitting.iter().filter(|report| {
@@ -26,7 +27,8 @@ impl<'a> ReportFinder<'a> {
     }
 }
 
-/// Whether one path is the end of the other: they may be relative to different folders.
+/// Returns whether either path is a suffix of the other, since they may be relative to different
+/// folders.
 fn is_path_suffix((one, other): (&str, &str)) -> bool {
     let mut names = one.rsplit(['/', '\\']).zip(other.rsplit(['/', '\\']));
     names.all(|(one, other)| one.eq_ignore_ascii_case(other))

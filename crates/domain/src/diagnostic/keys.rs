@@ -1,4 +1,4 @@
-//! How keys are compared and looked up.
+//! How the ids by which records refer to each other are compared and looked up.
 
 use std::cmp::Ordering;
 use std::collections::HashMap;
@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::records::{Report, Task};
 
-/// The id in a reference that may be a file name or a path, with either kind of slash.
+/// Extracts the id from a reference that may be a file name or a path, with either kind of slash.
 pub fn bare_id(reference: &str) -> &str {
     let name = reference.trim().rsplit(['/', '\\']).next().unwrap_or_default();
     match name.rsplit_once('.') {
@@ -62,12 +62,13 @@ impl Hash for CaselessId<'_> {
     }
 }
 
-/// Whether both sides state a key, and the keys differ.
+/// Returns whether both ids are present and differ.
 pub(super) fn differ(one: Option<&str>, other: Option<&str>) -> bool {
     one.zip(other).is_some_and(|(one, other)| CaselessId(one) != CaselessId(other))
 }
 
-/// Records by a key that several may share. Each list is sorted, so input order never shows.
+/// Records grouped by a shared value. Each group is sorted, so input order cannot affect the
+/// result.
 pub(super) struct Groups<K, T>(HashMap<K, Vec<T>>);
 
 impl<K: Hash + Eq, T: Ord + Copy> Groups<K, T> {
@@ -87,7 +88,7 @@ impl<K: Hash + Eq, T: Ord + Copy> Groups<K, T> {
     }
 }
 
-/// A record that answers to an id, and perhaps to a shorter one.
+/// A record that has a whole id, and perhaps a short id.
 pub(super) trait HasIds: Ord {
     fn ids(&self) -> (&str, Option<&str>);
 
@@ -113,8 +114,8 @@ impl HasIds for Report {
     }
 }
 
-/// Named records in output order. Those that one reference fits lie side by side, so a lookup
-/// answers with a range of positions.
+/// Records sorted in output order. The records that match one reference are adjacent, so a lookup
+/// returns a range of positions.
 pub(super) struct IdIndex<'a, T> {
     pub all: Vec<&'a T>,
     by_short_id: HashMap<CaselessId<'a>, Range<usize>>,
@@ -135,8 +136,9 @@ impl<'a, T: HasIds> IdIndex<'a, T> {
         Self { all: keyed.iter().map(|it| it.3).collect(), by_short_id, longest_short_id }
     }
 
-    /// The records that a reference fits. A short id fits all that have it; a longer reference
-    /// picks from them those whose id it is or, failing that, begins.
+    /// Returns the records that match a reference. A short id matches every record that has it. A
+    /// longer reference narrows that group to the records whose id equals the reference or, failing
+    /// that, starts with it. If no id does either, the whole group matches.
     pub fn find(&self, reference: &str) -> Range<usize> {
         if let Some(group) = self.by_short_id.get(&CaselessId(reference)) {
             return group.clone();
@@ -153,20 +155,21 @@ impl<'a, T: HasIds> IdIndex<'a, T> {
         if fitting == 0 { group } else { start..start + fitting }
     }
 
-    /// The position of the only record that a reference fits.
+    /// Returns the position of the matching record, if exactly one matches.
     pub fn find_one(&self, reference: &str) -> Option<usize> {
         let found = self.find(reference);
         (found.len() == 1).then_some(found.start)
     }
 
-    /// All that have the very id of the record at a position, itself included.
+    /// Returns every record with the same whole id as the record at `at`, including that record.
     pub fn copies(&self, at: usize) -> &[&'a T] {
         let (id, namesakes) = (self.all[at].id(), &self.all[self.find(self.all[at].short().0)]);
         let start = namesakes.partition_point(|it| it.id() < id);
         &namesakes[start..namesakes.partition_point(|it| it.id() <= id)]
     }
 
-    /// Only a declared short id can be extended: `T-1-2` is otherwise no spelling of `T-1`.
+    /// Returns the records whose short id begins `reference`. Only a declared short id counts, so
+    /// `T-1-2` does not otherwise match `T-1`.
     fn group_extended_by(&self, reference: &str) -> Option<Range<usize>> {
         let cuts = reference.char_indices().take_while(|&(at, _)| at <= self.longest_short_id);
         cuts.filter(|(_, c)| !c.is_ascii_alphanumeric())

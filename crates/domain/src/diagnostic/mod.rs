@@ -1,8 +1,47 @@
-//! The evidence diagnostic: which records are connected by explicit keys.
+//! The evidence diagnostic, which says which records are connected by explicit ids.
 //!
-//! Build [`Evidence`] from any source, then call [`diagnose`] for the chain of each task or
-//! [`reconcile`] for the owner of each report. Nothing is inferred from names, times or prose, and
-//! the order of the records never shows in the result.
+//! Build [`Evidence`] from your records. Then call [`diagnose()`] to judge each task's *edges*, the
+//! expected connections between its records, or [`reconcile`] to find the task that owns each
+//! report. Nothing is inferred from names, times or prose, and the order of the records does not
+//! affect the result. A [`Theme`] sets the styles and wording of the rendered text.
+//!
+//! ```
+//! use tallybook_domain::diagnostic::{
+//!     CurrentReport, EdgeKind, Evidence, FailOn, Reason, RecordKind, Report, Task, diagnose,
+//! };
+//! use tallybook_domain::stage::Stage;
+//!
+//! let evidence = Evidence {
+//!     // This tracker keeps only tasks, reports and reviews, so other records are not missing.
+//!     not_recorded: vec![
+//!         RecordKind::Attempts,
+//!         RecordKind::Leases,
+//!         RecordKind::Executions,
+//!         RecordKind::Actions,
+//!         RecordKind::Evals,
+//!     ],
+//!     current_report: CurrentReport::Unmarked,
+//!     tasks: vec![Task { task_id: "WEB-41".into(), stage: Stage::Done, ..Task::default() }],
+//!     reports: vec![Report {
+//!         report_id: "PR-7".into(),
+//!         task_id: Some("WEB-41".into()),
+//!         ..Report::default()
+//!     }],
+//!     ..Evidence::default()
+//! };
+//!
+//! // The time decides only whether a lease has expired.
+//! let diagnosis = diagnose(&evidence, "2027-01-02T15:04:05Z".parse()?);
+//!
+//! let gaps: Vec<_> = (diagnosis.tasks[0].edges.iter())
+//!     .filter(|edge| edge.status.is_gap())
+//!     .map(|edge| (edge.edge, edge.reason_code))
+//!     .collect();
+//! assert_eq!(gaps, [(EdgeKind::ReportToReview, Reason::ReviewNotFound)]);
+//! assert!(diagnosis.fails(FailOn::Missing));
+//! println!("{}", diagnosis.to_text());
+//! # Ok::<(), tallybook_domain::ParseError>(())
+//! ```
 
 mod ambiguity;
 mod checks;

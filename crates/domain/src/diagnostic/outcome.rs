@@ -8,58 +8,79 @@ use super::reason::{Reason, Status};
 use super::records::Problem;
 use crate::stage::Stage;
 
-/// Carried by every rendering.
+/// The disclaimer that every rendered result includes.
 pub const NOTICE: &str = "This describes evidence relationships only. \
                           It does not say that the work was delivered or is right.";
 
-/// For each task, which records are connected.
+/// The result of [`diagnose`](super::diagnose()): for each task, which records are connected.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Diagnosis {
     diagnostic_only: bool,
     notice: &'static str,
-    /// Counts edges.
+    /// The number of edges with each status, over all tasks.
     pub summary: Summary,
+    /// The result for each task, in order of id.
     pub tasks: Vec<TaskDiagnosis>,
+    /// The parts of the evidence that could not be read.
     pub problems: Vec<Problem>,
 }
 
+/// The result for one task.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct TaskDiagnosis {
+    /// The id of the task.
     pub task_id: String,
+    /// The task's stage.
     pub stage: Stage,
+    /// The report that the evidence marks as current, if exactly one is marked.
     pub current_final_report_id: Option<String>,
+    /// The number of this task's edges with each status.
     pub summary: Summary,
-    /// In the order of [`EdgeKind::ALL`]: seven, then one for each check, by its command.
+    /// The seven edges that every task has, in the order of [`EdgeKind::ALL`], followed by one edge
+    /// for each check, sorted by command.
     pub edges: Vec<Edge>,
 }
 
 named_enum! {
     /// A link in the chain from a task to its EVAL, or from its report to a check.
     pub enum EdgeKind {
+        /// The task has a current attempt.
         TaskToAttempt = "task_to_attempt",
+        /// The attempt has a lease.
         AttemptToLease = "attempt_to_lease",
+        /// A session ran for the attempt.
         AttemptToExecution = "attempt_to_execution",
+        /// That session's actions were observed.
         ExecutionToAction = "execution_to_action",
+        /// A final report belongs to the task.
         ReportToTask = "report_to_task",
+        /// That report was reviewed.
         ReportToReview = "report_to_review",
+        /// An EVAL names that review.
         EvalToReview = "eval_to_review",
+        /// A check ran on the files that were reported.
         ReportToCheck = "report_to_check",
     }
 }
 
+/// The verdict on one expected connection between two records.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Edge {
+    /// The connection that was judged.
     pub edge: EdgeKind,
     /// The command, on a `report_to_check` edge.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub check: Option<String>,
+    /// Whether the records are connected.
     pub status: Status,
+    /// The reason for the status.
     pub reason_code: Reason,
-    /// How that command's latest run in the current attempt ended.
+    /// The exit status of the check's latest run in the current attempt.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub exit_code: Option<i64>,
+    /// The facts on which the status rests.
     pub sources: Vec<Source>,
 }
 
@@ -70,26 +91,34 @@ impl Edge {
     }
 }
 
-/// For each report, which task owns it.
+/// The result of [`reconcile`](super::reconcile): for each report, which task owns it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Reconciliation {
     diagnostic_only: bool,
     notice: &'static str,
-    /// Counts reports.
+    /// The number of reports with each status.
     pub summary: Summary,
+    /// The result for each report.
     pub reports: Vec<ReportRow>,
+    /// The parts of the evidence that could not be read.
     pub problems: Vec<Problem>,
 }
 
+/// The verdict on which task owns one report.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct ReportRow {
+    /// The id of the report.
     pub report_id: String,
+    /// The report's file, if it has one.
     pub path: Option<String>,
+    /// Whether the records are connected.
     pub status: Status,
+    /// The reason for the status.
     pub reason_code: Reason,
-    /// Present only when linked.
+    /// The task that owns the report. It is present only if the status is `linked`.
     pub task_id: Option<String>,
+    /// The facts on which the status rests.
     pub sources: Vec<Source>,
 }
 
@@ -98,8 +127,9 @@ pub struct ReportRow {
 pub struct Source {
     /// An event id or a file. Empty if the evidence did not say.
     pub location: String,
+    /// The name of the record's field.
     pub key: String,
-    /// `None` where the point is that the key is absent.
+    /// The field's value, or `None` if the finding is that the field is absent.
     pub value: Option<String>,
 }
 
@@ -143,16 +173,23 @@ impl Reason {
     }
 }
 
+/// The number of edges or reports with each [`Status`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize)]
 pub struct Summary {
+    /// The count of [`Status::Linked`].
     pub linked: u64,
+    /// The count of [`Status::Missing`].
     pub missing: u64,
+    /// The count of [`Status::Conflict`].
     pub conflict: u64,
+    /// The count of [`Status::NotApplicable`].
     pub not_applicable: u64,
+    /// The count of [`Status::ObserverOnly`].
     pub observer_only: u64,
 }
 
 impl Summary {
+    /// Returns the count of `status`.
     pub fn count(mut self, status: Status) -> u64 {
         *self.slot(status)
     }
@@ -184,6 +221,7 @@ impl Diagnosis {
         Self { diagnostic_only: true, notice: NOTICE, summary, tasks, problems: sorted(problems) }
     }
 
+    /// Returns whether the result has a gap that `on` treats as a failure.
     pub fn fails(&self, on: FailOn) -> bool {
         let edges = self.tasks.iter().flat_map(|task| &task.edges);
         on.is_met(edges.map(|edge| edge.reason_code), &self.problems)
@@ -196,6 +234,7 @@ impl Reconciliation {
         Self { diagnostic_only: true, notice: NOTICE, summary, reports, problems: sorted(problems) }
     }
 
+    /// Returns whether the result has a gap that `on` treats as a failure.
     pub fn fails(&self, on: FailOn) -> bool {
         on.is_met(self.reports.iter().map(|row| row.reason_code), &self.problems)
     }
@@ -211,14 +250,16 @@ named_enum! {
     /// What makes a result count as a failure. A paged result fails if any page does.
     #[non_exhaustive]
     pub enum FailOn {
-        /// Anything unproven: a missing edge, a conflict, a problem, or an action or a report's
-        /// owner that is merely observed.
+        /// Anything unproven fails: a missing edge, a conflict, unreadable evidence, a
+        /// self-reported action, or a report that only cites its task.
         Missing = "missing",
+        /// Only a conflict fails.
         Conflict = "conflict",
     }
 }
 
 impl FailOn {
+    /// Returns whether an edge or report with this reason counts as a failure.
     pub fn rejects(self, reason: Reason) -> bool {
         let unproven = reason.status() == Status::Missing
             || matches!(reason, Reason::ActionSelfReported | Reason::ReportCitesTaskOnly);

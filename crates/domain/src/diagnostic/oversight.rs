@@ -1,4 +1,4 @@
-//! The last two edges: from the current report to its review, and to an EVAL of that.
+//! The edges from a task's current report to its review, and from that review to an EVAL.
 
 use super::current_report::ReportChoice;
 use super::evidence::{CurrentReport, RecordKind};
@@ -115,7 +115,7 @@ impl<'a> ReviewEdges<'a> {
         self.reviews_by_id.get(eval.review_id.as_deref().map(CaselessId))
     }
 
-    /// Both sides, if an EVAL of this task names a review of another.
+    /// Returns the two facts that disagree, if an EVAL of this task names a review of another task.
     fn review_of_other_task(&self, at: usize, eval: &'a Eval) -> Option<[Source; 2]> {
         let other =
             self.reviews(eval).find_map(|it| self.other_task(at, &it.task_id, &it.source))?;

@@ -11,7 +11,7 @@ use super::records::{Attempt, Pin, Report, Task, Witness};
 /// How many records a finding lists when any number of them may be involved.
 pub(super) const SOURCES_MAX: usize = 8;
 
-/// One row for each report: whether its owner is established, and by which keys.
+/// Decides for each report whether one task is established as its owner, and by which fields.
 pub fn reconcile(evidence: &Evidence) -> Reconciliation {
     let owners = Owners::new(evidence);
     let rows = owners.reports.all.iter().map(|report| {
@@ -29,7 +29,7 @@ pub fn reconcile(evidence: &Evidence) -> Reconciliation {
     Reconciliation::new(rows.collect(), &evidence.problems)
 }
 
-/// One statement of a report's owner, with the tasks that it fits.
+/// One statement of which task owns a report, with the tasks that match the stated id.
 pub(super) struct OwnerStatement<'a> {
     by: Witness,
     location: &'a str,
@@ -91,7 +91,7 @@ impl<'a> Owners<'a> {
         }
     }
 
-    /// Whether a reference fits the task at a position.
+    /// Returns whether `reference` matches the task at position `task`.
     pub fn names(&self, reference: &str, task: usize) -> bool {
         self.tasks.find(reference).contains(&task)
     }
@@ -112,7 +112,8 @@ impl<'a> Owners<'a> {
         own.chain(others).collect()
     }
 
-    /// The verdict on a report, and the position of its task if the keys agree on one.
+    /// Returns the verdict on a report, and the position of its task if all statements agree on
+    /// one.
     pub fn judge(&self, report: &'a Report) -> (Finding, Option<usize>) {
         let claims = self.claims(report);
         let narrowest = claims.iter().min_by_key(|claim| claim.tasks.len());
@@ -147,7 +148,8 @@ impl<'a> Owners<'a> {
                 return Some(Reason::ActionLedgerTaskMismatch.citing(sides));
             }
         }
-        // Ranges nest or lie apart, so claims that all fit the narrowest also fit each other.
+        // Two ranges are either nested or disjoint, so statements that all agree with the narrowest
+        // one also agree with each other.
         if claims.iter().any(|claim| claim.contradicts(narrowest)) {
             return Some(
                 Reason::ReportTaskKeyMismatch.citing(claims.iter().map(OwnerStatement::source)),

@@ -1,20 +1,28 @@
 //! The usual codes of a [`Problem`](super::Problem). A source may use others.
 
 named_enum! {
+    /// A common reason why evidence could not be read.
     #[non_exhaustive]
     pub enum ProblemKind {
+        /// A document has no front matter.
         FrontMatterMissing = "front_matter_missing",
+        /// A document or a log line cannot be parsed, or lacks a required field.
         Malformed = "malformed",
+        /// A file cannot be opened.
         Unreadable = "unreadable",
+        /// A symbolic link leads out of the project.
         LinkNotFollowed = "link_not_followed",
+        /// A file kept moving while its folder was read.
         FileMoved = "file_moved",
+        /// A skill record does not match its signature.
         IntegrityMismatch = "integrity_mismatch",
+        /// A log has more bad lines than are listed.
         MoreProblems = "more_problems",
     }
 }
 
 impl ProblemKind {
-    /// What it means, and what to do.
+    /// Returns the problem's meaning, followed by advice on what to do.
     pub fn explanation(self) -> (&'static str, &'static str) {
         match self {
             Self::FrontMatterMissing => {

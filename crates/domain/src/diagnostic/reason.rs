@@ -3,7 +3,7 @@
 named_enum! {
     /// How two records are connected.
     pub enum Status {
-        /// Explicit keys agree.
+        /// The records name each other by id, and agree.
         Linked = "linked",
         /// The stage calls for a record, and there is none.
         Missing = "missing",
@@ -17,20 +17,23 @@ named_enum! {
 }
 
 impl Status {
-    /// Whether a reader may want to act on it.
+    /// Returns whether the status shows a gap in the evidence, which a reader may want to act on.
     pub fn is_gap(self) -> bool {
         !matches!(self, Self::Linked | Self::NotApplicable)
     }
 }
 
-/// An entry of the catalogue.
+/// What a reason code means, and what to do about it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Explanation {
+    /// The reason that is explained.
     pub code: Reason,
+    /// The status that the reason always gives.
     pub status: Status,
+    /// The reason's meaning, for people.
     pub meaning: &'static str,
-    /// What to do. Present exactly when the status is a gap.
+    /// What to do. Advice is present exactly when the status is a gap.
     pub advice: Option<&'static str>,
 }
 
@@ -48,6 +51,7 @@ macro_rules! reasons {
         }
 
         impl Reason {
+            /// Returns the reason's status, meaning and advice.
             pub fn explanation(self) -> Explanation {
                 match self {
                     $($(Self::$name => Explanation {
@@ -63,6 +67,7 @@ macro_rules! reasons {
 }
 
 impl Reason {
+    /// Returns the status that this reason always gives.
     pub fn status(self) -> Status {
         self.explanation().status
     }

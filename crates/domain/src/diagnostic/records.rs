@@ -1,12 +1,13 @@
 //! The records that evidence is made of.
 //!
-//! Records refer to each other by string keys, compared without regard to ASCII letter case.
-//! `source` says where a record lies, such as an event id or a file, and is only ever shown.
+//! Records refer to each other by string ids, which are compared without regard to ASCII letter
+//! case.
 
 use crate::stage::Stage;
 use crate::time::Timestamp;
 
-/// Declares a record. Fields after `optional` may be left out of JSON, and are when empty.
+/// Declares a record. The fields after `optional` may be absent from JSON, and are not written when
+/// empty.
 macro_rules! record {
     ($(#[$meta:meta])* pub struct $name:ident {
         $($(#[$required_meta:meta])* $required:ident: $required_type:ty,)*
@@ -35,21 +36,26 @@ pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 record! {
     /// A piece of work. By default it is in `inbox`.
     pub struct Task {
+        /// The id of the task.
         task_id: String,
+        /// The task's stage.
         stage: Stage,
     } optional {
-        /// The beginning of `task_id` that also names the task, where ids have a descriptive tail.
+        /// The prefix of `task_id` that also names the task, for ids that end in a description.
         short_id: Option<String>,
-        /// The role it is addressed to.
+        /// The role that the task is addressed to.
         role: Option<String>,
-        /// Compared with the attempt's only when both state one, of the same `revision_kind`.
+        /// The task's revision. It is compared with the attempt's revision only if both are present
+        /// and have the same `revision_kind`.
         revision: Option<u64>,
         /// What `revision` counts, where a source has several counters.
         revision_kind: Option<String>,
-        /// May be left out when only one attempt, or only one that was not abandoned, names the task.
+        /// The current attempt. It may be omitted if the task has only one attempt, or only one
+        /// that was not abandoned.
         current_attempt_id: Option<String>,
-        /// The anchor of [`CurrentReport::Anchored`](super::CurrentReport::Anchored).
+        /// The current report, under [`CurrentReport::Anchored`](super::CurrentReport::Anchored).
         current_final_report_id: Option<String>,
+        /// Where the record can be found, such as an event id or a file. It is only displayed.
         source: String,
     }
 }
@@ -71,19 +77,26 @@ impl Default for Task {
 }
 
 record! {
-    /// One try at a task. List earlier ones too if their reports are listed.
+    /// One try at a task. Include earlier attempts too if you include their reports.
     #[derive(Default)]
     pub struct Attempt {
+        /// The id of the attempt.
         attempt_id: String,
+        /// The id of the task.
         task_id: String,
     } optional {
+        /// The id of the session.
         session_id: Option<String>,
+        /// The id of the lease.
         lease_id: Option<String>,
-        /// The source says that it was given up. Among several, it is then not the current one.
+        /// Whether the attempt was given up. An abandoned attempt is not chosen as current over
+        /// another.
         abandoned: bool,
         /// The revision of the task that the attempt set out to do.
         revision: Option<u64>,
+        /// What `revision` counts, where a source has several counters.
         revision_kind: Option<String>,
+        /// Where the record can be found, such as an event id or a file. It is only displayed.
         source: String,
     }
 }
@@ -92,43 +105,57 @@ record! {
     /// The right of one session to work on an attempt.
     #[derive(Default)]
     pub struct Lease {
+        /// The id of the lease.
         lease_id: String,
+        /// The id of the attempt.
         attempt_id: String,
     } optional {
+        /// The id of the task.
         task_id: Option<String>,
+        /// The id of the session.
         session_id: Option<String>,
-        /// Matters only while the task is active.
+        /// When the lease expires. The time matters only while the task is active.
         expires_at: Option<Timestamp>,
+        /// Where the record can be found, such as an event id or a file. It is only displayed.
         source: String,
     }
 }
 
 record! {
-    /// A sign that a session ran: its session record, or a runtime event of it.
+    /// A sign that a session ran, such as the session's record or one of its runtime events.
     ///
-    /// It belongs to the attempt it names or, naming none, to the attempts of its session.
+    /// An execution belongs to the attempt in `attempt_id`. Without that field, it belongs to every
+    /// attempt of its session.
     #[derive(Default)]
     pub struct Execution {
+        /// The id of the session.
         session_id: String,
     } optional {
+        /// The id of the attempt.
         attempt_id: Option<String>,
+        /// The id of the task.
         task_id: Option<String>,
+        /// Where the record can be found, such as an event id or a file. It is only displayed.
         source: String,
     }
 }
 
 record! {
-    /// Something a verified session did. An invalid claim is not evidence: leave it out.
+    /// Something that a verified session did. Leave out actions whose session claim was invalid.
     ///
-    /// It belongs to the attempt it names or, naming none, to the attempts of its session.
-    /// Of actions that differ only in `source`, one is enough.
+    /// An action belongs to the attempt in `attempt_id`. Without that field, it belongs to every
+    /// attempt of its session. If several actions differ only in `source`, one of them is enough.
     #[derive(Default)]
     pub struct Action {} optional {
+        /// The id of the attempt.
         attempt_id: Option<String>,
+        /// The id of the session.
         session_id: Option<String>,
+        /// The id of the task.
         task_id: Option<String>,
-        /// Only the agent says that it happened; nothing observed it.
+        /// Whether only the agent says that the action happened.
         self_reported: bool,
+        /// Where the record can be found, such as an event id or a file. It is only displayed.
         source: String,
     }
 }
@@ -137,41 +164,45 @@ record! {
     /// An agent's account of its work.
     #[derive(Default)]
     pub struct Report {
+        /// The id of the report.
         report_id: String,
     } optional {
-        /// As for a task.
+        /// The prefix of `report_id` that also names the report, for ids that end in a description.
         short_id: Option<String>,
         /// The task that the report itself names as its owner.
         task_id: Option<String>,
-        /// What the source calls that key, if not `task_id`.
+        /// The name of the field that states the task in your source, if it is not `task_id`.
         task_key: Option<String>,
         /// Every further statement of who owns the report.
         also_stated: Vec<Ownership>,
-        /// Tasks that it mentions as context.
+        /// The tasks that the report mentions as context.
         cites: Vec<String>,
+        /// The id of the attempt.
         attempt_id: Option<String>,
-        /// An interim note, never the current report.
+        /// Whether this is a progress report, which is never the current report.
         progress: bool,
-        /// It came after its author lost the lease.
+        /// Whether the report arrived after its author had lost the lease.
         late: bool,
-        /// It says that the work is done, as opposed to blocked or failed.
+        /// Whether the report says that the work is done, as opposed to blocked or failed.
         done: bool,
-        /// The fingerprint of the files that it reports on, if they were read.
+        /// The fingerprint of the reported files, if they were read.
         tree: Option<String>,
-        /// Reports that this one stands in for.
+        /// The earlier reports that this report replaces.
         replaces: Vec<String>,
-        /// The digest of its content, once for each way of saving it that counts as unchanged.
+        /// The digests of the report's content, one for each encoding that counts as unchanged.
         digests: Vec<String>,
-        /// Its file, if it is one. Stands in for an empty `source`.
+        /// The report's file, if it has one. The path is displayed when `source` is empty.
         path: Option<String>,
+        /// Where the record can be found, such as an event id or a file. It is only displayed.
         source: String,
     }
 }
 
 record! {
-    /// A command that a task wants run on the files that its report speaks of.
+    /// A command that must be run on the files that a task's report covers.
     #[derive(Default)]
     pub struct Check {
+        /// The id of the task.
         task_id: String,
         /// The command, as it is shown.
         check: String,
@@ -185,12 +216,16 @@ record! {
     /// A run of a check, with fingerprints of the files where they could be read.
     #[derive(Default)]
     pub struct CheckRun {} optional {
-        /// A run that names another attempt than the current one does not count.
+        /// The attempt in which the check ran. A run in an attempt other than the current one does
+        /// not count.
         attempt_id: Option<String>,
-        /// `None` if its end was never recorded.
+        /// The exit status, or `None` if the end of the run was never recorded.
         exit_code: Option<i64>,
+        /// The fingerprint of the files when the run started.
         tree_before: Option<String>,
+        /// The fingerprint of the files when the run ended.
         tree_after: Option<String>,
+        /// Where the record can be found, such as an event id or a file. It is only displayed.
         source: String,
     }
 }
@@ -213,12 +248,14 @@ record! {
     /// A statement that a report belongs to a task.
     #[derive(Default)]
     pub struct Ownership {
+        /// Who makes the statement.
         by: Witness,
+        /// The id of the task.
         task_id: String,
     } optional {
-        /// What the source calls that key, if not `task_id`.
+        /// The name of the field that states the task in your source, if it is not `task_id`.
         task_key: Option<String>,
-        /// The report's own if empty.
+        /// Where the statement can be found. If this is empty, the report's location is displayed.
         source: String,
     }
 }
@@ -227,9 +264,12 @@ record! {
     /// The digest that a report had when a lifecycle transition relied on it.
     #[derive(Default)]
     pub struct Pin {
+        /// The id of the report.
         report_id: String,
+        /// The digest of the report's content at that time.
         digest: String,
     } optional {
+        /// Where the record can be found, such as an event id or a file. It is only displayed.
         source: String,
     }
 }
@@ -238,10 +278,14 @@ record! {
     /// A judgement of a report. Its verdict plays no part in a diagnosis.
     #[derive(Default)]
     pub struct Review {
+        /// The id of the review.
         review_id: String,
     } optional {
+        /// The id of the report.
         report_id: Option<String>,
+        /// The id of the task.
         task_id: Option<String>,
+        /// Where the record can be found, such as an event id or a file. It is only displayed.
         source: String,
     }
 }
@@ -250,11 +294,16 @@ record! {
     /// An observation about a review, a report or a task.
     #[derive(Default)]
     pub struct Eval {
+        /// The id of the EVAL.
         eval_id: String,
     } optional {
+        /// The id of the review.
         review_id: Option<String>,
+        /// The id of the report.
         report_id: Option<String>,
+        /// The id of the task.
         task_id: Option<String>,
+        /// Where the record can be found, such as an event id or a file. It is only displayed.
         source: String,
     }
 }
@@ -263,8 +312,11 @@ record! {
     /// Something that could not be read.
     #[derive(Default)]
     pub struct Problem {
+        /// The file or other location that could not be read.
         path: String,
+        /// The kind of problem, usually the name of a [`ProblemKind`](super::ProblemKind).
         code: String,
+        /// A description of the problem, for people.
         message: String,
     } optional {}
 }

@@ -1,4 +1,5 @@
-//! The first four edges: from a task to the actions of its current attempt.
+//! The edges from a task to its current attempt, and to that attempt's lease, execution and
+//! actions.
 
 use super::ambiguity::Ambiguities;
 use super::evidence::RecordKind;
@@ -10,7 +11,8 @@ use super::records::{Action, Attempt, Execution, Lease, Task};
 use crate::stage::Stage;
 use crate::time::Timestamp;
 
-/// How a record is linked_to to an attempt. Naming the attempt rules the session out.
+/// How a record is linked to an attempt. The session id is used only if the record has no attempt
+/// id.
 #[derive(PartialEq, Eq, Hash)]
 enum AttemptLink<'a> {
     Attempt(CaselessId<'a>),
@@ -35,7 +37,7 @@ fn linked_to<'a, T: Ord + Copy>(
 }
 
 impl Task {
-    /// Whether it can have a current attempt and a current report.
+    /// Returns whether the task's stage allows a current attempt and a current report.
     pub(super) fn is_under_way(&self) -> bool {
         self.stage == Stage::Active || self.stage.is_submitted()
     }
@@ -226,7 +228,7 @@ impl<'a> AttemptEdges<'a> {
         }
     }
 
-    /// Both sides, if a record of the attempt names another task.
+    /// Returns the two facts that disagree, if a record of the attempt names another task.
     fn task_dispute(
         &self,
         at: usize,

@@ -1,8 +1,32 @@
-//! What readers may see of an event.
+//! Projections: what each kind of reader may see of an event.
 //!
-//! A projection is built up from allowlisted values. It is never a copy with things deleted, so a
-//! field that nobody thought of stays hidden. Describe your event as a [`SourceEvent`], and pass it
-//! to [`Consumer::project`] for each kind of reader.
+//! A projection is built up from allowlisted values, so a field that nobody thought of stays
+//! hidden. Describe your event as a [`SourceEvent`], and pass it to [`Consumer::project`] for each
+//! kind of reader. [`Registered`] lists the allowlisted fields. Only an event whose type is in
+//! [`ACTION_TYPES`] shows any of them.
+//!
+//! ```
+//! use serde_json::json;
+//! use tallybook_domain::projection::{Consumer, SourceEvent};
+//!
+//! let raw = json!({"program": "/usr/bin/curl", "exit_code": 22, "stderr": "bad token s3cret"});
+//! let at = "2027-01-02T15:04:05Z".parse()?;
+//! let mut event = SourceEvent::new("E-1", at, "command.run").with_payload(&raw, None);
+//! event.task_id = Some("WEB-41");
+//!
+//! let api = Consumer::ActivityApi.project(event.clone());
+//! assert_eq!(json!(api.payload), json!({"program": "curl", "exit_code": 22}));
+//!
+//! let panel = Consumer::WebPanel.project(event.clone());
+//! assert_eq!(panel.projected_summary, "command.run: curl, failed, exit 22");
+//!
+//! // Analytics gets the measurements, but no paths and no names of tools or programs.
+//! let analytics = Consumer::Analytics.project(event);
+//! assert_eq!(json!(analytics.payload), json!({"exit_code": 22}));
+//!
+//! assert!(!json!([api, panel, analytics]).to_string().contains("s3cret"));
+//! # Ok::<(), tallybook_domain::ParseError>(())
+//! ```
 
 mod fields;
 mod registered;
@@ -33,38 +57,38 @@ named_enum! {
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct SourceEvent<I = String, T = String> {
-    /// Its position among your events, or 0 if they have none.
+    /// The event's position among your events, or 0 if they are not numbered.
     pub seq: u64,
-    /// Its id.
+    /// The id of the event.
     pub event_id: I,
-    /// When it was recorded.
+    /// When the event was recorded.
     pub at: Timestamp,
-    /// Its type, such as `command.run`.
+    /// The event's type, such as `command.run`.
     pub event_type: String,
-    /// The words with which its summary begins. By default they are its type.
+    /// The words that begin the event's summary, by default its type. Every reader sees them.
     pub headline: String,
-    /// The task that it is about.
+    /// The task that the event is about.
     pub task_id: Option<T>,
-    /// The thread of work that it belongs to.
+    /// The thread of work that the event belongs to.
     pub thread_key: Option<String>,
-    /// Its session, only if that was verified.
+    /// The event's session. Set this only if the session was verified.
     pub session_id: Option<I>,
-    /// What an invalid claim said. It is shown only if it is shaped like an [`Id`].
+    /// The session id of an invalid claim. It is shown only if it is shaped like an [`Id`].
     pub claimed_session_id: Option<String>,
     /// The agent of the verified session.
     pub agent_id: Option<String>,
-    /// The attempt that it belongs to.
+    /// The attempt that the event belongs to.
     pub attempt_id: Option<I>,
-    /// The verdict of [`judge`](crate::session::judge) on its session.
+    /// The verdict of [`judge`](crate::session::judge) on the event's session.
     pub binding_reason: BindingReason,
-    /// Who saw it happen.
+    /// Who saw the event happen.
     pub evidence_source: EvidenceSource,
-    /// All that any reader may see of its payload.
+    /// The most that any reader may see of the event's raw payload.
     pub fields: EventFields,
 }
 
 impl<I, T> SourceEvent<I, T> {
-    /// An event with no payload and no session, which rests on its sender's word.
+    /// Makes a self-reported event with no payload and no session.
     pub fn new(event_id: I, at: Timestamp, event_type: &str) -> Self {
         Self {
             seq: 0,
@@ -95,25 +119,40 @@ impl<I, T> SourceEvent<I, T> {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Event<I = Id, T = TaskId> {
+    /// The entry's position in the journal, counted from 1.
     pub seq: u64,
+    /// The id of the event.
     pub event_id: I,
+    /// When the event was recorded.
     pub at: Timestamp,
+    /// The event's type, such as `command.run`.
     pub event_type: String,
+    /// The id of the task.
     pub task_id: Option<T>,
+    /// The name of the thread of work that groups related tasks.
     pub thread_key: Option<String>,
+    /// The event's session, if it was verified.
     pub session_id: Option<I>,
+    /// The session id of an invalid claim, if it is shaped like an [`Id`].
     pub claimed_session_id: Option<String>,
+    /// The name of the agent.
     pub agent_id: Option<String>,
+    /// The id of the attempt.
     pub attempt_id: Option<I>,
+    /// Whether the session was verified.
     pub session_binding: Binding,
+    /// The reason for the verdict on the session.
     pub binding_reason: BindingReason,
+    /// Who saw the event happen.
     pub evidence_source: EvidenceSource,
+    /// One line about the event, made only from values that this reader may see.
     pub projected_summary: String,
+    /// The values that this reader may see.
     pub payload: EventFields,
 }
 
 impl Consumer {
-    /// This consumer's share of the registered fields.
+    /// Returns the registered fields that this kind of reader may see.
     pub fn allow(self, all: &Registered) -> Registered {
         let measures = Registered {
             ok: all.ok,
@@ -135,7 +174,7 @@ impl Consumer {
         }
     }
 
-    /// What this kind of reader may see of `event`.
+    /// Returns what this kind of reader may see of `event`.
     pub fn project<I, T>(self, event: SourceEvent<I, T>) -> Event<I, T> {
         let payload = EventFields { fields: self.allow(&event.fields.fields), ..event.fields };
         Event {
@@ -158,8 +197,8 @@ impl Consumer {
     }
 }
 
-/// Whether a claimed session may be stored and shown. One that is not shaped like an [`Id`] may be
-/// a pasted secret.
+/// Returns whether a claimed session id may be stored and shown. A value that is not shaped like an
+/// [`Id`] may be a pasted secret.
 pub fn is_shown_claim(claimed: &str) -> bool {
     claimed.parse::<Id>().is_ok()
 }

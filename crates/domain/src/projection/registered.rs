@@ -1,4 +1,4 @@
-//! The allowlist: the few typed values that may leave a payload.
+//! The allowlist: the few typed values of a raw payload that readers may see.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -19,46 +19,57 @@ pub const ACTION_TYPES: [&str; 7] = [
 
 const PATH_BYTES_MAX: usize = 1_024;
 
-/// The registered fields of an action or skill. A value of another shape is dropped.
+/// The registered, or allowlisted, fields of a raw payload. A value of the wrong shape is dropped.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Registered {
+    /// Whether the action succeeded, if the payload says so.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ok: Option<bool>,
+    /// The command's exit status, if it is known.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub exit_code: Option<i64>,
+    /// How long the action took, in milliseconds.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub duration_ms: Option<u64>,
+    /// A one-word result code, such as `ENOENT`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub code: Option<String>,
+    /// The name of the model that was used.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub model: Option<String>,
+    /// The model's token counts.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub usage: Option<Usage>,
+    /// The name of the tool that was called.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tool: Option<String>,
-    /// A base name.
+    /// The name of the program that was run, without its folder.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub program: Option<String>,
-    /// Relative to the project.
+    /// The path of a file, relative to the project. A path outside the project is dropped.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
 }
 
+/// The number of tokens that a model call used.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Usage {
+    /// The tokens that the model read.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub input_tokens: Option<u64>,
+    /// The tokens that the model wrote.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub output_tokens: Option<u64>,
 }
 
 impl Registered {
-    /// What may be shown of an action of this type. `root` is the project's absolute path.
+    /// Extracts the registered fields of an action, or none if its type is not in [`ACTION_TYPES`].
+    /// `root` is the project's absolute path.
     pub fn of_action(action_type: &str, payload: &Value, root: Option<&str>) -> Self {
         if ACTION_TYPES.contains(&action_type) { Self::of(payload, root) } else { Self::default() }
     }
 
-    /// What may be shown of a skill's payload, or of a known action's.
+    /// Extracts the registered fields of a raw payload, whatever the type of its event.
     pub fn of(payload: &Value, root: Option<&str>) -> Self {
         let count = |value| as_integer(value)?.try_into().ok();
         let usage = Usage {
@@ -79,20 +90,23 @@ impl Registered {
         }
     }
 
-    /// `None` when the outcome is unknown. Either sign of failure wins.
+    /// Returns whether the action succeeded, or `None` if that is unknown. The action failed if
+    /// either `ok` or `exit_code` says so.
     pub fn succeeded(&self) -> Option<bool> {
         let by_status = self.exit_code.map(|code| code == 0);
         self.ok.into_iter().chain(by_status).reduce(|a, b| a && b)
     }
 }
 
-/// Some JSON writers give every number a decimal point.
+/// Reads an integer, also in the form `3.0`, since some JSON writers give every number a decimal
+/// point.
 fn as_integer(number: &Value) -> Option<i64> {
     let exact = |it: &f64| it.fract() == 0.0 && it.abs() < 1e15;
     number.as_i64().or_else(|| number.as_f64().filter(exact).map(|it| it as i64))
 }
 
-/// One word, such as `ENOENT` or `vendor/model:8b`: no prose, assignment, address or URL.
+/// Accepts one word, such as `ENOENT` or `vendor/model:8b`, but no prose, assignment, address or
+/// URL.
 fn single_word(value: &str) -> Option<String> {
     let value = text::canonical(value);
     let allowed = |c: char| c.is_alphanumeric() || "_-.:/+[]".contains(c);
@@ -100,7 +114,7 @@ fn single_word(value: &str) -> Option<String> {
     (fits && value.chars().all(allowed) && !value.contains("//")).then_some(value)
 }
 
-/// The last name of a program's path, unless the value is really a command line or a URL.
+/// Returns the file name in a program's path, or `None` if the value is a command line or a URL.
 pub fn base_name(program: &str) -> Option<String> {
     if program.contains(|c: char| c.is_whitespace() || c == '=') || program.contains("://") {
         return None;

@@ -1,4 +1,4 @@
-//! One line about an event, from what its consumer may see anyway.
+//! The one-line summary of an event, made only from values that its reader may see.
 
 use super::fields::EventFields;
 use crate::session::{Binding, BindingReason};

@@ -1,8 +1,9 @@
-//! What each write is given. Ids are as users type them: in any letter case, a task also by its
+//! The arguments of each command. Ids may be in any letter case, and a task may be given by its
 //! number.
 //!
-//! Field names enter request digests, so renaming one needs a new digest version. A new argument
-//! must be null, false or an empty list when it is not used, so that old keys still match.
+//! Field names are part of request digests, so renaming a field needs a new digest version. A new
+//! argument must be null, false or an empty list when it is not used, so that stored idempotency
+//! keys still match.
 
 use serde::{Deserialize, Serialize};
 
@@ -12,247 +13,368 @@ use crate::id::Id;
 use crate::journal::Hash;
 
 named_enum! {
-    /// `P0` is the most urgent.
-    pub enum Priority { P0 = "P0", P1 = "P1", P2 = "P2", P3 = "P3" }
+    /// How urgent a task is. Ready tasks are claimed in this order.
+    pub enum Priority {
+        /// The highest priority.
+        P0 = "P0",
+        /// A high priority.
+        P1 = "P1",
+        /// The normal priority.
+        P2 = "P2",
+        /// The lowest priority.
+        P3 = "P3",
+    }
 }
 
 impl Priority {
+    /// The priority of a task that is created without one.
     pub const DEFAULT: Self = Self::P2;
 }
 
-/// A new task, which needs a title, or the fields that an edit replaces.
+/// The fields of a new task, which needs a title, or the fields that an edit replaces.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TaskFields {
+    /// The task's title.
     pub title: Option<String>,
+    /// The free text.
     pub body: Option<String>,
+    /// Who asked for the task.
     pub from: Option<String>,
+    /// The role that the task is addressed to.
     pub to: Option<String>,
+    /// The name of the thread of work that groups related tasks.
     pub thread: Option<String>,
+    /// The task's priority.
     pub priority: Option<Priority>,
+    /// The task that this task is a part of.
     pub parent: Option<String>,
+    /// The tasks that must be done before this task can be claimed.
     pub after: Vec<String>,
+    /// The tasks that this task mentions as context.
     pub refs: Vec<String>,
+    /// The task's labels.
     pub labels: Vec<String>,
-    /// Command lines, each split as a shell would.
+    /// The command lines that the work must pass. Each is split into words as a shell would split
+    /// it.
     pub checks: Vec<String>,
 }
 
 named_enum! {
-    /// A field that a task can do without.
+    /// A field of a task that an edit can clear.
     pub enum OptionalField {
+        /// Clears [`TaskFields::body`].
         Body = "body",
+        /// Clears [`TaskFields::from`].
         From = "from",
+        /// Clears [`TaskFields::to`].
         To = "to",
+        /// Clears [`TaskFields::thread`].
         Thread = "thread",
+        /// Clears [`TaskFields::parent`].
         Parent = "parent",
+        /// Clears [`TaskFields::after`].
         After = "after",
+        /// Clears [`TaskFields::refs`].
         Refs = "refs",
+        /// Clears [`TaskFields::labels`].
         Labels = "labels",
+        /// Clears [`TaskFields::checks`].
         Checks = "checks",
     }
 }
 
+/// The arguments of [`Command::EditTask`](super::Command::EditTask).
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct EditTask {
+    /// The id of the task.
     pub task_id: String,
-    /// The revision that the caller read.
+    /// The revision that the caller read. The edit is refused if the task has changed since.
     pub revision: u32,
+    /// The fields to replace.
     #[serde(flatten)]
     pub set: TaskFields,
+    /// The fields to clear.
     pub clear: Vec<OptionalField>,
 }
 
+/// The arguments of [`Command::ClaimTask`](super::Command::ClaimTask).
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ClaimTask {
-    /// `None` takes the next ready task.
+    /// The task to claim, or `None` for the next ready task.
     pub task_id: Option<String>,
+    /// How long the lease lasts without renewal.
     #[serde(rename = "ttl")]
     pub ttl_seconds: Option<u64>,
 }
 
 impl ClaimTask {
+    /// The lifetime of a lease when the claim gives none.
     pub const DEFAULT_TTL_SECONDS: u64 = 30 * 60;
 }
 
+/// The arguments for releasing, cancelling or archiving a task.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct MoveTask {
+    /// The id of the task.
     pub task_id: String,
+    /// The caller's explanation, as free text.
     pub reason: Option<String>,
 }
 
+/// The arguments for accepting or rejecting a task's final report.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct DecideTask {
+    /// The id of the task.
     pub task_id: String,
-    /// Refuse unless this is still the current final report.
+    /// If given, the decision is refused unless this report is still the current final report.
     pub report_id: Option<String>,
+    /// The caller's explanation, as free text.
     pub reason: Option<String>,
 }
 
+/// The arguments of [`Command::StartSession`](super::Command::StartSession).
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StartSession {
+    /// The name of the agent.
     pub agent: String,
+    /// The agent's role, which decides the tasks that the agent may claim.
     pub role: Option<String>,
+    /// The name of the thread of work that groups related tasks.
     pub thread: Option<String>,
 }
 
-/// What a caller says about its session, to be held against the ledger's record of it.
+/// What a caller states about its session. The ledger compares this with the stored session.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Claims {
+    /// The id of the task.
     pub task_id: Option<String>,
+    /// The name of the agent.
     pub agent: Option<String>,
+    /// The name of the thread of work that groups related tasks.
     pub thread: Option<String>,
 }
 
+/// The arguments of [`Command::RecordAction`](super::Command::RecordAction).
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct RecordAction {
+    /// The kind of action, such as one of [`ACTION_TYPES`](crate::projection::ACTION_TYPES).
     #[serde(rename = "type")]
     pub action_type: String,
+    /// What the caller states about its session.
     #[serde(flatten)]
     pub claims: Claims,
+    /// The raw payload, which readers see only through projections.
     pub payload: Payload,
 }
 
 named_enum! {
-    /// None of these implies another. `result_verified` comes only from an approving review.
-    pub enum SkillLevel { Configured = "configured", Bound = "bound", Invoked = "invoked" }
+    /// What a record says about a skill. No level implies another, and only an approving review can
+    /// verify a skill's result.
+    pub enum SkillLevel {
+        /// The skill was available to the agent.
+        Configured = "configured",
+        /// The skill was assigned to a piece of work.
+        Bound = "bound",
+        /// The skill was run.
+        Invoked = "invoked",
+    }
 }
 
+/// The arguments of [`Command::RecordSkill`](super::Command::RecordSkill).
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct RecordSkill {
+    /// The skill's name.
     pub name: String,
+    /// What is being recorded about the skill.
     pub level: SkillLevel,
+    /// What the caller states about its session.
     #[serde(flatten)]
     pub claims: Claims,
+    /// The raw payload, which readers see only through projections.
     pub payload: Payload,
 }
 
+/// The arguments of [`Command::StartRun`](super::Command::StartRun).
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StartRun {
+    /// The program and its arguments.
     pub argv: Vec<String>,
+    /// What the caller states about its session.
     #[serde(flatten)]
     pub claims: Claims,
-    /// It runs at the root of the working tree, as a check must.
+    /// Whether the command runs at the root of the working tree, as a check must.
     pub at_root: bool,
-    /// Its first word is a program that can be found. Any other word may be a pasted secret, and
-    /// is kept only in raw.
+    /// Whether the first word is a program that can be found. If not, the word may be a pasted
+    /// secret, and is stored only in the raw payload.
     #[serde(default)]
     pub names_a_program: bool,
-    /// What this machine's lock on the request's key shows.
+    /// The state of this machine's lock on the request's idempotency key.
     pub key_lock: Option<KeyLock>,
-    /// A random name for the process that runs it, which promises heartbeats. It counts as alive
-    /// for [`Self::ALIVE_FOR`] after each.
+    /// A random name for the process that runs the command. A process that gives a name must send
+    /// heartbeats, and counts as alive for [`Self::ALIVE_FOR`] after each.
     pub owner: Option<String>,
 }
 
-/// A lock that a process holds while it runs a command under a key. The lock dies with the process,
-/// so it answers at once where heartbeats take a minute.
+/// A lock that a process holds while it runs a command under an idempotency key. The lock is
+/// released when the process dies, so it reveals a crash at once, while heartbeats take a minute.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct KeyLock {
-    /// Equal for two processes only if they contend for the very same lock.
+    /// The lock's identity. Two processes have the same value only if they contend for the same
+    /// lock.
     pub id: String,
-    /// Another process holds it.
+    /// Whether another process holds the lock.
     pub contended: bool,
 }
 
 impl StartRun {
+    /// How long a run counts as alive after a heartbeat.
     pub const ALIVE_FOR: std::time::Duration = std::time::Duration::from_secs(60);
 }
 
-/// Says what became of a keyed run whose end was never recorded.
+/// States what became of a run that has an idempotency key and no recorded end.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ResolveEffect {
-    /// The run's key.
+    /// The run's idempotency key.
     pub effect: String,
+    /// Whether the command took effect.
     pub happened: bool,
-    /// What this machine's lock on that key shows.
+    /// The state of this machine's lock on that idempotency key.
     pub key_lock: Option<KeyLock>,
 }
 
+/// The arguments of [`Command::FinishRun`](super::Command::FinishRun).
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FinishRun {
     /// The event that recorded the start.
     pub run: Id,
+    /// The program and its arguments.
     pub argv: Vec<String>,
-    /// As a shell would give it: 128 plus the signal, 127 for not found.
+    /// The exit status as a shell gives it: 128 plus the number of a signal, or 127 if the program
+    /// was not found.
     pub exit_code: i32,
+    /// The signal that ended the command, if any.
     pub signal: Option<i32>,
     /// Why the command could not be started.
     pub error: Option<String>,
+    /// How long the command ran, in milliseconds.
     pub duration_ms: u64,
+    /// The captured standard output.
     pub stdout: String,
+    /// The captured standard error.
     pub stderr: String,
-    /// Some of the output was not kept.
+    /// Whether some of the output was not kept.
     pub cut: bool,
 }
 
 named_enum! {
-    pub enum WorkOutcome { Done = "done", Blocked = "blocked", Failed = "failed" }
+    /// How a final report says that the work ended.
+    pub enum WorkOutcome {
+        /// The work is complete.
+        Done = "done",
+        /// An obstacle keeps the work from going on.
+        Blocked = "blocked",
+        /// The work was tried and did not succeed.
+        Failed = "failed",
+    }
 }
 
+/// The arguments of [`Command::Report`](super::Command::Report).
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SubmitReport {
+    /// The id of the task.
     pub task_id: String,
-    /// `None` makes it a progress report.
+    /// How the work ended, or `None` for a progress report.
     pub outcome: Option<WorkOutcome>,
+    /// The free text.
     pub body: Option<String>,
 }
 
 named_enum! {
-    pub enum Verdict { Approve = "approve", Reject = "reject" }
+    /// A reviewer's judgement of a report.
+    pub enum Verdict {
+        /// The reviewer approves the work.
+        Approve = "approve",
+        /// The reviewer rejects the work.
+        Reject = "reject",
+    }
 }
 
+/// The arguments of [`Command::Review`](super::Command::Review).
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SubmitReview {
+    /// The id of the report.
     pub report_id: String,
+    /// Whether the review approves or rejects the report.
     pub verdict: Verdict,
-    /// The skills whose results an approval vouches for.
+    /// The skills whose results an approval confirms.
     pub skills: Vec<String>,
+    /// The free text.
     pub body: Option<String>,
 }
 
+/// The arguments of [`Command::Eval`](super::Command::Eval).
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SubmitEval {
-    /// A review or a task.
+    /// The id of the review or task that is evaluated.
     pub subject: String,
+    /// The free text.
     pub body: Option<String>,
 }
 
+/// The arguments of [`Command::ReadRaw`](super::Command::ReadRaw).
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ReadRaw {
+    /// Which raw payload to read.
     pub target: RawTarget,
+    /// The caller's explanation, as free text.
     pub reason: String,
 }
 
+/// Which raw payload to read.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum RawTarget {
+    /// The raw payload of the event with this id.
     Event(String),
-    /// The task's latest event that has raw.
+    /// The latest raw payload among a task's events.
     Latest {
+        /// The id of the task.
         task_id: String,
+        /// Whether to consider only the actions that failed.
         failed: bool,
     },
-    /// All of it, for an export.
+    /// Every raw payload, for an export.
     Export,
 }
 
+/// The arguments of [`Command::Erase`](super::Command::Erase).
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Erase {
+    /// What to erase.
     pub target: EraseTarget,
+    /// The caller's explanation, as free text.
     pub reason: String,
 }
 
+/// What to erase.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum EraseTarget {
-    /// All that lies beside an event; or, given a task, every title and body that it has had.
+    /// Given an event's id, all of its erasable data. Given a task's id, every title and body that
+    /// the task has had.
     Event(String),
-    /// Raw alone.
-    RawOlderThan { seconds: u64 },
+    /// The raw payloads of old events. Their text is kept.
+    RawOlderThan {
+        /// The age beyond which a raw payload is erased.
+        seconds: u64,
+    },
 }
 
+/// The arguments of [`Command::CreateToken`](super::Command::CreateToken).
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CreateToken {
+    /// The token's name.
     pub name: String,
+    /// What the token allows.
     pub scopes: Vec<Scope>,
-    /// Of its secret, which the ledger never sees.
+    /// The hash of the token's secret. The ledger never sees the secret itself.
     pub hash: Hash,
 }

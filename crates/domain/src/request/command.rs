@@ -1,6 +1,6 @@
-//! The writes, and what sets each apart.
+//! The writes that a ledger accepts.
 //!
-//! Field names enter request digests, so renaming one needs a new digest version.
+//! Field names are part of request digests, so renaming a field needs a new digest version.
 
 use serde::{Deserialize, Serialize};
 
@@ -8,46 +8,75 @@ use super::arguments::*;
 use crate::id::Id;
 use crate::journal::Anchor;
 
+/// A write to a ledger, with its arguments.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "name", content = "arguments", rename_all = "snake_case")]
 pub enum Command {
+    /// Creates a task in the inbox.
     CreateTask(TaskFields),
+    /// Changes a task's fields, which makes a new revision.
     EditTask(EditTask),
+    /// Starts an attempt at a task, and gives the session a lease on the task.
     ClaimTask(ClaimTask),
+    /// Gives up a claimed task, so that another session can claim it.
     ReleaseTask(MoveTask),
+    /// Withdraws a task.
     CancelTask(MoveTask),
+    /// Archives a task that is done.
     ArchiveTask(MoveTask),
+    /// Accepts a task's final report.
     AcceptTask(DecideTask),
+    /// Rejects a task's final report.
     RejectTask(DecideTask),
+    /// Opens a session for an agent.
     StartSession(StartSession),
+    /// Ends the caller's session.
     EndSession {},
-    /// The host quit, or the subagent stopped. The lease stays, but a claim by name takes it over.
+    /// Records that the session's host quit or its subagent stopped. The session keeps its lease,
+    /// but another session can take the task over by claiming it by id.
     SuspendSession {},
+    /// Makes a suspended session active again.
     ResumeSession {},
+    /// Records something that an agent did.
     RecordAction(RecordAction),
+    /// Records a use of a skill.
     RecordSkill(RecordSkill),
+    /// Records that a command is about to run.
     StartRun(StartRun),
     /// Renews the lease of the attempt in which `run` started.
     KeepAlive {
+        /// The event that recorded the start of the run.
         run: Id,
     },
+    /// Records how a command ended.
     FinishRun(FinishRun),
-    /// Records the request's `tree` as the files after the check that started at `run`.
+    /// Records the request's `tree` as the fingerprint of the files after a check.
     RecordRunFiles {
+        /// The event that recorded the start of the check.
         run: Id,
     },
+    /// Records whether a run with no recorded end took effect.
     ResolveEffect(ResolveEffect),
+    /// Files a progress report or a final report.
     Report(SubmitReport),
+    /// Files a review of a report.
     Review(SubmitReview),
+    /// Files an EVAL, which is an observation about a review or a task.
     Eval(SubmitEval),
+    /// Reads a raw payload. This is a write because every such reading is recorded.
     ReadRaw(ReadRaw),
+    /// Permanently removes text or raw payloads.
     Erase(Erase),
+    /// Creates an access token.
     CreateToken(CreateToken),
+    /// Revokes an access token.
     RevokeToken {
+        /// The token's name.
         name: String,
     },
-    /// Goes on from a journal that has lost its end; `mark` is how far it once reached.
+    /// Accepts that the journal's last entries are lost, so that writing can continue.
     AcceptLoss {
+        /// The furthest position that the journal is known to have reached.
         mark: Anchor,
     },
 }

@@ -1,4 +1,4 @@
-//! Telling a retry from another request under the same key.
+//! Request digests, which tell a retry from a different request with the same idempotency key.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,35 +8,44 @@ use serde_json::Value;
 use crate::journal::Hash;
 use crate::{Code, Error, Result};
 
-/// What a key remembers of its first request.
+/// A fingerprint of a request, which is stored with the request's idempotency key.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RequestDigest {
-    /// Of the canonical form.
+    /// The version of the algorithm that made the digest.
     pub version: u32,
+    /// The hash of the whole request.
     pub digest: Hash,
-    /// A short digest of each field, only to name those that differ.
+    /// A short hash of each field, used only to name the fields that differ in a conflict.
     pub fields: BTreeMap<String, String>,
 }
 
+/// The result of comparing two requests that have the same idempotency key.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Replay {
+    /// The requests are the same, so the first result applies.
     Reused,
-    Conflict { fields: Vec<String> },
+    /// The requests differ, so the second must be refused.
+    Conflict {
+        /// The names of the fields that differ.
+        fields: Vec<String>,
+    },
 }
 
 impl RequestDigest {
     const VERSION: u32 = 1;
     const FIELD_DIGITS: usize = 12;
 
-    /// Digests the fields of `request`, which serialises as an object whose text is already
-    /// [canonical](crate::text::canonical). A field that is null or an empty list counts as
-    /// absent, so a new optional field leaves old digests valid. No field may be named `command`
-    /// or `session`.
+    /// Digests a request. `command` is your name for the operation. Pass a `session` if only that
+    /// session may retry the request.
+    ///
+    /// `request` must serialise as an object with no field named `command` or `session`. Its text
+    /// is hashed as given, so make it [canonical](crate::text::canonical) first. A field that is
+    /// null or an empty list counts as absent, so a new optional field leaves old digests valid.
     pub fn of(command: &str, session: Option<&str>, request: &impl Serialize) -> Result<Self> {
         Self::of_value(command, session, serde_json::to_value(request).unwrap_or_default())
     }
 
-    /// As [`Self::of`], for a request that is JSON already.
+    /// Digests a request that is already JSON, as [`Self::of`] does.
     pub fn of_value(command: &str, session: Option<&str>, request: Value) -> Result<Self> {
         let Value::Object(mut fields) = request else {
             return Err(Error::invalid("a request must serialise as a JSON object"));
@@ -65,7 +74,7 @@ impl RequestDigest {
         Ok(Self { version: Self::VERSION, digest: Hash::of(whole.as_bytes()), fields: short })
     }
 
-    /// Decides what `retry` is, given that `self` came first under the same key.
+    /// Compares `retry` with this digest of the first request. Fails if their versions differ.
     pub fn replay(&self, retry: &Self) -> Result<Replay> {
         if self.version != retry.version {
             let message = format!("the key's first request has digest version {}", self.version);

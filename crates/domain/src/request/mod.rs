@@ -20,59 +20,72 @@ use crate::journal::Hash;
 use crate::place::Place;
 use crate::session::{EvidenceSource, Sessionless};
 
+/// One write to a ledger.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Request {
+    /// What to do.
     pub command: Command,
-    /// Makes the request safe to retry. The caller chooses it before sending.
+    /// The idempotency key, which makes the request safe to retry. The caller chooses it before
+    /// sending. Retrying with the same key returns the original result.
     pub key: Option<String>,
+    /// Who is asking, and how far they are trusted.
     pub origin: Origin,
 }
 
-/// What the entry point knows of a request. Only the sessions come from the caller.
+/// Who sent a request, as established by the entry point: the interface or program that received
+/// the request. Only the session ids come from the caller.
 ///
-/// The default is the least trusted.
+/// Start from [`Origin::new`], which is the least trusted, or from [`Origin::operator`].
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Origin {
-    /// The OS user or token behind the request. It is never sent: a server finds it out.
+    /// The OS user or token behind the request. The field is not serialised, because a server
+    /// authenticates the caller itself.
     #[serde(skip)]
     pub caller: String,
-    /// The hash of a token. The write is then [admitted](crate::access::Permit::admit) in its own
-    /// transaction, so that a revocation holds from the next entry on.
+    /// The hash of the caller's token. The token is [checked](crate::access::Permit::admit) in the
+    /// transaction of the write, so a revocation takes effect from the next entry on.
     #[serde(skip)]
     pub token: Option<Hash>,
-    /// The session that the caller claims to be.
+    /// The id of the session that the caller claims to be in.
     pub session: Option<String>,
-    /// With no `session`, the one that the agent's host names.
+    /// The host session id, which identifies the session when `session` is `None`.
     pub host: Option<HostSession>,
-    /// The entry point's own agent and role. They name a host's session that has no name yet, and
-    /// the agent is claimed on every call.
+    /// The agent that the entry point is configured for. It names a host's session that has no
+    /// agent yet, and is compared with the session's agent on every call.
     pub agent: Option<String>,
+    /// The role that the entry point is configured for, given to a host's session along with
+    /// `agent`.
     pub role: Option<String>,
-    /// A session that a model named in an argument. It holds only if it is of the same agent.
+    /// A session id that a model passed as an argument. It is accepted only if that session belongs
+    /// to the same agent.
     pub claims_session: Option<String>,
+    /// Why the request may go without a session.
     pub sessionless: Sessionless,
-    /// How far a `record` from this entry point can be trusted.
+    /// The evidence source of the actions and skills that this entry point records.
     pub records_as: EvidenceSource,
     /// Whether a run from this entry point counts as observed.
     pub sees_runs: bool,
+    /// The working tree in which the work was done, if it is known.
     pub place: Option<Place>,
-    /// The fingerprint of the files that [`worktree_to_fingerprint`](crate::query::worktree_to_fingerprint) names.
+    /// The fingerprint of the working tree that
+    /// [`Query::WorktreeToFingerprint`](crate::query::Query::WorktreeToFingerprint) names.
     pub tree: Option<String>,
 }
 
-/// A key by which an agent's host knows a session.
+/// A session as it is known to an agent's host, the program that runs the agent.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct HostSession {
+    /// The host's name.
     pub host: String,
-    /// Unique among this host's sessions and subagents.
+    /// The host session id, which is unique among this host's sessions and subagents.
     pub id: String,
     /// For a subagent, the `id` of the session that started it.
     pub parent: Option<String>,
 }
 
 impl Origin {
-    /// The least trusted origin: a program that is no operator, and whose word counts only as its
-    /// own. `caller` names the user or token behind it.
+    /// Makes the least trusted origin: a program that is not an operator, and whose records count
+    /// as self-reported. `caller` names the user or token behind the request.
     pub fn new(caller: impl Into<String>) -> Self {
         Self { caller: caller.into(), ..Self::default() }
     }
@@ -83,18 +96,21 @@ impl Origin {
         Self { sessionless: Sessionless::OperatorCommand, sees_runs: true, ..Self::new(caller) }
     }
 
-    /// Whether it speaks as an operator: it names no session, and is no agent's entry point.
+    /// Returns whether the request is an operator's: it has an operator's origin and names no
+    /// session.
     pub fn is_operator(&self) -> bool {
         let names_none =
             self.session.is_none() && self.host.is_none() && self.claims_session.is_none();
         names_none && self.sessionless == Sessionless::OperatorCommand
     }
 
-    /// For work on a whole ledger that adds no entry. `action` completes "only an operator may ...".
+    /// Fails unless the request is an operator's. This guards work on a whole ledger that adds no
+    /// entry. `action` completes the sentence "only an operator may ...".
     pub fn require_operator(&self, action: &str) -> crate::Result<()> {
         self.is_operator().then_some(()).ok_or_else(|| crate::Error::operator_only(action))
     }
 
+    /// Sets the session that the caller claims to be in.
     pub fn in_session(self, session: impl ToString) -> Self {
         Self { session: Some(session.to_string()), ..self }
     }

@@ -1,4 +1,4 @@
-//! A payload, reduced at once to what the ledger needs of it, so that its size costs nothing later.
+//! Raw payloads, which are reduced on arrival so that a large one costs nothing later.
 
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
@@ -9,24 +9,26 @@ use super::raw::{bounded_raw, cut_raw};
 use crate::journal::Hash;
 use crate::{Error, Result, limits};
 
-/// Up to this size a payload becomes a tree, in which spacing and key order no longer show. A tree
-/// of tiny values is many times the size of its text, so a larger payload is taken as written.
+/// A payload up to this size is parsed, so that spacing and the order of fields do not affect its
+/// digest. Parsed JSON can take many times the memory of its text, so a larger payload is hashed as
+/// written.
 const TREE_BYTES_MAX: usize = 1 << 20;
 const REGISTERED_BYTES_MAX: usize = 8 << 10;
 
-/// The default is no payload.
+/// The JSON that accompanies an action or a use of a skill. The default is no payload.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(from = "SerialisedPayload")]
 pub struct Payload {
-    /// What is kept.
+    /// The raw payload to store, truncated if it is too large.
     raw: Value,
-    /// Those of its fields that could be registered ones.
+    /// The fields of the whole payload that a projection may use.
     candidates: Value,
-    /// Of the whole; it stands for the payload in a request's digest.
+    /// The hash of the whole payload, which represents the payload in a request's digest.
     digest: Option<Hash>,
 }
 
 impl Payload {
+    /// Reads JSON text. Fails if the text is malformed or over [`limits::PAYLOAD_BYTES_MAX`].
     pub fn parse(json: &str) -> Result<Self> {
         if json.len() > limits::PAYLOAD_BYTES_MAX {
             return Err(limits::too_large("the payload", limits::PAYLOAD_BYTES_MAX));
@@ -48,7 +50,7 @@ impl Payload {
         &self.candidates
     }
 
-    /// What is kept of the payload.
+    /// Returns the raw payload to store, truncated if it is too large.
     pub fn into_raw(self) -> Value {
         self.raw
     }
@@ -69,7 +71,8 @@ impl From<Value> for Payload {
     }
 }
 
-/// What a client sends is bounded again, since nothing says that it was a Tallybook.
+/// The size limit is applied again on deserialising, because a client cannot be trusted to apply
+/// it.
 impl From<SerialisedPayload> for Payload {
     fn from(SerialisedPayload { raw, candidates, digest }: SerialisedPayload) -> Self {
         Self { raw: bounded_raw(raw), candidates, digest }

@@ -1,4 +1,4 @@
-//! What sets each command apart. Both matches here are exhaustive, so a new command does not
+//! The properties of each command. Both matches here are exhaustive, so a new command does not
 //! compile until each of its properties has been chosen.
 
 use super::arguments::*;
@@ -15,13 +15,13 @@ struct Properties {
 
 #[derive(PartialEq)]
 enum SessionUse {
-    /// It needs no session, and any session may retry it under the same key.
+    /// The command needs no session, and any session may retry it with the same idempotency key.
     Unbound,
-    /// It needs no session, but a retry must come from the same one.
+    /// The command needs no session, but a retry must come from the same session.
     Bound,
-    /// It needs a session, and any session may retry it under the same key.
+    /// The command needs a session, and any session may retry it with the same idempotency key.
     NeededUnbound,
-    /// It needs a session, and a retry must come from the same one.
+    /// The command needs a session, and a retry must come from the same session.
     NeededBound,
 }
 
@@ -33,7 +33,7 @@ enum WorktreeUse {
     PlaceAndFiles,
 }
 
-/// Whether sending it twice does harm when it has no idempotency key.
+/// Whether sending the command twice without an idempotency key does harm.
 #[derive(PartialEq)]
 enum Resend {
     Harmless,
@@ -79,38 +79,40 @@ impl Command {
         Properties { name, scope, session, worktree, resend }
     }
 
-    /// The name that is stored with an idempotency key, and enters the request's digest.
+    /// Returns the name that is stored with an idempotency key and is part of the request's digest.
     pub fn name(&self) -> &'static str {
         self.properties().name
     }
 
-    /// The scope that a token needs for it, or `None` if only a process at the store may do it.
+    /// Returns the scope that a token needs, or `None` if the command needs direct access to the
+    /// store.
     pub fn scope(&self) -> Option<Scope> {
         self.properties().scope
     }
 
-    /// Whether it is an invalid claim when it comes with no session.
+    /// Returns whether sending the command without a session is an invalid claim.
     pub fn needs_session(&self) -> bool {
         matches!(self.properties().session, SessionUse::NeededBound | SessionUse::NeededUnbound)
     }
 
-    /// Whether the session is part of what is asked. Where it is not, a restarted agent can retry
-    /// under a new session. Where it is, two agents with one key never share a result.
+    /// Returns whether the session is part of the request's digest. If so, two agents that use one
+    /// idempotency key never share a result. If not, a restarted agent can retry in a new session.
     pub fn is_in_own_name(&self) -> bool {
         matches!(self.properties().session, SessionUse::Bound | SessionUse::NeededBound)
     }
 
-    /// Whether [`Origin::place`](super::Origin::place) plays a part, and so is worth finding out.
+    /// Returns whether the command uses [`Origin::place`](super::Origin::place).
     pub fn uses_place(&self) -> bool {
         self.properties().worktree >= WorktreeUse::Place
     }
 
-    /// Whether it may need [`Origin::tree`](super::Origin::tree), so that the ledger should be asked.
+    /// Returns whether the command may need [`Origin::tree`](super::Origin::tree). If so, ask the
+    /// ledger which working tree to fingerprint.
     pub fn may_need_tree(&self) -> bool {
         self.properties().worktree == WorktreeUse::PlaceAndFiles
     }
 
-    /// Whether sending it twice does no harm even without an idempotency key.
+    /// Returns whether sending the command twice is harmless even without an idempotency key.
     pub fn is_safe_to_repeat(&self) -> bool {
         self.properties().resend == Resend::Harmless
     }

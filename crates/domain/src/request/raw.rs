@@ -4,8 +4,9 @@ use serde_json::{Value, json};
 
 use crate::limits::RAW_BYTES_MAX;
 
-/// `payload`, or its two ends, marked as cut, when it is past the limit for raw or nested too
-/// deeply to be parsed again from inside its salted wrapper.
+/// Returns `payload` unchanged if it can be stored. A payload that is over 64 KiB, or nested too
+/// deeply to be parsed again once stored, is replaced by an object with its two ends and `"cut":
+/// true`.
 pub fn bounded_raw(payload: Value) -> Value {
     let text = payload.to_string();
     if text.len() <= RAW_BYTES_MAX && serde_json::from_str::<Value>(&format!("[{text}]")).is_ok() {

@@ -1,15 +1,17 @@
 //! What a token may be allowed to do.
 
 named_enum! {
+    /// A permission that a token can have.
     pub enum Scope {
+        /// Allows reading everything except raw payloads.
         Read = "read",
-        /// Includes `read`.
+        /// Allows writing, and includes `read`.
         Write = "write",
-        /// `write`, and its records and runs count as observed.
+        /// Includes `write`, and lets the caller's records and runs count as observed.
         Host = "host",
-        /// `write`, and may review, decide and erase with no session.
+        /// Includes `write`, and allows reviewing, deciding and erasing without a session.
         Operator = "operator",
-        /// Only the reading of raw.
+        /// Allows only the reading of raw payloads.
         Raw = "raw",
     }
 }

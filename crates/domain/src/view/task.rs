@@ -8,81 +8,124 @@ use crate::request::{Priority, Verdict, WorkOutcome};
 use crate::stage::Stage;
 use crate::time::Timestamp;
 
-/// A task at a glance.
+/// A summary of a task, as lists show it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TaskCard {
+    /// The id of the task.
     pub task_id: TaskId,
+    /// The task's title.
     pub title: String,
+    /// The task's stage.
     pub stage: Stage,
+    /// The task's priority.
     pub priority: Priority,
+    /// The task's revision, which each edit increases.
     pub revision: u32,
+    /// Who asked for the task.
     pub from: Option<String>,
+    /// The role that the task is addressed to.
     pub to: Option<String>,
+    /// The name of the thread of work that groups related tasks.
     pub thread_key: Option<String>,
+    /// The task's labels.
     pub labels: Vec<String>,
+    /// Whether the task can be claimed now.
     pub ready: bool,
+    /// The unfinished tasks that this task is waiting for.
     pub blocked_by: Vec<TaskId>,
-    /// The agent that holds it, even if its lease has lapsed.
+    /// The agent that holds the task, even if its lease has expired.
     pub holder: Option<String>,
+    /// The session that holds the task.
     pub session_id: Option<Id>,
+    /// When the lease expires unless it is renewed.
     pub expires_at: Option<Timestamp>,
+    /// When the task was created.
     pub created_at: Timestamp,
 }
 
+/// A task in full, with its history. Each list of history is oldest first.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TaskView {
+    /// The task's summary.
     #[serde(flatten)]
     pub card: TaskCard,
+    /// The free text.
     pub body: Option<String>,
-    /// The entry that created it.
+    /// The event that created the task.
     pub event_id: Id,
+    /// The task that this task is a part of.
     pub parent: Option<TaskId>,
+    /// The tasks that must be done before this task can be claimed.
     pub after: Vec<TaskId>,
+    /// The tasks that this task mentions as context.
     pub refs: Vec<TaskId>,
+    /// The commands that the work must pass.
     pub checks: Vec<String>,
+    /// The attempt that counts for the task now.
     pub current_attempt_id: Option<Id>,
+    /// The final report that counts for the task now.
     pub current_final_report_id: Option<Id>,
-    /// Each list is oldest first.
+    /// The attempts at the task.
     pub attempts: Vec<AttemptView>,
+    /// The task's progress reports and final reports.
     pub reports: Vec<Writing>,
+    /// The reviews of those reports.
     pub reviews: Vec<Writing>,
+    /// The EVALs of the task and its reviews.
     pub evals: Vec<Writing>,
-    /// Older items were left out of these lists, or only their text was. `activity` has every item,
-    /// and an export has every text.
+    /// Whether older items, or their text, were left out of these lists. The task's events include
+    /// every item, and an export includes every text.
     pub truncated: bool,
 }
 
+/// One session's try at a task, which begins with a claim.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct AttemptView {
+    /// The id of the attempt.
     pub attempt_id: Id,
+    /// The id of the session.
     pub session_id: Id,
+    /// The name of the agent.
     pub agent_id: String,
+    /// The id of the lease.
     pub lease_id: Id,
+    /// The revision of the task that was claimed.
     pub revision: u32,
+    /// When the task was claimed.
     pub started_at: Timestamp,
+    /// The working tree in which the work was done, if it is known.
     #[serde(flatten)]
     pub place: Option<Place>,
+    /// The number of actions that Tallybook or the agent's host saw.
     pub observed_actions: u64,
+    /// The number of actions that only the agent reported.
     pub self_reported_actions: u64,
+    /// The number of commands that started and have no recorded end.
     pub unfinished_runs: u64,
+    /// The attempt's final report, if it has one.
     pub report_id: Option<Id>,
-    /// `None` while it is open.
+    /// How the attempt ended, or `None` while it is open.
     pub ended: Option<AttemptEnd>,
-    /// What was said when it was rejected, released or cancelled.
+    /// The explanation given when the attempt was rejected, released or cancelled.
     pub reason: Option<String>,
 }
 
 named_enum! {
+    /// How an attempt ended.
     pub enum AttemptEnd {
+        /// The holder filed a final report.
         Reported = "reported",
+        /// The final report was accepted.
         Accepted = "accepted",
+        /// The final report was rejected.
         Rejected = "rejected",
-        /// Its holder gave it up, or ended its session.
+        /// The holder released the task or ended its session.
         Released = "released",
         /// Another session claimed the task, or an operator released it.
         Superseded = "superseded",
-        /// Its holder claimed again after an edit.
+        /// The holder claimed the task again after the task was edited.
         Revised = "revised",
+        /// The task was cancelled.
         Cancelled = "cancelled",
     }
 }
@@ -90,35 +133,53 @@ named_enum! {
 /// A report, review or EVAL.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Writing {
+    /// Which of the three this is, with the fields of that kind.
     #[serde(flatten)]
     pub kind: WritingKind,
+    /// When the event was recorded.
     pub at: Timestamp,
+    /// The id of the session.
     pub session_id: Option<Id>,
-    /// `None` for an operator.
+    /// The agent that wrote the text, or `None` for an operator.
     pub agent_id: Option<String>,
+    /// The free text.
     pub body: Option<String>,
 }
 
+/// The fields that are specific to a report, a review or an EVAL.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum WritingKind {
+    /// An agent's account of its work.
     Report {
+        /// The id of the report.
         report_id: Id,
+        /// The id of the attempt.
         attempt_id: Option<Id>,
-        /// `None` for a progress report.
+        /// How the work ended, or `None` for a progress report.
         outcome: Option<WorkOutcome>,
+        /// Whether the report arrived after its author had lost the lease.
         late: bool,
+        /// The working tree in which the work was done, if it is known.
         #[serde(flatten)]
         place: Option<Place>,
     },
+    /// A judgement of a report.
     Review {
+        /// The id of the review.
         review_id: Id,
+        /// The id of the report.
         report_id: Id,
+        /// Whether the review approves or rejects the report.
         verdict: Verdict,
+        /// The skills whose results the review confirms.
         skills: Vec<String>,
     },
+    /// An observation about a review or a task, which changes no stage.
     Eval {
+        /// The id of the EVAL.
         eval_id: Id,
+        /// The id of the review.
         review_id: Option<Id>,
     },
 }

@@ -6,17 +6,17 @@ use crate::diagnostic::records::Problem;
 
 /// One way of writing results. Every method appends to `out`.
 pub(super) trait Layout: Send + Sync {
-    /// Comes before everything else.
+    /// Writes whatever precedes the rows.
     fn open(&self, _subject: Subject, _out: &mut String) {}
     fn task_in_detail(&self, task: &TaskDiagnosis, first: bool, out: &mut String);
     fn task(&self, task: &TaskDiagnosis, first: bool, out: &mut String);
     fn report(&self, row: &ReportRow, first: bool, out: &mut String);
-    /// Sees every problem, of which [`Totals`] keeps only some.
+    /// Receives every problem, whereas [`Totals`] keeps only the first few.
     fn problem(&mut self, _problem: &Problem) {}
-    /// Follows the rows.
+    /// Writes whatever follows the rows.
     fn close(&self, totals: &Totals, out: &mut String);
-    /// Stands in for the rows and [`close`](Self::close) of a large result. A layout whose rows
-    /// are all written never needs one.
+    /// Writes a summary in place of the rows and [`close`](Self::close) of a large result. A layout
+    /// that always writes every row does not need this method.
     fn overview(&self, _totals: &Totals, _out: &mut String) {}
 }
 

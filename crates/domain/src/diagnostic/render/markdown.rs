@@ -10,7 +10,8 @@ pub(super) struct Markdown {
     pub theme: Theme,
 }
 
-/// Users' text as literal text. It never starts a line, so block markers need no escape.
+/// Escapes users' text so that Markdown shows it literally. Such text never starts a line, so block
+/// markers need no escape.
 fn escape(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     for c in printable(text).chars() {

@@ -14,9 +14,13 @@ pub use theme::{Theme, Tone};
 use totals::{RowFinding, Subject, Totals};
 
 named_enum! {
+    /// The output format of a rendered result.
     pub enum Format {
+        /// Text in aligned columns.
         Text = "text",
+        /// Markdown with GitHub's tables.
         Markdown = "markdown",
+        /// One JSON document, which is never abridged.
         Json = "json",
     }
 }
@@ -26,12 +30,12 @@ const DETAILED_TASKS_MAX: usize = 3;
 /// Up to this many rows are listed; more are grouped by cause.
 const LISTED_ROWS_MAX: u64 = 100;
 
-/// What the two writers share.
+/// The state that [`DiagnosisWriter`] and [`ReconciliationWriter`] have in common.
 struct Document {
     layout: Box<dyn Layout>,
     totals: Totals,
-    /// The first rows, until it is known whether there are few enough to list. `None` where every
-    /// row is written, and so at once.
+    /// Buffers the first rows until it is known whether there are few enough to list. It is `None`
+    /// if every row is written immediately.
     listing: Option<String>,
 }
 
@@ -53,7 +57,7 @@ impl Document {
         }
     }
 
-    /// Counts a row and, unless there are too many, has `write` write it.
+    /// Counts a row, and calls `write` unless there are too many rows to list.
     fn row(
         &mut self,
         id: &str,
@@ -98,7 +102,7 @@ impl Document {
 /// Where the pages are cut does not change the bytes. The caller may empty `out` between calls.
 pub struct DiagnosisWriter {
     document: Document,
-    /// The first tasks, until it is known whether there are few enough to show in detail.
+    /// Buffers the first tasks until it is known whether there are few enough to show in detail.
     held: Vec<TaskDiagnosis>,
     always_in_detail: bool,
 }
@@ -110,13 +114,14 @@ impl DiagnosisWriter {
         Self { document, held: Vec::new(), always_in_detail: false }
     }
 
-    /// Shows every task edge by edge, however many there are: for tasks that were asked for by id.
+    /// Starts a document that shows every task edge by edge, however many tasks there are.
     pub fn in_detail(format: Format, theme: Theme) -> Self {
         let mut writer = Self::new(format, theme);
         (writer.document.listing, writer.always_in_detail) = (None, true);
         writer
     }
 
+    /// Adds a page, and appends to `out` whatever can be written so far.
     pub fn push(&mut self, page: &Diagnosis, out: &mut String) {
         let document = &mut self.document;
         document.problems(&page.problems);
@@ -129,20 +134,23 @@ impl DiagnosisWriter {
         }
     }
 
+    /// Appends the rest of the document to `out`.
     pub fn finish(mut self, out: &mut String) {
         self.held.iter().for_each(|task| self.document.task(task, true, out));
         self.document.finish(out);
     }
 }
 
-/// As [`DiagnosisWriter`], for a reconciliation.
+/// Renders a reconciliation that comes in pages, as [`DiagnosisWriter`] renders a diagnosis.
 pub struct ReconciliationWriter(Document);
 
 impl ReconciliationWriter {
+    /// Starts a document. The theme has no effect on JSON.
     pub fn new(format: Format, theme: Theme) -> Self {
         Self(Document::new(Subject::Reports, format, theme))
     }
 
+    /// Adds a page, and appends to `out` whatever can be written so far.
     pub fn push(&mut self, page: &Reconciliation, out: &mut String) {
         self.0.problems(&page.problems);
         for row in &page.reports {
@@ -154,6 +162,7 @@ impl ReconciliationWriter {
         }
     }
 
+    /// Appends the rest of the document to `out`.
     pub fn finish(self, out: &mut String) {
         self.0.finish(out);
     }
@@ -170,14 +179,17 @@ macro_rules! render_whole {
                 out
             }
 
+            /// Renders the whole result as plain text.
             pub fn to_text(&self) -> String {
                 self.render(Format::Text, Theme::PLAIN)
             }
 
+            /// Renders the whole result as Markdown.
             pub fn to_markdown(&self) -> String {
                 self.render(Format::Markdown, Theme::PLAIN)
             }
 
+            /// Renders the whole result as JSON.
             pub fn to_json(&self) -> String {
                 self.render(Format::Json, Theme::PLAIN)
             }

@@ -39,7 +39,8 @@ impl Text {
         }
     }
 
-    /// Spells out the checks for which a mark is not enough: gaps and failures.
+    /// Writes a line for each check that has a gap or failed, since a mark alone does not explain
+    /// those.
     fn checks(&self, checks: &[&Edge], out: &mut String) {
         let failed = |edge: &Edge| edge.exit_code.is_some_and(|code| code != 0);
         for edge in checks.iter().filter(|edge| edge.status.is_gap() || failed(edge)) {
@@ -120,7 +121,7 @@ impl Text {
     }
 }
 
-/// Writes an indented paragraph of the catalogue, which is ASCII.
+/// Writes an indented, wrapped paragraph. Width is counted in bytes, which is exact for ASCII.
 fn wrap(text: &str, out: &mut String) {
     const MARGIN: &str = "   ";
     let mut line = String::from(MARGIN);

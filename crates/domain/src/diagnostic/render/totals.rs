@@ -1,4 +1,4 @@
-//! What is remembered of the rows once they have gone by: counts, and a few cases of each cause.
+//! The running totals of a rendered result: counts, and a few examples of each gap.
 
 use std::collections::BTreeMap;
 
@@ -31,7 +31,7 @@ pub(super) struct RowFinding<'a> {
     pub sources: &'a [Source],
 }
 
-/// One finding, and the rows that have it. Tasks that share an id have the same one.
+/// One finding, and the rows that have it. Tasks that share an id also share their findings.
 #[derive(Default)]
 pub(super) struct Case {
     pub ids: Vec<String>,
@@ -40,7 +40,8 @@ pub(super) struct Case {
 }
 
 impl Case {
-    /// Whether a verdict is more of this finding: another edge of its row, or the same facts.
+    /// Returns whether a finding belongs to this case, because it is in the same row or cites the
+    /// same facts.
     fn covers(&self, id: &str, verdict: &RowFinding) -> bool {
         let RowFinding { command, sources, .. } = verdict;
         let same_facts = !sources.is_empty() && sources.iter().all(|it| self.sources.contains(it));
@@ -54,7 +55,7 @@ fn push_new<T: PartialEq>(list: &mut Vec<T>, item: T) {
     }
 }
 
-/// The rows that have one gap, with the cases of the first of them.
+/// The rows that have one kind of gap. Only the first few rows are kept as examples.
 #[derive(Default)]
 pub(super) struct Cause {
     pub rows: u64,
@@ -106,9 +107,9 @@ pub(super) struct Totals {
     rows_in_conflict: u64,
     rows_with_other_gaps: u64,
     pub summary: Summary,
-    /// Gravest first.
+    /// The gaps by reason, most serious first.
     pub gaps: BTreeMap<Reason, Cause>,
-    /// By code.
+    /// The problems by code.
     pub problems: BTreeMap<String, Problems>,
 }
 
@@ -197,7 +198,7 @@ impl Totals {
         })
     }
 
-    /// How to see what an overview leaves out. It is the same in text and Markdown.
+    /// Returns the sentence that tells a reader how to see what an overview leaves out.
     pub fn where_to_see_more(&self, json_output: &str) -> String {
         match self.subject {
             Subject::Tasks => {
