@@ -25,6 +25,7 @@ pub struct Ledger {
 }
 
 impl Ledger {
+    /// Makes a handle on the ledger in `store`, with the system's clock and randomness.
     pub fn new(store: Box<dyn Store>) -> Self {
         Self {
             store,
@@ -37,10 +38,12 @@ impl Ledger {
         }
     }
 
+    /// Replaces the system clock, as a test would.
     pub fn with_clock(self, clock: impl Clock + 'static) -> Self {
         Self { clock: Box::new(clock), ..self }
     }
 
+    /// Replaces the system's randomness, as a test would.
     pub fn with_entropy(self, entropy: impl Entropy + 'static) -> Self {
         Self { entropy: Box::new(entropy), ..self }
     }
@@ -64,7 +67,7 @@ impl Ledger {
         self
     }
 
-    /// Answers only once what it tells of is durable.
+    /// Carries out one request. The outcome is returned only after the write is durable.
     pub async fn execute(&self, request: Request) -> Result<Outcome> {
         self.commit(vec![request]).await?.pop().expect("one answer a request")
     }
@@ -89,7 +92,7 @@ impl Ledger {
         }
     }
 
-    /// What the store did by itself, and the user should hear of, since the last call.
+    /// Returns the store's notices that have arisen since the last call.
     pub fn take_notices(&self) -> Vec<Notice> {
         self.store.take_notices()
     }

@@ -27,7 +27,7 @@ impl<P> Pages<P> {
         Self { fetch: Box::new(fetch), finished: false }
     }
 
-    /// There is always a first page, though it may be empty.
+    /// Returns the next page, or `None` after the last. The first page exists even if it is empty.
     pub fn next(&mut self, reader: &Reader<'_>) -> Result<Option<P>> {
         if self.finished {
             return Ok(None);
@@ -37,6 +37,7 @@ impl<P> Pages<P> {
         Ok(Some(page))
     }
 
+    /// Tells whether the last page has been returned.
     pub fn is_finished(&self) -> bool {
         self.finished
     }

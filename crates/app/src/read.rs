@@ -49,6 +49,7 @@ impl Ledger {
         Ok((Reader::new(Box::new(local))?, permit))
     }
 
+    /// Returns the records of the ledger's access tokens.
     pub async fn tokens(&self) -> Result<Vec<Token>> {
         State(&self.local().await?.stored).tokens()
     }

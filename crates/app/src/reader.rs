@@ -11,13 +11,14 @@ use tallybook_domain::{Code, Error, Result};
 
 /// Answers queries: from one snapshot here, or each from a fresh one on a server.
 pub trait QuerySource: Send {
+    /// Returns the variant of [`Answer`] that has the same name as `query`.
     fn answer(&self, query: Query) -> Result<Answer>;
 }
 
-/// It cannot write, and cannot reach raw.
+/// Read-only access to a ledger. A reader cannot reach raw payloads.
 ///
-/// It may hold a snapshot, which an erasure has to wait for. Drop it before waiting for anything,
-/// such as output; [`Pages`](crate::Pages) can go on with a new one.
+/// A reader may hold a snapshot, which an erasure has to wait for. Drop the reader before you wait
+/// for anything, such as output. [`Pages`](crate::Pages) can continue with a new reader.
 pub struct Reader<'a> {
     source: Box<dyn QuerySource + 'a>,
     moment: Moment,
@@ -35,6 +36,7 @@ macro_rules! ask {
 pub(crate) use ask;
 
 impl<'a> Reader<'a> {
+    /// Makes a reader over `source`, and asks it once for the time and the head of the journal.
     pub fn new(source: Box<dyn QuerySource + 'a>) -> Result<Self> {
         Ok(Self { moment: ask!(source, Moment {}), source })
     }
@@ -49,11 +51,12 @@ impl<'a> Reader<'a> {
         self.moment.head
     }
 
-    /// For a server, on behalf of another reader.
+    /// Answers any query. A server uses this to answer for a remote reader.
     pub fn answer(&self, query: Query) -> Result<Answer> {
         self.source.answer(query)
     }
 
+    /// Returns one task with its attempts, reports and reviews. `id` is its id or its number.
     pub fn task(&self, id: &str) -> Result<TaskView> {
         self.task_with_text_of(id, None)
     }
@@ -63,11 +66,12 @@ impl<'a> Reader<'a> {
         Ok(*ask!(self.source, Task { id: id.into(), text_of }))
     }
 
+    /// Returns one column of the task board.
     pub fn column(&self, filter: ColumnFilter) -> Result<Column> {
         Ok(ask!(self.source, Column(filter)))
     }
 
-    /// Of the named tasks, and of none if none is named.
+    /// Returns the evidence of the given tasks. An empty list gives no evidence.
     pub fn evidence_of(&self, ids: &[String], all_reports: bool) -> Result<Evidence> {
         if ids.is_empty() {
             return Ok(Evidence::default());
@@ -76,11 +80,12 @@ impl<'a> Reader<'a> {
         Ok(*ask!(self.source, Evidence { ids, filter, all_reports }))
     }
 
-    /// Of the named tasks, and of none if none is named.
+    /// Diagnoses the given tasks. An empty list gives an empty diagnosis.
     pub fn diagnosis_of(&self, ids: &[String]) -> Result<Diagnosis> {
         Ok(diagnose(&self.evidence_of(ids, false)?, self.now()))
     }
 
+    /// Returns what the session of `origin` is working on, or could claim.
     pub fn briefing(&self, origin: &Origin) -> Result<Briefing> {
         Ok(*ask!(self.source, Briefing(origin.clone().into())))
     }
@@ -95,11 +100,12 @@ impl<'a> Reader<'a> {
         Ok(ask!(self.source, ErasurePlan(target.clone())))
     }
 
+    /// Returns the recorded uses of skills, for one task or for the whole ledger.
     pub fn skills(&self, task: Option<&str>) -> Result<Skills> {
         Ok(ask!(self.source, Skills { task: task.map(Into::into) }))
     }
 
-    /// What a retry under `key` would be told.
+    /// Returns the outcome that a retry with this idempotency key would get.
     pub fn submission(&self, key: &str) -> Result<Outcome> {
         Ok(*ask!(self.source, Submission { key: key.into() }))
     }

@@ -11,11 +11,13 @@ use crate::{Ledger, Reader};
 /// A [`Ledger`], or a client of a server that has one.
 #[async_trait]
 pub trait Service: Send + Sync {
-    /// One answer a request, in order, each given only once what it tells of is durable.
+    /// Returns one result for each request, in order, after the writes are durable.
     async fn execute_batch(&self, requests: Vec<Request>) -> Vec<Result<Outcome>>;
 
+    /// Opens a [`Reader`].
     async fn read(&self) -> Result<Reader<'_>>;
 
+    /// Carries out one request, as a batch of one.
     async fn execute(&self, request: Request) -> Result<Outcome> {
         self.execute_batch(vec![request]).await.pop().expect("one answer a request")
     }

@@ -25,6 +25,7 @@ impl<S: Snapshot + ?Sized> StateSource for Stored<S> {
 /// Records are asked for so many at a time; a store may return fewer.
 pub const PAGE_RECORDS: usize = 512;
 
+/// Converts a store's error to the domain's, and keeps the original as its source.
 pub fn store_error(error: StoreError) -> Error {
     let code = match error {
         StoreError::Busy { .. } => Code::StoreBusy,

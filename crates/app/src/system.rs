@@ -1,4 +1,4 @@
-//! The real clock and the real source of chance.
+//! The real clock and the real source of randomness.
 
 use std::time::SystemTime;
 
@@ -7,6 +7,7 @@ use tallybook_domain::journal::Hash;
 use tallybook_domain::time::Timestamp;
 use tallybook_ports::{Clock, Entropy};
 
+/// The operating system's wall clock.
 pub struct SystemClock;
 
 impl Clock for SystemClock {
@@ -15,6 +16,7 @@ impl Clock for SystemClock {
     }
 }
 
+/// The operating system's secure random number generator.
 pub struct OsEntropy;
 
 impl Entropy for OsEntropy {

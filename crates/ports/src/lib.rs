@@ -1,5 +1,7 @@
 //! The traits that Tallybook's stores and other adapters implement.
 
+#![deny(missing_docs)]
+
 #[cfg(feature = "conformance")]
 pub mod conformance;
 mod environment;

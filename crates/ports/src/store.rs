@@ -22,6 +22,7 @@ use tallybook_domain::state::{Changes, Row, Scan};
 
 use crate::StoreError;
 
+/// The storage of one ledger. Many handles, in many processes, may share that ledger.
 #[async_trait]
 pub trait Store: Send + Sync {
     /// A view of every commit acknowledged so far, by any process, which later commits do not
@@ -54,19 +55,21 @@ pub trait Store: Send + Sync {
     /// committing the same `erase` with no row changes and scrubbing again.
     async fn scrub(&self) -> Result<(), StoreError>;
 
-    /// What the store did by itself, and the user should hear of, since the last call.
+    /// Returns the notices that have arisen since the last call.
     fn take_notices(&self) -> Vec<Notice> {
         Vec::new()
     }
 }
 
+/// A consistent, read-only state of the journal and the rows.
 pub trait Snapshot: Send {
-    /// As of the start of the snapshot or transaction.
+    /// Returns how far the store had come when this snapshot or transaction began.
     fn progress(&self) -> Progress;
 
+    /// Returns the value of the row with this row key, if there is such a row.
     fn get(&self, key: &str) -> Result<Option<String>, StoreError>;
 
-    /// Exactly the rows asked for: fewer than `scan.limit` means that there are no more.
+    /// Returns the rows in a range. Fewer than `scan.limit` rows means that the range has no more.
     fn scan(&self, scan: &Scan) -> Result<Vec<Row>, StoreError>;
 
     /// Up to `limit` records in stored order, from the first whose `seq` is at least `from`, with
@@ -76,7 +79,7 @@ pub trait Snapshot: Send {
     /// could pass over it.
     fn journal(&self, from: u64, limit: usize, parts: &[Part]) -> Result<Vec<Record>, StoreError>;
 
-    /// How the file for `view` stands; `None` on a store that keeps no such files.
+    /// Compares `view` with its file. A store that keeps no such files returns `None`.
     fn view_state(&self, _view: &View) -> Result<Option<ViewState>, StoreError> {
         Ok(None)
     }
@@ -98,13 +101,14 @@ pub trait Transaction: Snapshot {
     async fn commit(self: Box<Self>) -> Result<Progress, StoreError>;
 }
 
-/// Applied in the order of its fields.
+/// Changes to stage in a [`Transaction`]. A store applies them in the order of the fields.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Batch {
     /// Drop every row first. This works even when the rows are damaged.
     pub clear_rows: bool,
     /// These continue the journal: the first has the next `seq`.
     pub records: Vec<Record>,
+    /// The rows to write or delete.
     pub changes: Changes,
     /// Parts to remove; one that is already gone is no error. Entries and hashes stay.
     pub erase: Vec<(u64, Part)>,
@@ -139,21 +143,28 @@ pub struct Progress {
 pub struct View {
     /// Relative to the ledger's folder, with `/` between names.
     pub path: String,
+    /// The whole text of the file.
     pub content: String,
     /// Earlier content was erased, so copies of this file are deleted, not kept aside.
     pub purge: bool,
 }
 
+/// How a stored file compares with a [`View`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ViewState {
+    /// The file has the view's content.
     Current,
+    /// The file does not exist.
     Missing,
+    /// The file has other content.
     Differs,
 }
 
+/// Tells the user of something that a store did unasked, such as moving a file aside.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Notice {
-    /// Stable, such as `torn_tail_set_aside` or `task_file_set_aside`.
+    /// A stable name, such as `torn_tail_set_aside` or `task_file_set_aside`.
     pub code: &'static str,
+    /// What happened, worded for a person.
     pub message: String,
 }

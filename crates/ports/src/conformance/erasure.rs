@@ -6,6 +6,7 @@ use super::Fixture;
 use super::support::*;
 use crate::Batch;
 
+/// An erasure removes the named parts, keeps the rest, and can be repeated.
 pub async fn erasing_removes_only_the_named_parts(fixture: &dyn Fixture) {
     let store = open(fixture).await;
     let mut records = first_records(4);
@@ -23,6 +24,7 @@ pub async fn erasing_removes_only_the_named_parts(fixture: &dyn Fixture) {
     assert_holds(&*open(fixture).await.read().await.unwrap(), &records, &[]);
 }
 
+/// After a scrub, no file in the ledger's folder contains the erased text.
 pub async fn scrubbing_destroys_every_copy_and_nothing_else(fixture: &dyn Fixture) {
     const SECRET: &str = "pasted-secret-5f1c";
     let (store, other) = (open(fixture).await, open(fixture).await);

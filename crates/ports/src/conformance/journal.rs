@@ -6,6 +6,7 @@ use super::Fixture;
 use super::support::*;
 use crate::{Batch, Progress};
 
+/// A new ledger has no record, row or notice.
 pub async fn a_fresh_ledger_is_empty(fixture: &dyn Fixture) {
     let store = open(fixture).await;
     let snapshot = store.read().await.unwrap();
@@ -15,6 +16,7 @@ pub async fn a_fresh_ledger_is_empty(fixture: &dyn Fixture) {
     assert_eq!(store.take_notices(), []);
 }
 
+/// A store does not normalise the Unicode or the JSON in a record.
 pub async fn records_come_back_byte_for_byte(fixture: &dyn Fixture) {
     let objects = [
         "{}".to_owned(),
@@ -41,6 +43,7 @@ pub async fn records_come_back_byte_for_byte(fixture: &dyn Fixture) {
     assert!(all_records(&*reopened.read().await.unwrap()) == records, "the records differ");
 }
 
+/// A store returns a record whose hash is wrong, because checking hashes is up to the service.
 pub async fn hashes_are_not_checked(fixture: &dyn Fixture) {
     let mut records = first_records(3);
     records[1].entry = object("not what was hashed");
@@ -48,6 +51,7 @@ pub async fn hashes_are_not_checked(fixture: &dyn Fixture) {
     assert_holds(&*open(fixture).await.read().await.unwrap(), &records, &[]);
 }
 
+/// A read of the journal loads only the parts that the caller names.
 pub async fn only_the_named_parts_are_loaded(fixture: &dyn Fixture) {
     let store = open(fixture).await;
     let records = first_records(2);
@@ -60,6 +64,7 @@ pub async fn only_the_named_parts_are_loaded(fixture: &dyn Fixture) {
     }
 }
 
+/// A page begins at `from` and has at most `limit` records, for any values of the two.
 pub async fn a_page_obeys_its_start_and_limit(fixture: &dyn Fixture) {
     let store = open(fixture).await;
     let records = first_records(10);
@@ -77,6 +82,7 @@ pub async fn a_page_obeys_its_start_and_limit(fixture: &dyn Fixture) {
     assert_eq!(page(u64::MAX, usize::MAX), []);
 }
 
+/// A page is bounded in bytes, but always has room for one record.
 pub async fn a_page_stops_at_about_four_mebibytes(fixture: &dyn Fixture) {
     let store = open(fixture).await;
     let mut records = first_records(9);
@@ -92,6 +98,7 @@ pub async fn a_page_stops_at_about_four_mebibytes(fixture: &dyn Fixture) {
     assert!(oversized == records[8..], "a record larger than a page comes alone");
 }
 
+/// A commit advances [`Progress`], and staging does not.
 pub async fn progress_follows_commits(fixture: &dyn Fixture) {
     let store = open(fixture).await;
     let mut head = Anchor::default();

@@ -9,6 +9,7 @@ use crate::{Store, StoreError};
 
 const WORKERS: usize = 8;
 
+/// A writer gets [`StoreError::Busy`] while another keeps the lock.
 pub async fn a_second_writer_is_busy_until_the_first_ends(fixture: &dyn Fixture) {
     let (store, other) = (fixture.open(BRIEF).await, fixture.open(BRIEF).await);
     let transaction = store.write().await.unwrap();
@@ -22,6 +23,7 @@ pub async fn a_second_writer_is_busy_until_the_first_ends(fixture: &dyn Fixture)
     assert_eq!(other.write().await.unwrap().progress().head.seq, 1);
 }
 
+/// Waiting for the lock does not block the runtime's thread.
 pub async fn a_waiting_writer_lets_its_thread_run(fixture: &dyn Fixture) {
     let (store, other) = (open(fixture).await, open(fixture).await);
     for (waiter, seq) in [(&store, 1), (&other, 2)] {
@@ -36,6 +38,7 @@ pub async fn a_waiting_writer_lets_its_thread_run(fixture: &dyn Fixture) {
     }
 }
 
+/// A caller that stops waiting for the lock does not take it later.
 pub async fn a_cancelled_wait_holds_no_lock(fixture: &dyn Fixture) {
     let (store, other) = (open(fixture).await, open(fixture).await);
     let transaction = store.write().await.unwrap();
@@ -46,6 +49,7 @@ pub async fn a_cancelled_wait_holds_no_lock(fixture: &dyn Fixture) {
     }
 }
 
+/// Threads that increment one row lose no increment.
 pub async fn racing_writers_lose_no_update(fixture: &dyn Fixture) {
     const ROUNDS: usize = 20;
     race(fixture, async |store| {
@@ -70,6 +74,7 @@ pub async fn racing_writers_lose_no_update(fixture: &dyn Fixture) {
     assert_holds(&*snapshot, &first_records(total), &[("count", &total.to_string())]);
 }
 
+/// When threads race to create one row, exactly one finds it absent.
 pub async fn one_of_eight_racers_takes_a_key(fixture: &dyn Fixture) {
     let won = race(fixture, async |store| {
         let mut transaction = store.write().await.unwrap();

@@ -18,6 +18,7 @@ struct Model {
     rows: BTreeMap<String, String>,
 }
 
+/// Seeded random transactions give the same results as a model in memory.
 pub async fn random_work_matches_a_model(fixture: &dyn Fixture) {
     let rng = &mut Rng::with_seed(SEED);
     let mut handles = [open(fixture).await, open(fixture).await];

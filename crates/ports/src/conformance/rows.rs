@@ -6,6 +6,7 @@ use super::Fixture;
 use super::support::*;
 use crate::Batch;
 
+/// A store does not trim, escape or shorten a row key or a value.
 pub async fn rows_come_back_byte_for_byte(fixture: &dyn Fixture) {
     let longest = "k".repeat(2047);
     let (long_a, long_b) = (format!("{longest}a"), format!("{longest}b"));
@@ -25,6 +26,7 @@ pub async fn rows_come_back_byte_for_byte(fixture: &dyn Fixture) {
     assert_holds(&*open(fixture).await.read().await.unwrap(), &first_records(1), &pairs);
 }
 
+/// A change replaces or deletes a row. Deleting an absent row is no error.
 pub async fn rows_are_replaced_and_deleted(fixture: &dyn Fixture) {
     let store = open(fixture).await;
     let records = first_records(2);
@@ -38,6 +40,7 @@ pub async fn rows_are_replaced_and_deleted(fixture: &dyn Fixture) {
     assert_eq!(snapshot.get("A").unwrap(), None);
 }
 
+/// Rows that are fetched along with the lock reflect other handles' commits.
 pub async fn expected_rows_are_read_as_they_stand(fixture: &dyn Fixture) {
     let (store, other, records) = (open(fixture).await, open(fixture).await, first_records(2));
     let keys = ["c", "absent", "a", "c", "b"];
@@ -51,7 +54,7 @@ pub async fn expected_rows_are_read_as_they_stand(fixture: &dyn Fixture) {
     assert_eq!(expected().await, "4-142");
 }
 
-/// A store may begin to read ahead.
+/// Look-ups stay exact in a long series, in which a store may begin to read ahead.
 pub async fn the_hundredth_look_up_is_as_exact_as_the_first(fixture: &dyn Fixture) {
     let (key, records) = (|number: usize| format!("row/{number:03}"), first_records(100));
     let keys: Vec<_> = (0..100).step_by(2).map(key).collect();
@@ -67,6 +70,7 @@ pub async fn the_hundredth_look_up_is_as_exact_as_the_first(fixture: &dyn Fixtur
     assert_eq!(snapshot.journal(101, 1, &[]).unwrap(), []);
 }
 
+/// Row keys sort by their UTF-8 bytes.
 pub async fn keys_sort_by_their_bytes(fixture: &dyn Fixture) {
     // No locale, number or UTF-16 ordering gives this sequence.
     let keys =
@@ -81,6 +85,7 @@ pub async fn keys_sort_by_their_bytes(fixture: &dyn Fixture) {
     assert_eq!(scan(&*snapshot, "", "\u{10FFFF}", Descending, usize::MAX), expected);
 }
 
+/// A scan includes its start, excludes its end and obeys its limit, in both directions.
 pub async fn a_scan_obeys_its_bounds_and_limit(fixture: &dyn Fixture) {
     let store = open(fixture).await;
     commit(&*store, batch(&first_records(1), &["a", "b", "c", "d", "e"].map(|key| (key, ""))))
@@ -103,6 +108,7 @@ pub async fn a_scan_obeys_its_bounds_and_limit(fixture: &dyn Fixture) {
     }
 }
 
+/// [`Batch::clear_rows`] drops stored and staged rows, and leaves the journal alone.
 pub async fn clearing_drops_earlier_rows_and_no_record(fixture: &dyn Fixture) {
     let store = open(fixture).await;
     let records = first_records(1);

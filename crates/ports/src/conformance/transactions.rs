@@ -7,6 +7,7 @@ use super::Fixture;
 use super::support::*;
 use crate::Batch;
 
+/// A transaction's reads include its own staged changes.
 pub async fn a_transaction_reads_what_it_staged(fixture: &dyn Fixture) {
     let store = open(fixture).await;
     let records = first_records(4);
@@ -23,6 +24,7 @@ pub async fn a_transaction_reads_what_it_staged(fixture: &dyn Fixture) {
     assert_eq!(transaction.journal(4, 9, &[]).unwrap(), with_only(&[], &records[3..]));
 }
 
+/// A transaction that is dropped without a commit has no effect.
 pub async fn a_dropped_transaction_leaves_nothing(fixture: &dyn Fixture) {
     let store = open(fixture).await;
     let mut records = first_records(1);
@@ -43,6 +45,7 @@ pub async fn a_dropped_transaction_leaves_nothing(fixture: &dyn Fixture) {
     assert_holds(&*store.read().await.unwrap(), &records, &[("kept", "1")]);
 }
 
+/// A commit with nothing staged leaves the ledger as it was.
 pub async fn an_empty_commit_changes_nothing(fixture: &dyn Fixture) {
     let store = open(fixture).await;
     let records = first_records(1);
@@ -53,6 +56,7 @@ pub async fn an_empty_commit_changes_nothing(fixture: &dyn Fixture) {
     assert_holds(&*store.write().await.unwrap(), &records, &[("key", "1")]);
 }
 
+/// A commit that outgrows a store's buffers still becomes visible all at once.
 pub async fn a_commit_may_be_staged_over_many_calls(fixture: &dyn Fixture) {
     let (store, other) = (open(fixture).await, open(fixture).await);
     let mut records = first_records(2_000);
@@ -75,6 +79,7 @@ pub async fn a_commit_may_be_staged_over_many_calls(fixture: &dyn Fixture) {
     assert_eq!(snapshot.get("last").unwrap().as_deref(), Some("row/01991"));
 }
 
+/// A snapshot shows the ledger as it was when the snapshot was taken.
 pub async fn later_commits_do_not_change_a_snapshot(fixture: &dyn Fixture) {
     let handles = [open(fixture).await, open(fixture).await];
     let records = first_records(6);
@@ -90,6 +95,7 @@ pub async fn later_commits_do_not_change_a_snapshot(fixture: &dyn Fixture) {
     }
 }
 
+/// Snapshots and a transaction can be open at the same time.
 pub async fn readers_and_a_writer_do_not_wait_for_each_other(fixture: &dyn Fixture) {
     let (store, other) = (fixture.open(BRIEF).await, fixture.open(BRIEF).await);
     let records = first_records(2);

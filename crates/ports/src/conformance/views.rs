@@ -23,6 +23,7 @@ async fn state(store: &dyn Store, content: &str) -> Option<ViewState> {
     store.read().await.unwrap().view_state(&view(content)).unwrap()
 }
 
+/// A view changes only with a commit. A store without views reports `None` throughout.
 pub async fn views_follow_commits_or_are_not_kept(fixture: &dyn Fixture) {
     let store = open(fixture).await;
     let kept = store.read().await.unwrap().progress().views.is_some();
@@ -46,6 +47,7 @@ pub async fn views_follow_commits_or_are_not_kept(fixture: &dyn Fixture) {
     assert_eq!(other.read().await.unwrap().progress().views, kept.then_some(1));
 }
 
+/// A file that a person edited is moved aside, and a purge deletes that copy.
 pub async fn an_edited_view_is_kept_aside_until_purged(fixture: &dyn Fixture) {
     const EDIT: &str = "typed in an editor";
     let store = open(fixture).await;
