@@ -1,39 +1,27 @@
-//! One digest for the content of a working tree.
+//! The tree of the working files around a folder.
 
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::listing::{Listing, Scope};
-use crate::{Worktree, canonical, git, if_present, walk};
+use tallybook_ports::Repository;
 
-/// A digest of the files that git does not ignore: their paths, content and executable bits, and
-/// the targets of links. Submodules and nested repositories count as the files in them.
-///
-/// It covers the whole working tree around `root`. Outside git, or in a folder that git ignores,
-/// it covers `root`. Whatever lies at a path in `exclude` (absolute, or relative to `root`) is left
-/// out. Nothing in the tree or its repository is written; a copy of the index is kept in the
-/// temporary folder meanwhile. A file that cannot be read is an error.
-pub fn fingerprint(root: &Path, exclude: &[PathBuf]) -> io::Result<String> {
+use crate::checkout::Checkout;
+use crate::errors::canonical;
+use crate::git;
+use crate::worktree::Worktree;
+
+/// The tree that [`Checkout`] gives for the working tree around `root`. Outside git, or in a folder
+/// that git ignores, it covers `root` alone. `ledger` holds the ledger's folder, if there is one.
+pub fn fingerprint(root: &Path, ledger: &[PathBuf]) -> io::Result<String> {
     let root = canonical(root)?;
+    let is_ignored = || {
+        let asked = git::command(&root).args(["check-ignore", "-q", "--no-index", "."]).output();
+        asked.map_or(true, |output| output.status.success())
+    };
     let top = match Worktree::discover(&root)? {
-        Some(tree) if tree.root == root || !git::ignores(&root)? => tree.root,
+        Some(tree) if tree.root() == root || !is_ignored() => tree.root().to_owned(),
         _ => root.clone(),
     };
-    let mut excluded = Vec::new();
-    for path in exclude.iter().map(|path| root.join(path)) {
-        excluded.extend(if_present(path.canonicalize(), &path)?);
-    }
-    let mut listing = Listing::new(Scope::new(&top, &excluded));
-    let mut folders = vec![top];
-    while let Some(folder) = folders.pop() {
-        let by_git = match Worktree::at(&folder)? {
-            Some(tree) => git::list(&tree, &mut listing)?,
-            None => None,
-        };
-        folders.extend(match by_git {
-            Some(nested) => nested,
-            None => walk::list(&folder, &mut listing)?,
-        });
-    }
-    Ok(listing.digest())
+    let ledger = ledger.first().map(|folder| root.join(folder)).unwrap_or_default();
+    Ok(Checkout::open(&top, &ledger).files().map_err(io::Error::other)?.tree)
 }

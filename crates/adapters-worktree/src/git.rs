@@ -1,145 +1,90 @@
-//! Lists a working tree as `git add --all` would stage it, without storing anything.
-//!
-//! Git hashes the changed files itself, so line-end conversion and filters treat them just as they
-//! did the staged ones, and staging changes nothing.
+//! Starts git and reads what it prints.
 
-use std::collections::{BTreeMap, HashSet};
 use std::io::{self, ErrorKind};
-use std::path::{Path, PathBuf};
-use std::{fs, thread};
+use std::path::Path;
+use std::process::{Command, Output, Stdio};
+use std::{env, thread};
 
 use bstr::ByteSlice;
 
-use crate::listing::Listing;
-use crate::scratch_index::{ScratchIndex, git_in, output_of};
-use crate::{Worktree, if_present, is_repository};
-
-const STAGED: [&str; 4] = ["ls-files", "-z", "--stage", "-v"];
-const UNTRACKED: [&str; 4] = ["ls-files", "-z", "--others", "--exclude-standard"];
-const CHANGED: [&str; 4] = ["diff-files", "-z", "--name-status", "--ignore-submodules"];
-/// `--info-only` computes object ids and writes no objects.
-const HASH: [&str; 5] = ["--add", "--remove", "--replace", "--info-only", "--stdin"];
-
-/// Whether the repository around `folder` ignores it. Without git nobody can tell, and `folder`
-/// must not be missed.
-pub(crate) fn ignores(folder: &Path) -> io::Result<bool> {
-    let output = output_of(git_in(folder).args(["check-ignore", "--quiet", "--no-index", "."]))?;
-    Ok(output.is_none_or(|output| output.status.success()))
-}
-
-/// Adds the files to `listing`, and returns the submodules and repositories among them, which it
-/// does not enter. `None` if git is not installed.
-pub(crate) fn list(tree: &Worktree, listing: &mut Listing) -> io::Result<Option<Vec<PathBuf>>> {
-    let index = ScratchIndex::of(tree)?;
-    let survey = match Survey::take(&index) {
-        Err(error) if error.kind() == ErrorKind::Unsupported => return Ok(None),
-        survey => survey?,
-    };
-    let prefix = listing.scope.name(&tree.root);
-    let name = |path: &[u8]| [&prefix[..], b"/", path].concat();
-    let (mut to_hash, mut nested, mut not_files) = (Vec::new(), Vec::new(), HashSet::new());
-    for (path, doubt) in survey.doubts() {
-        if doubt == Doubt::Deleted || listing.scope.excludes(&name(path)) {
-            not_files.insert(path);
-            continue;
-        }
-        let full = tree.root.join(path.to_path().map_err(io::Error::other)?);
-        let kind = if_present(fs::symlink_metadata(&full), &full)?.map(|it| it.file_type());
-        if kind.is_some_and(|it| it.is_file() || it.is_symlink()) {
-            to_hash.extend([path, b"\0"].concat());
-            continue;
-        }
-        not_files.insert(path);
-        if kind.is_some_and(|it| it.is_dir()) && (doubt == Doubt::Submodule || is_repository(&full))
-        {
-            nested.push(full);
+/// A git command in `folder`. It has the user's settings, but no variable that could point it at
+/// another repository, and it sees objects as they are stored, whatever `git replace` says. In a
+/// partial clone it fetches nothing, since that would write to the repository.
+pub(crate) fn command(folder: &Path) -> Command {
+    let mut git = Command::new("git");
+    for name in env::vars_os().filter_map(|(name, _)| name.into_string().ok()) {
+        if name.starts_with("GIT_") && !name.starts_with("GIT_CONFIG_") && name != "GIT_EXEC_PATH" {
+            git.env_remove(name);
         }
     }
-    let restaged;
-    let staged = if to_hash.is_empty() {
-        &survey.staged
-    } else {
-        index.update(&HASH, &to_hash)?;
-        restaged = index.ask(&STAGED)?;
-        &restaged
-    };
-    for entry in entries(staged).filter(|entry| !not_files.contains(entry.path)) {
-        listing.add(&name(entry.path), entry.mode_and_object);
+    git.env("LC_ALL", "C").env("GIT_NO_REPLACE_OBJECTS", "1").env("GIT_OPTIONAL_LOCKS", "0");
+    git.env("GIT_NO_LAZY_FETCH", "1");
+    git.current_dir(folder).stdin(Stdio::null()).args(["-c", "core.fsmonitor=false"]);
+    git
+}
+
+/// Runs git in `folder`, and returns what it printed.
+pub(crate) fn ask(folder: &Path, args: &[&str]) -> io::Result<Vec<u8>> {
+    stdout_of(command(folder).args(args).output().map_err(not_started)?)
+}
+
+/// As [`ask`], for the commands that exit with 1 to say "no" or "none". That gives `None`.
+pub(crate) fn ask_if_any(folder: &Path, args: &[&str]) -> io::Result<Option<Vec<u8>>> {
+    let output = command(folder).args(args).output().map_err(not_started)?;
+    if output.status.code() == Some(1) { Ok(None) } else { stdout_of(output).map(Some) }
+}
+
+/// The standard output of a git process that succeeded and could read all that it needed.
+pub(crate) fn stdout_of(output: Output) -> io::Result<Vec<u8>> {
+    if !output.status.success() || output.stderr.lines().any(tells_of_unread_files) {
+        return Err(failure(&output.stderr));
     }
-    Ok(Some(nested))
+    Ok(output.stdout)
 }
 
-/// Why the index may not describe a path.
-#[derive(Clone, Copy, PartialEq)]
-enum Doubt {
-    Changed,
-    Deleted,
-    Submodule,
+/// An error that repeats git's own message.
+pub(crate) fn failure(stderr: &[u8]) -> io::Error {
+    io::Error::other(format!("git: {}", stderr.trim_ascii().to_str_lossy().replace('\n', "; ")))
 }
 
-/// What the three listings printed.
-struct Survey {
-    staged: Vec<u8>,
-    changed: Vec<u8>,
-    untracked: Vec<u8>,
-}
-
-impl Survey {
-    fn take(index: &ScratchIndex) -> io::Result<Self> {
-        let [staged, changed, untracked] = thread::scope(|scope| {
-            [&STAGED, &CHANGED, &UNTRACKED]
-                .map(|args| scope.spawn(move || index.ask(args)))
-                .map(|asked| asked.join().expect("running git does not panic"))
-        });
-        let mut survey = Self { staged: staged?, changed: changed?, untracked: untracked? };
-        // Entering a file anew drops its flags and its times, so that git looks at it again.
-        let unwatched: Vec<u8> = (entries(&survey.staged).filter(Entry::is_unwatched))
-            .flat_map(|entry| [entry.mode_and_object, b"\t", entry.path, b"\0"].concat())
-            .collect();
-        if !unwatched.is_empty() {
-            index.update(&["--index-info"], &unwatched)?;
-            survey.changed = index.ask(&CHANGED)?;
-        }
-        Ok(survey)
-    }
-
-    fn doubts(&self) -> BTreeMap<&[u8], Doubt> {
-        let submodules = entries(&self.staged).filter(|it| it.mode_and_object.starts_with(b"16"));
-        let mut doubts: BTreeMap<_, _> = submodules.map(|it| (it.path, Doubt::Submodule)).collect();
-        let mut changed = records(&self.changed);
-        while let Some((status, path)) = changed.next().zip(changed.next()) {
-            let doubt = if status == b"D" { Doubt::Deleted } else { Doubt::Changed };
-            doubts.entry(path).or_insert(doubt);
-        }
-        // A nested repository is listed with a slash at its end.
-        let untracked = records(&self.untracked).map(|it| it.strip_suffix(b"/").unwrap_or(it));
-        doubts.extend(untracked.map(|path| (path, Doubt::Changed)));
-        doubts
+/// Explains why git did not start. The kind is [`ErrorKind::Unsupported`] if it is not installed.
+pub(crate) fn not_started(error: io::Error) -> io::Error {
+    match error.kind() {
+        ErrorKind::NotFound => io::Error::new(ErrorKind::Unsupported, "git is not installed"),
+        kind => io::Error::new(kind, format!("git could not be started: {error}")),
     }
 }
 
-struct Entry<'a> {
-    tag: u8,
-    mode_and_object: &'a [u8],
-    path: &'a [u8],
+/// Git only warns of a folder or file that it cannot read, and still succeeds. The words "unable to
+/// access" are about a settings file, which a sandbox may hide without harm.
+fn tells_of_unread_files(line: &[u8]) -> bool {
+    line.contains_str("could not open directory")
+        || (line.ends_with(b"Permission denied") && !line.contains_str("unable to access"))
 }
 
-impl Entry<'_> {
-    /// Marked skip-worktree or assume-unchanged.
-    fn is_unwatched(&self) -> bool {
-        self.tag == b'S' || self.tag.is_ascii_lowercase()
-    }
+/// Splits the output of a command that was given `-z`.
+pub(crate) fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+    output.split_str("\0").filter(|record| !record.is_empty())
 }
 
-/// Reads records of the form `TAG MODE OBJECT STAGE\tPATH`.
-fn entries(staged: &[u8]) -> impl Iterator<Item = Entry<'_>> {
-    records(staged).filter_map(|record| {
-        let (about, path) = record.split_at(record.find_byte(b'\t')?);
-        let [tag, b' ', mode_and_object @ .., b' ', _stage] = about else { return None };
-        Some(Entry { tag: *tag, mode_and_object, path: &path[1..] })
+/// Joins paths into the input of a command that is given `-z`.
+pub(crate) fn input_of<'a>(paths: impl IntoIterator<Item = &'a [u8]>) -> Vec<u8> {
+    paths.into_iter().flat_map(|path| path.iter().chain(b"\0")).copied().collect()
+}
+
+/// Bytes from git as text. Bytes that are not UTF-8 become U+FFFD.
+pub(crate) fn text(bytes: &[u8]) -> String {
+    bytes.to_str_lossy().into_owned()
+}
+
+/// Does two things at the same time.
+pub(crate) fn both<A: Send, B>(
+    one: impl FnOnce() -> A + Send,
+    other: impl FnOnce() -> B,
+) -> (A, B) {
+    thread::scope(|scope| {
+        let one = scope.spawn(one);
+        let other = other();
+        (one.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), other)
     })
-}
-
-fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
-    output.split(|&byte| byte == 0).filter(|record| !record.is_empty())
 }

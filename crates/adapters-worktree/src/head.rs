@@ -10,7 +10,7 @@ const REFTABLE_PLACEHOLDER: &str = "refs/heads/.invalid";
 /// Git gives up on a chain of symbolic references at the same length.
 const SYMBOLIC_DEPTH_MAX: usize = 5;
 
-#[derive(Default)]
+/// The branch that is checked out, and its commit.
 pub(crate) struct Head {
     pub branch: Option<String>,
     pub commit: Option<String>,
@@ -25,7 +25,8 @@ impl Head {
             if name == REFTABLE_PLACEHOLDER {
                 return Self::ask_git(git_dir);
             }
-            // Loose first: `git pack-refs` writes the packed copy before it deletes the loose one.
+            // The reference's own file is read first, because `git pack-refs` writes the packed
+            // copy before it deletes that file.
             value = loose(&common_dir.join(&name)).or_else(|| packed(common_dir, &name));
             reference = Some(name);
         }
@@ -69,8 +70,8 @@ fn packed(common_dir: &Path, name: &str) -> Option<String> {
     })
 }
 
-/// SHA-1 or SHA-256.
-fn is_object_id(value: &str) -> bool {
+/// Whether `value` is a whole SHA-1 or SHA-256 object id.
+pub(crate) fn is_object_id(value: &str) -> bool {
     matches!(value.len(), 40 | 64) && value.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 

@@ -9,7 +9,7 @@ use tempfile::TempDir;
 use crate::watchdog::Watchdog;
 
 const PREFIX: &str = "tallybook-index-";
-/// The owner holds a lock on this file for as long as it lives.
+/// The process that owns a folder holds a lock on this file for as long as it lives.
 const OWNER: &str = "owner";
 
 /// The fields are dropped in this order, so the watchdog outlasts the folder.
@@ -20,7 +20,8 @@ pub(crate) struct ScratchFolder {
 }
 
 impl ScratchFolder {
-    /// It also removes the folders of owners that were killed together with their watchdogs.
+    /// Creates a private folder. It also removes any folder that was left behind because its
+    /// process was killed together with its watchdog.
     pub fn new() -> io::Result<Self> {
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
@@ -41,7 +42,7 @@ impl ScratchFolder {
     }
 }
 
-/// What cannot be removed now is left to the next sweep.
+/// Removes abandoned scratch folders. A folder that cannot be removed is left to the next sweep.
 fn sweep(own: &Path) {
     for entry in fs::read_dir(env::temp_dir()).into_iter().flatten().flatten() {
         let is_scratch = entry.file_name().as_encoded_bytes().starts_with(PREFIX.as_bytes());

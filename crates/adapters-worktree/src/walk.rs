@@ -1,62 +1,58 @@
 //! Lists a folder without git, by reading every file that no `.gitignore` rules out.
 
 use std::fs::{self, File, Metadata};
-use std::io::{self, BufRead, BufReader};
-use std::path::{Path, PathBuf};
-use std::sync::mpsc;
+use std::io::{self, BufReader};
+use std::path::Path;
 
 use bstr::ByteVec;
 use ignore::WalkBuilder;
-use sha1::{Digest, Sha1};
 
-use crate::listing::Listing;
-use crate::{at, is_repository};
+use crate::errors::at;
+use crate::hash_cache::{HashCache, is_large};
+use crate::left_out::{LeftOut, git_path};
+use crate::tree::{EXECUTABLE, Entry, FILE, LINK, blob_id};
 
-/// Adds the files to `listing`, and returns the repositories among them, which it does not enter.
-pub(crate) fn list(folder: &Path, listing: &mut Listing) -> io::Result<Vec<PathBuf>> {
-    let (found, repositories) = mpsc::channel();
-    let scope = listing.scope.clone();
-    let mut walk = WalkBuilder::new(folder);
+/// The files under `root`, in order of path. A repository inside it counts as its working files.
+pub(crate) fn list(
+    root: &Path,
+    left_out: &LeftOut,
+    cache: &mut HashCache,
+) -> io::Result<Vec<(Vec<u8>, Entry)>> {
+    let relative = |root: &Path, path: &Path| git_path(path.strip_prefix(root).unwrap_or(path));
+    let (top, rules) = (root.to_owned(), left_out.clone());
+    let mut walk = WalkBuilder::new(root);
     walk.standard_filters(false).git_ignore(true).git_exclude(true).require_git(false);
     walk.filter_entry(move |entry| {
-        if entry.file_name() == ".git" || scope.excludes(&scope.name(entry.path())) {
-            return false;
-        }
-        let nested = entry.file_type().is_some_and(|it| it.is_dir()) && is_repository(entry.path());
-        !(nested && found.send(entry.path().to_owned()).is_ok())
+        entry.file_name() != ".git" && !rules.is_in_ledger(&relative(&top, entry.path()))
     });
-    for entry in walk.build() {
-        let path = entry.map_err(io::Error::other)?.into_path();
-        if let Some(described) = describe(&path).map_err(|error| at(&path, error))? {
-            listing.add(&listing.scope.name(&path), described.as_bytes());
+    let mut files = Vec::new();
+    for found in walk.build() {
+        let full = found.map_err(io::Error::other)?.into_path();
+        let path = relative(root, &full);
+        let metadata = fs::symlink_metadata(&full).map_err(|error| at(&full, error))?;
+        if !(metadata.is_file() || metadata.is_symlink()) || left_out.covers(&path, &metadata) {
+            continue;
         }
+        let cached = is_large(&metadata).then(|| cache.get(&path, &metadata)).flatten();
+        let entry =
+            cached.map_or_else(|| hash(&full, &metadata), Ok).map_err(|error| at(&full, error))?;
+        if is_large(&metadata) {
+            cache.put(&path, &metadata, &entry);
+        }
+        files.push((path, entry));
     }
-    Ok(repositories.try_iter().collect())
+    files.sort_by(|one, other| one.0.cmp(&other.0));
+    Ok(files)
 }
 
-/// As git would, so that a process that has git agrees with one that has not.
-fn describe(path: &Path) -> io::Result<Option<String>> {
-    let metadata = fs::symlink_metadata(path)?;
-    let (mode, object) = if metadata.is_symlink() {
+/// The mode and id that git would give a file or link, with no filters.
+fn hash(path: &Path, metadata: &Metadata) -> io::Result<Entry> {
+    if metadata.is_symlink() {
         let target = Vec::from_path_lossy(&fs::read_link(path)?).into_owned();
-        ("120000", object_id(target.len() as u64, &target[..])?)
-    } else if metadata.is_file() {
-        let mode = if is_executable(&metadata) { "100755" } else { "100644" };
-        (mode, object_id(metadata.len(), BufReader::with_capacity(1 << 16, File::open(path)?))?)
-    } else {
-        return Ok(None);
-    };
-    Ok(Some(format!("{mode} {object}")))
-}
-
-fn object_id(length: u64, mut content: impl BufRead) -> io::Result<String> {
-    let mut hasher = Sha1::new_with_prefix(format!("blob {length}\0"));
-    while let chunk @ [_, ..] = content.fill_buf()? {
-        hasher.update(chunk);
-        let read = chunk.len();
-        content.consume(read);
+        return Ok(Entry { mode: LINK, id: blob_id(target.len() as u64, &target[..])? });
     }
-    Ok(hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
+    let id = blob_id(metadata.len(), BufReader::with_capacity(1 << 16, File::open(path)?))?;
+    Ok(Entry { mode: if is_executable(metadata) { EXECUTABLE } else { FILE }, id })
 }
 
 #[cfg(unix)]

@@ -1,4 +1,4 @@
-//! A small process that cleans up if this one is killed, when no code of this one can run.
+//! A small shell process that stops git and removes a scratch folder if Tallybook is killed.
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
@@ -6,8 +6,8 @@ use std::path::Path;
 use std::process::{Child, Command, Output, Stdio};
 use std::sync::{Mutex, PoisonError};
 
-/// Each line of its input lists the processes that are running. The input ends when this process
-/// does, however that comes about.
+/// Each line of the script's input lists the git processes that are running. The input ends when
+/// Tallybook exits or is killed, and the script then cleans up.
 #[cfg(unix)]
 const SCRIPT: &str = r#"running=
 while read -r line; do running=$line; done
@@ -15,13 +15,13 @@ kill -KILL $running
 command -p rm -rf -- "$1""#;
 
 pub(crate) struct Watchdog {
-    /// `None` where there is no POSIX shell. The folder is then left to the next sweep.
+    /// This is `None` where there is no POSIX shell. The folder is then left to the next sweep.
     shell: Option<Child>,
     running: Mutex<BTreeSet<u32>>,
 }
 
 impl Watchdog {
-    /// It removes `folder` if this process ends before the watchdog is dropped.
+    /// Starts a watchdog that removes `folder` if this process ends before the watchdog is dropped.
     pub fn over(folder: &Path) -> Self {
         Self { shell: start_shell(folder), running: Mutex::default() }
     }

@@ -1,9 +1,9 @@
-//! Fingerprints of real repositories and plain folders.
+//! The working files of real repositories and plain folders.
 #![cfg(unix)]
 
 mod common;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::env;
 use std::fs::{self, File, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
@@ -12,21 +12,12 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, SystemTime};
 
-use common::{commit, git, repository, try_git};
-use tallybook_adapters_worktree::fingerprint;
+use common::{commit_all, contents, files, git, open, remove, repository, try_git, write};
+use tallybook_ports::Repository;
 use tempfile::TempDir;
 
-fn print(root: &Path) -> String {
-    fingerprint(root, &[]).unwrap()
-}
-
-fn write(root: &Path, path: &str, text: &str) {
-    fs::create_dir_all(root.join(path).parent().unwrap()).unwrap();
-    fs::write(root.join(path), text).unwrap();
-}
-
-fn remove(root: &Path, path: &str) {
-    fs::remove_file(root.join(path)).or_else(|_| fs::remove_dir_all(root.join(path))).unwrap();
+fn tree(root: &Path) -> String {
+    files(root).tree
 }
 
 fn chmod(path: &Path, mode: u32) {
@@ -39,11 +30,6 @@ fn fill(root: &Path) {
     }
 }
 
-fn commit_all(repo: &Path) {
-    git(repo, &["add", "--all"]);
-    commit(repo);
-}
-
 fn project(temp: &TempDir, name: &str) -> PathBuf {
     let repo = repository(temp, name, &[]);
     fill(&repo);
@@ -53,15 +39,15 @@ fn project(temp: &TempDir, name: &str) -> PathBuf {
 
 #[track_caller]
 fn assert_sees_edit(root: &Path, path: &str) {
-    let (before, text) = (print(root), fs::read_to_string(root.join(path)).unwrap());
+    let (before, text) = (tree(root), fs::read_to_string(root.join(path)).unwrap());
     write(root, path, &text.to_uppercase());
-    assert_ne!(print(root), before);
+    assert_ne!(tree(root), before);
     write(root, path, &text);
-    assert_eq!(print(root), before);
+    assert_eq!(tree(root), before);
 }
 
 /// Runs [`child`] with other variables, as a user whom file permissions bind.
-fn print_in_child(root: &Path, variables: &[(&str, &Path)]) -> String {
+fn tree_in_child(root: &Path, variables: &[(&str, &Path)]) -> String {
     let home = TempDir::new().unwrap();
     chmod(home.path(), 0o755);
     let program = home.path().join("child");
@@ -81,11 +67,12 @@ fn print_in_child(root: &Path, variables: &[(&str, &Path)]) -> String {
 #[test]
 #[ignore = "other tests run it as a process"]
 fn child() {
-    eprint!("{}", fingerprint(Path::new("."), &[]).unwrap_or_else(|it| format!("error: {it}")));
+    let files = open(Path::new(".")).files();
+    eprint!("{}", files.map_or_else(|error| format!("error: {error}"), |files| files.tree));
 }
 
 #[test]
-fn each_edit_shows_alike_with_and_without_git_and_staging_does_not() {
+fn each_edit_shows_with_and_without_git_and_staging_does_not() {
     #[rustfmt::skip]
     let edits: [fn(&Path); 13] = [
         |_| {},
@@ -108,12 +95,13 @@ fn each_edit_shows_alike_with_and_without_git_and_staging_does_not() {
     [&repo, &plain].into_iter().for_each(|root| fill(root));
     for (step, edit) in edits.into_iter().enumerate() {
         [&repo, &plain].into_iter().for_each(|root| edit(root));
-        let edited = print(&repo);
-        assert_eq!(print(&plain), edited, "step {step}");
+        let edited = tree(&repo);
+        assert!(seen.insert(tree(&plain)), "step {step}");
         for args in [&["add", "-N", "."][..], &["add", "--all"], &["commit", "--message=step"]] {
             git(&repo, args);
-            assert_eq!(print(&repo), edited, "step {step}, {args:?}");
+            assert_eq!(tree(&repo), edited, "step {step}, {args:?}");
         }
+        assert_eq!(git(&repo, &["rev-parse", "HEAD^{tree}"]), edited, "step {step}");
         assert!(seen.insert(edited), "step {step}");
     }
 }
@@ -124,18 +112,16 @@ fn ignored_and_excluded_files_do_not_count_but_tracked_ones_do() {
     let (repo, plain) = (project(&temp, "repo"), temp.path().join("plain"));
     fill(&plain);
     for root in [&repo, &plain] {
-        let before = print(root);
+        let before = tree(root);
         for path in ["src/x.log", "out/y", "ledger/z"] {
             write(root, path, "noise");
         }
-        let exclude = [root.join("ledger"), "absent".into(), root.clone(), temp.path().into()];
-        assert_eq!(fingerprint(root, &exclude).unwrap(), before);
+        assert_eq!(tree(root), before);
         write(root, "ledger2", "work");
-        assert_ne!(fingerprint(root, &exclude).unwrap(), before);
+        assert_ne!(tree(root), before);
     }
     git(&repo, &["add", "--force", "src/x.log"]);
     assert_sees_edit(&repo, "src/x.log");
-    assert_eq!(print(&repo.join("src")), print(&repo));
     write(&repo, ".gitignore", "*");
     assert_sees_edit(&repo.join("out"), "y");
 }
@@ -145,12 +131,12 @@ fn flags_in_the_index_hide_nothing() {
     for flag in ["--assume-unchanged", "--skip-worktree"] {
         let temp = TempDir::new().unwrap();
         let repo = project(&temp, "repo");
-        let before = print(&repo);
+        let before = tree(&repo);
         git(&repo, &["update-index", flag, "a"]);
-        assert_eq!(print(&repo), before);
+        assert_eq!(tree(&repo), before);
         assert_sees_edit(&repo, "a");
         remove(&repo, "a");
-        assert_ne!(print(&repo), before);
+        assert_ne!(tree(&repo), before);
     }
 }
 
@@ -160,13 +146,13 @@ fn an_edit_in_the_second_of_staging_shows_later() {
     let repo = project(&temp, "repo");
     let second = SystemTime::now() - Duration::from_secs(60);
     let date = |path| File::open(repo.join(path)).unwrap().set_modified(second).unwrap();
-    let before = print(&repo);
+    let before = tree(&repo);
     date("a");
-    assert_eq!(print(&repo), before);
+    assert_eq!(tree(&repo), before);
     git(&repo, &["add", "a"]);
     write(&repo, "a", "uno");
     ["a", ".git/index"].into_iter().for_each(date);
-    assert_ne!(print(&repo), before);
+    assert_ne!(tree(&repo), before);
 }
 
 #[test]
@@ -179,13 +165,13 @@ fn staging_converted_line_ends_changes_nothing() {
     for (path, text) in [(".gitattributes", "* text=auto"), ("old", "as\r\n"), ("new", "is\r\n")] {
         write(&repo, path, text);
     }
-    let before = print(&repo);
+    let before = tree(&repo);
     commit_all(&repo);
-    assert_eq!(print(&repo), before);
+    assert_eq!(tree(&repo), before);
 }
 
 #[test]
-fn submodules_and_nested_repositories_count_as_their_files() {
+fn a_submodule_with_uncommitted_changes_matches_no_commit() {
     let temp = TempDir::new().unwrap();
     let (repo, library) = (project(&temp, "repo"), project(&temp, "library"));
     git(&repo, &["submodule", "add", library.to_str().unwrap(), "sub"]);
@@ -195,11 +181,15 @@ fn submodules_and_nested_repositories_count_as_their_files() {
     }
     assert_sees_edit(temp.path(), "repo/sub/src/b");
     write(&repo, "sub/new", "work");
-    let before = print(&repo);
-    [&repo.join("sub"), &nested, &repo].into_iter().for_each(|it| commit_all(it));
-    assert_eq!(print(&repo), before);
+    commit_all(&repo);
+    assert_ne!(tree(&repo), git(&repo, &["rev-parse", "HEAD^{tree}"]));
+    assert_eq!(files(&repo).uncommitted[0].path, "sub");
+    [&repo.join("sub"), &nested].into_iter().for_each(|it| commit_all(it));
+    let before = tree(&repo);
+    commit_all(&repo);
+    assert_eq!(git(&repo, &["rev-parse", "HEAD^{tree}"]), before);
     remove(&repo, "sub");
-    assert_ne!(print(&repo), before);
+    assert_ne!(tree(&repo), before);
 }
 
 #[test]
@@ -207,7 +197,7 @@ fn a_linked_worktree_agrees_and_a_conflict_is_its_files() {
     let temp = TempDir::new().unwrap();
     let (repo, linked) = (project(&temp, "repo"), temp.path().join("linked"));
     git(&repo, &["worktree", "add", "../linked"]);
-    assert_eq!(print(&linked), print(&repo));
+    assert_eq!(tree(&linked), tree(&repo));
     for (root, text) in [(&repo, "ours"), (&linked, "theirs")] {
         write(root, "a", text);
         commit_all(root);
@@ -216,15 +206,9 @@ fn a_linked_worktree_agrees_and_a_conflict_is_its_files() {
     assert_eq!(git(&linked, &["status", "--porcelain"]), "UU a");
     assert_sees_edit(&linked, "a");
     write(&linked, "a", "ours");
-    assert_eq!(print(&linked), print(&repo));
+    assert_eq!(tree(&linked), tree(&repo));
     [&repo, &linked].into_iter().for_each(|root| remove(root, "a"));
-    assert_eq!(print(&linked), print(&repo));
-}
-
-fn files_under(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
-    let paths = ignore::WalkBuilder::new(folder).standard_filters(false).build();
-    let files = paths.map(|it| it.unwrap().into_path()).filter(|path| path.is_file());
-    files.map(|path| (path.clone(), fs::read(path).unwrap())).collect()
+    assert_eq!(tree(&linked), tree(&repo));
 }
 
 #[test]
@@ -241,12 +225,12 @@ fn the_repository_is_not_written_and_may_be_read_only() {
         write(&repo, ".git/hooks/post-index-change", "#!/bin/sh\ntouch .git/hooked\n");
         chmod(&repo.join(".git/hooks/post-index-change"), 0o755);
         write(&repo, "secret", "token");
-        let before = files_under(&repo.join(".git"));
+        let before = contents(&repo.join(".git"));
         assert_sees_edit(&repo, "a");
-        assert!(files_under(&repo.join(".git")) == before, "{layout:?}");
+        assert!(contents(&repo.join(".git")) == before, "{layout:?}");
         let allow = |mode| Command::new("chmod").args(["-R", mode]).arg(repo.join(".git")).status();
         assert!(allow("a-w").unwrap().success());
-        assert_eq!(print_in_child(&repo, &[]), print(&repo), "{layout:?}");
+        assert_eq!(tree_in_child(&repo, &[]), tree(&repo), "{layout:?}");
         allow("u+w").unwrap();
     }
 }
@@ -259,8 +243,10 @@ fn the_environment_changes_nothing() {
     write(&repo, "x.log", "noise");
     let (git_dir, index) = (other.join(".git"), other.join(".git/index"));
     let astray = [("GIT_DIR", &*git_dir), ("GIT_INDEX_FILE", &index), ("GIT_WORK_TREE", &other)];
-    assert_eq!(print_in_child(&repo, &astray), print(&repo));
-    assert_eq!(print_in_child(&repo, &[("PATH", &other)]), print(&repo), "without git");
+    assert_eq!(tree_in_child(&repo, &astray), tree(&repo));
+    let without_git = tree_in_child(&repo, &[("PATH", &other)]);
+    remove(&repo, ".git");
+    assert_eq!(without_git, tree(&repo));
 }
 
 #[test]
@@ -273,12 +259,12 @@ fn what_cannot_be_read_is_an_error() {
         write(root, "fresh/file", "new");
         for path in ["src/b", "src", "fresh/file", "fresh"] {
             chmod(&root.join(path), 0);
-            let said = print_in_child(root, &[]);
+            let said = tree_in_child(root, &[]);
             chmod(&root.join(path), 0o755);
             assert!(said.starts_with("error: ") && said.contains(path), "{path}: {said}");
         }
     }
     write(&repo, ".git/index", "damaged");
-    assert!(fingerprint(&repo, &[]).unwrap_err().to_string().contains("index"));
-    assert!(fingerprint(&repo.join("absent"), &[]).is_err());
+    assert!(open(&repo).files().unwrap_err().to_string().contains("index"));
+    assert!(open(&repo.join("absent")).files().is_err());
 }
