@@ -12,6 +12,14 @@
 //!
 //! A retry after a crash takes the same steps, and so finishes the task under the same id.
 //!
+//! - A key has 1 to 255 visible ASCII characters, and so no spaces.
+//! - Task ids must be unique across keys. If you lock each key by itself, take ids from a sequence
+//!   or make them at random.
+//! - A retry is [`Disposition::Reused`] even when it finishes the work of a crashed request. A
+//!   conflict is an error, with the code [`Code::SubmissionConflict`].
+//! - To return a failure of your own storage, use [`Error::new`] with [`Code::StoreUnavailable`],
+//!   and keep its cause with [`Error::caused_by`].
+//!
 //! ```
 //! use std::collections::HashMap;
 //!
@@ -59,22 +67,24 @@
 //!     }
 //! }
 //!
-//! let mut tracker = Tracker::default();
-//! assert_eq!(tracker.create("login", "Fix login")?, ("T-1".into(), Disposition::Created));
-//! assert_eq!(tracker.create("login", "Fix login")?, ("T-1".into(), Disposition::Reused));
+//! fn main() -> Result<()> {
+//!     let mut tracker = Tracker::default();
+//!     assert_eq!(tracker.create("login", "Fix login")?, ("T-1".into(), Disposition::Created));
+//!     assert_eq!(tracker.create("login", "Fix login")?, ("T-1".into(), Disposition::Reused));
 //!
-//! // A different request with the same key is a conflict, which names the fields that differ.
-//! let conflict = tracker.create("login", "Fix logout").unwrap_err();
-//! assert_eq!(conflict.code, Code::SubmissionConflict);
-//! assert_eq!(conflict.details["fields"], json!(["title"]));
+//!     // A different request with the same key is a conflict, which names the fields that differ.
+//!     let conflict = tracker.create("login", "Fix logout").unwrap_err();
+//!     assert_eq!(conflict.code, Code::SubmissionConflict);
+//!     assert_eq!(conflict.details["fields"], json!(["title"]));
 //!
-//! // The process dies after reserving. The retry finishes the task under the reserved id.
-//! tracker.reserve("docs", "Write docs")?;
-//! assert_eq!(tracker.receipts["docs"].state, CreationState::Reserved);
-//! assert_eq!(tracker.create("docs", "Write docs")?.0, "T-2");
-//! assert_eq!(tracker.receipts["docs"].state, CreationState::Committed);
-//! assert_eq!(tracker.titles.len(), 2);
-//! # Ok::<(), tallybook_domain::Error>(())
+//!     // The process dies after reserving. The retry finishes the task under the reserved id.
+//!     tracker.reserve("docs", "Write docs")?;
+//!     assert_eq!(tracker.receipts["docs"].state, CreationState::Reserved);
+//!     assert_eq!(tracker.create("docs", "Write docs")?.0, "T-2");
+//!     assert_eq!(tracker.receipts["docs"].state, CreationState::Committed);
+//!     assert_eq!(tracker.titles.len(), 2);
+//!     Ok(())
+//! }
 //! ```
 
 use serde::{Deserialize, Serialize};

@@ -4,7 +4,8 @@
 //!
 //! # Where to start
 //!
-//! Each of these modules opens with a complete example to copy. Some examples also use `serde_json`.
+//! Each module in this table opens with a whole program to copy into `main.rs`. Add this crate and
+//! `serde_json` to your dependencies first.
 //!
 //! | You want to | Read | Then call |
 //! |---|---|---|

@@ -9,27 +9,29 @@
 //!
 //! use tallybook_domain::session::{Binding, BindingReason, Identity, Lookup, judge};
 //!
-//! let builder = Identity { caller: "ci", agent: Some("builder"), ..Identity::default() };
-//! // Each stored session has an identity, and a flag that says whether it has ended.
-//! let sessions = HashMap::from([("S-1", (builder, false)), ("S-2", (builder, true))]);
+//! fn main() {
+//!     let builder = Identity { caller: "ci", agent: Some("builder"), ..Identity::default() };
+//!     // Each stored session has an identity, and a flag that says whether it has ended.
+//!     let sessions = HashMap::from([("S-1", (builder, false)), ("S-2", (builder, true))]);
 //!
-//! let verdict = |claim, session_id: Option<&str>| {
-//!     let lookup = match session_id.map(|id| sessions.get(id)) {
-//!         None => Lookup::NoSession(None),
-//!         Some(None) => Lookup::NotRegistered,
-//!         Some(Some(&(session, ended))) => Lookup::Found { session, ended },
+//!     let verdict = |claim, session_id: Option<&str>| {
+//!         let lookup = match session_id.map(|id| sessions.get(id)) {
+//!             None => Lookup::NoSession(None),
+//!             Some(None) => Lookup::NotRegistered,
+//!             Some(Some(&(session, ended))) => Lookup::Found { session, ended },
+//!         };
+//!         judge(claim, lookup)
 //!     };
-//!     judge(claim, lookup)
-//! };
 //!
-//! assert_eq!(verdict(builder, Some("S-1")).binding(), Binding::Verified);
-//! assert_eq!(verdict(builder, Some("S-2")), BindingReason::SessionNotActive);
-//! assert_eq!(verdict(builder, Some("S-9")), BindingReason::SessionNotRegistered);
-//! assert_eq!(verdict(builder, None), BindingReason::SessionMissing);
+//!     assert_eq!(verdict(builder, Some("S-1")).binding(), Binding::Verified);
+//!     assert_eq!(verdict(builder, Some("S-2")), BindingReason::SessionNotActive);
+//!     assert_eq!(verdict(builder, Some("S-9")), BindingReason::SessionNotRegistered);
+//!     assert_eq!(verdict(builder, None), BindingReason::SessionMissing);
 //!
-//! let borrowed = verdict(Identity { agent: Some("tester"), ..builder }, Some("S-1"));
-//! assert_eq!(borrowed.binding(), Binding::InvalidClaim);
-//! assert_eq!(borrowed.meaning(), "that session belongs to another agent");
+//!     let borrowed = verdict(Identity { agent: Some("tester"), ..builder }, Some("S-1"));
+//!     assert_eq!(borrowed.binding(), Binding::InvalidClaim);
+//!     assert_eq!(borrowed.meaning(), "that session belongs to another agent");
+//! }
 //! ```
 
 use crate::NextStep;

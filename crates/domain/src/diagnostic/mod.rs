@@ -11,36 +11,38 @@
 //! };
 //! use tallybook_domain::stage::Stage;
 //!
-//! let evidence = Evidence {
-//!     // This tracker keeps only tasks, reports and reviews, so other records are not missing.
-//!     not_recorded: vec![
-//!         RecordKind::Attempts,
-//!         RecordKind::Leases,
-//!         RecordKind::Executions,
-//!         RecordKind::Actions,
-//!         RecordKind::Evals,
-//!     ],
-//!     current_report: CurrentReport::Unmarked,
-//!     tasks: vec![Task { task_id: "WEB-41".into(), stage: Stage::Done, ..Task::default() }],
-//!     reports: vec![Report {
-//!         report_id: "PR-7".into(),
-//!         task_id: Some("WEB-41".into()),
-//!         ..Report::default()
-//!     }],
-//!     ..Evidence::default()
-//! };
+//! fn main() -> Result<(), Box<dyn std::error::Error>> {
+//!     let evidence = Evidence {
+//!         // This tracker keeps only tasks, reports and reviews, so nothing else is missing.
+//!         not_recorded: vec![
+//!             RecordKind::Attempts,
+//!             RecordKind::Leases,
+//!             RecordKind::Executions,
+//!             RecordKind::Actions,
+//!             RecordKind::Evals,
+//!         ],
+//!         current_report: CurrentReport::Unmarked,
+//!         tasks: vec![Task { task_id: "WEB-41".into(), stage: Stage::Done, ..Task::default() }],
+//!         reports: vec![Report {
+//!             report_id: "PR-7".into(),
+//!             task_id: Some("WEB-41".into()),
+//!             ..Report::default()
+//!         }],
+//!         ..Evidence::default()
+//!     };
 //!
-//! // The time decides only whether a lease has expired.
-//! let diagnosis = diagnose(&evidence, "2027-01-02T15:04:05Z".parse()?);
+//!     // The time decides only whether a lease has expired.
+//!     let diagnosis = diagnose(&evidence, "2027-01-02T15:04:05Z".parse()?);
 //!
-//! let gaps: Vec<_> = (diagnosis.tasks[0].edges.iter())
-//!     .filter(|edge| edge.status.is_gap())
-//!     .map(|edge| (edge.edge, edge.reason_code))
-//!     .collect();
-//! assert_eq!(gaps, [(EdgeKind::ReportToReview, Reason::ReviewNotFound)]);
-//! assert!(diagnosis.fails(FailOn::Missing));
-//! println!("{}", diagnosis.to_text());
-//! # Ok::<(), tallybook_domain::ParseError>(())
+//!     let gaps: Vec<_> = (diagnosis.tasks[0].edges.iter())
+//!         .filter(|edge| edge.status.is_gap())
+//!         .map(|edge| (edge.edge, edge.reason_code))
+//!         .collect();
+//!     assert_eq!(gaps, [(EdgeKind::ReportToReview, Reason::ReviewNotFound)]);
+//!     assert!(diagnosis.fails(FailOn::Missing));
+//!     println!("{}", diagnosis.to_text());
+//!     Ok(())
+//! }
 //! ```
 
 mod ambiguity;

@@ -2,30 +2,38 @@
 //!
 //! A projection is built up from allowlisted values, so a field that nobody thought of stays
 //! hidden. Describe your event as a [`SourceEvent`], and pass it to [`Consumer::project`] for each
-//! kind of reader. [`Registered`] lists the allowlisted fields. Only an event whose type is in
-//! [`ACTION_TYPES`] shows any of them.
+//! kind of reader. [`Registered`] lists the allowlisted fields. [`SourceEvent::with_payload`] takes
+//! them only for the types in [`ACTION_TYPES`]. For a type of your own, call [`Registered::of`].
 //!
 //! ```
 //! use serde_json::json;
-//! use tallybook_domain::projection::{Consumer, SourceEvent};
+//! use tallybook_domain::projection::{Consumer, Registered, SourceEvent};
 //!
-//! let raw = json!({"program": "/usr/bin/curl", "exit_code": 22, "stderr": "bad token s3cret"});
-//! let at = "2027-01-02T15:04:05Z".parse()?;
-//! let mut event = SourceEvent::new("E-1", at, "command.run").with_payload(&raw, None);
-//! event.task_id = Some("WEB-41");
+//! fn main() -> Result<(), Box<dyn std::error::Error>> {
+//!     let raw = json!({"program": "/bin/curl", "exit_code": 22, "stderr": "bad token s3cret"});
+//!     let at = "2027-01-02T15:04:05Z".parse()?;
+//!     let mut event = SourceEvent::new("E-1", at, "command.run").with_payload(&raw, None);
+//!     event.task_id = Some("WEB-41");
 //!
-//! let api = Consumer::ActivityApi.project(event.clone());
-//! assert_eq!(json!(api.payload), json!({"program": "curl", "exit_code": 22}));
+//!     let api = Consumer::ActivityApi.project(event.clone());
+//!     assert_eq!(json!(api.payload), json!({"program": "curl", "exit_code": 22}));
 //!
-//! let panel = Consumer::WebPanel.project(event.clone());
-//! assert_eq!(panel.projected_summary, "command.run: curl, failed, exit 22");
+//!     let panel = Consumer::WebPanel.project(event.clone());
+//!     assert_eq!(panel.projected_summary, "command.run: curl, failed, exit 22");
 //!
-//! // Analytics gets the measurements, but no paths and no names of tools or programs.
-//! let analytics = Consumer::Analytics.project(event);
-//! assert_eq!(json!(analytics.payload), json!({"exit_code": 22}));
+//!     // Analytics gets the measurements, but no paths and no names of tools or programs.
+//!     let analytics = Consumer::Analytics.project(event);
+//!     assert_eq!(json!(analytics.payload), json!({"exit_code": 22}));
 //!
-//! assert!(!json!([api, panel, analytics]).to_string().contains("s3cret"));
-//! # Ok::<(), tallybook_domain::ParseError>(())
+//!     assert!(!json!([api, panel, analytics]).to_string().contains("s3cret"));
+//!
+//!     // An event of your own type shows no payload until you ask for the allowlisted values.
+//!     let mut deploy: SourceEvent = SourceEvent::new("E-2".into(), at, "deploy.finished");
+//!     deploy.fields.fields = Registered::of(&raw, None);
+//!     let panel = Consumer::WebPanel.project(deploy);
+//!     assert_eq!(panel.projected_summary, "deploy.finished: curl, failed, exit 22");
+//!     Ok(())
+//! }
 //! ```
 
 mod fields;

@@ -39,8 +39,12 @@ impl RequestDigest {
     /// session may retry the request.
     ///
     /// `request` must serialise as an object with no field named `command` or `session`. Its text
-    /// is hashed as given, so make it [canonical](crate::text::canonical) first. A field that is
-    /// null or an empty list counts as absent, so a new optional field leaves old digests valid.
+    /// is hashed as given, so make it [canonical](crate::text::canonical) first. The order of
+    /// fields does not matter, but the order within a list does, so sort any list that is a set.
+    ///
+    /// A top-level field that is null or an empty list counts as absent, so adding one leaves old
+    /// digests valid. Any other new value changes the digest, even `false`, `""` or a nested null.
+    /// Make a new field an `Option` that is `None` by default.
     pub fn of(command: &str, session: Option<&str>, request: &impl Serialize) -> Result<Self> {
         Self::of_value(command, session, serde_json::to_value(request).unwrap_or_default())
     }
