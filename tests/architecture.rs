@@ -34,6 +34,7 @@ const CONFINED: &[(&str, &str)] = &[
     ("hyper", "tallybook-http"),
     ("askama", "tallybook-panel"),
     ("ureq", "tallybook-remote"),
+    ("quick-xml", "tallybook-adapters-results"),
     ("tokio-postgres", "tallybook-adapters-postgres"),
 ];
 

@@ -1,6 +1,7 @@
 //! Runs one command as if it were not wrapped, and reports its status and output.
 
 mod capture;
+mod options;
 #[cfg(not(unix))]
 mod portable;
 mod program;
@@ -14,6 +15,7 @@ use std::process;
 use std::time::Duration;
 
 pub use crate::capture::Capture;
+pub use crate::options::{Observer, Options, Stream};
 #[cfg(not(unix))]
 use crate::portable as platform;
 pub use crate::program::names_a_program;
@@ -48,11 +50,21 @@ pub struct Finished {
 /// effect on this process afterwards, so that it can record the end and then call
 /// [`Finished::exit`]. The call does not wait for what the command left in the background, whose
 /// later output is passed on but not captured.
-pub fn run(argv: &[OsString], every: Duration, heartbeat: impl FnMut()) -> Finished {
+pub fn run(
+    argv: &[OsString],
+    options: Options,
+    every: Duration,
+    heartbeat: impl FnMut(),
+) -> Finished {
     let Some((program, arguments)) = argv.split_first() else {
         return Finished::unstarted(NOT_FOUND, "no command was given".to_owned());
     };
-    platform::run(program, arguments, every, heartbeat).unwrap_or_else(|error| match error.kind() {
+    if let Some(dir) = options.dir.as_ref().filter(|dir| !dir.is_dir()) {
+        return Finished::unstarted(NOT_EXECUTABLE, format!("{} is not a folder", dir.display()));
+    }
+    platform::run(program, arguments, options, every, heartbeat).unwrap_or_else(|error| match error
+        .kind()
+    {
         ErrorKind::NotFound => Finished::unstarted(NOT_FOUND, "command not found".to_owned()),
         _ => Finished::unstarted(NOT_EXECUTABLE, error.to_string()),
     })

@@ -4,10 +4,10 @@
 use std::io::{self, ErrorKind};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{mem, thread};
 
-use crate::{Capture, Finished};
+use crate::{Capture, Finished, Observer, Stream};
 
 /// Once the command has ended and this process was told to stop, how long a reader gets to take
 /// the last output. Without a bound, one that never reads would make this process unstoppable.
@@ -20,13 +20,35 @@ pub(crate) enum Event {
     ToldToStop,
 }
 
-/// The capture is shared, so that it can be read even if its relay is stuck in a write.
-#[derive(Clone, Default)]
-pub(crate) struct SharedCapture(Arc<Mutex<Capture>>);
+/// What the relays have seen. It is shared, so that it can be taken even if a relay is stuck in a
+/// write.
+#[derive(Default)]
+struct Seen {
+    stdout: Capture,
+    stderr: Capture,
+    observer: Option<Observer>,
+}
 
-impl SharedCapture {
-    pub fn lock(&self) -> MutexGuard<'_, Capture> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+fn lock(seen: &Mutex<Seen>) -> MutexGuard<'_, Seen> {
+    seen.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Where a relay shows each chunk of its stream.
+pub(crate) struct Tap {
+    stream: Stream,
+    seen: Arc<Mutex<Seen>>,
+}
+
+impl Tap {
+    pub fn push(&self, chunk: &[u8]) {
+        let mut seen = lock(&self.seen);
+        match self.stream {
+            Stream::Stdout => seen.stdout.push(chunk),
+            Stream::Stderr => seen.stderr.push(chunk),
+        }
+        if let Some(observer) = seen.observer.as_mut().filter(|_| !chunk.is_empty()) {
+            observer(self.stream, chunk);
+        }
     }
 }
 
@@ -34,31 +56,36 @@ pub(crate) struct Watch {
     started: Instant,
     sender: Sender<Event>,
     events: Receiver<Event>,
-    /// The capture of stdout, then that of stderr if stderr has its own relay.
-    captures: Vec<SharedCapture>,
+    relays: usize,
+    seen: Arc<Mutex<Seen>>,
 }
 
 impl Watch {
-    pub fn start() -> Self {
+    pub fn start(observer: Option<Observer>) -> Self {
         let (sender, events) = channel();
-        Self { started: Instant::now(), sender, events, captures: Vec::new() }
+        let seen = Arc::new(Mutex::new(Seen { observer, ..Seen::default() }));
+        Self { started: Instant::now(), sender, events, relays: 0, seen }
     }
 
     pub fn sender(&self) -> Sender<Event> {
         self.sender.clone()
     }
 
-    /// Runs `copy` on its own thread. The first call is for stdout, the second for stderr.
-    pub fn relay(&mut self, copy: impl FnOnce(&SharedCapture) -> io::Result<()> + Send + 'static) {
-        let (capture, events) = (SharedCapture::default(), self.sender());
-        self.captures.push(capture.clone());
-        thread::spawn(move || events.send(Event::Relayed(copy(&capture))).ok());
+    /// Runs `copy` on its own thread.
+    pub fn relay(
+        &mut self,
+        stream: Stream,
+        copy: impl FnOnce(&Tap) -> io::Result<()> + Send + 'static,
+    ) {
+        let (tap, events) = (Tap { stream, seen: self.seen.clone() }, self.sender());
+        self.relays += 1;
+        thread::spawn(move || events.send(Event::Relayed(copy(&tap))).ok());
     }
 
     /// Returns once the command has ended and its output is passed on. The status is left unset.
     pub fn finish(self, every: Duration, mut heartbeat: impl FnMut()) -> Finished {
         let mut finished = Finished::default();
-        let (mut relays, mut ended, mut told_to_stop) = (self.captures.len(), false, false);
+        let (mut relays, mut ended, mut told_to_stop) = (self.relays, false, false);
         let mut last_beat = self.started;
         while !ended || relays > 0 {
             let stopping = ended && told_to_stop;
@@ -80,10 +107,8 @@ impl Watch {
                 Err(_) => break,
             }
         }
-        let mut captures = self.captures.iter().map(|capture| capture.lock().clone());
-        finished.stdout = captures.next().unwrap_or_default();
-        finished.stderr = captures.next().unwrap_or_default();
-        finished
+        let Seen { stdout, stderr, .. } = mem::take(&mut *lock(&self.seen));
+        Finished { stdout, stderr, ..finished }
     }
 }
 

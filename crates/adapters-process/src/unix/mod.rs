@@ -19,7 +19,7 @@ use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 use self::relay::Outputs;
 pub(crate) use self::signals::die_by;
 use crate::watch::{Event, Watch};
-use crate::{Finished, program};
+use crate::{Finished, Options, program};
 
 const SHELL: &str = "/bin/sh";
 
@@ -27,22 +27,23 @@ const SHELL: &str = "/bin/sh";
 pub(crate) fn run(
     program: &OsStr,
     arguments: &[OsString],
+    options: Options,
     every: Duration,
     heartbeat: impl FnMut(),
 ) -> io::Result<Finished> {
     // Closing `alive` tells the relays that the command has ended.
     let (ended, alive) = io::pipe()?;
-    let (relays, outputs) = relay::open(&ended)?;
+    let (relays, outputs) = relay::open(&ended, &options)?;
     let caught = signals::catch()?;
-    let mut watch = Watch::start();
-    let mut child = start(program, arguments, outputs)?;
+    let mut watch = Watch::start(options.observer);
+    let mut child = start(program, arguments, options.dir.as_deref(), outputs)?;
 
     let pid = Pid::from_child(&child);
     let stop_forwarding = caught.handle();
     let events = watch.sender();
     let forwarder = thread::spawn(move || signals::forward(caught, pid, &events));
     for relay in relays {
-        watch.relay(move |capture| relay.run(capture));
+        watch.relay(relay.stream, move |tap| relay.run(tap));
     }
     let events = watch.sender();
     thread::spawn(move || {
@@ -67,17 +68,28 @@ pub(crate) fn run(
 
 /// An executable file that the system cannot run, such as a script with no `#!` line, is given to
 /// the shell, as `execvp` and so `env` do.
-fn start(program: &OsStr, arguments: &[OsString], outputs: Outputs) -> io::Result<Child> {
-    let started = outputs.spawn(Command::new(program).args(arguments));
-    match started {
+fn start(
+    program: &OsStr,
+    arguments: &[OsString],
+    dir: Option<&Path>,
+    outputs: Outputs,
+) -> io::Result<Child> {
+    let spawn = |command: &mut Command| {
+        if let Some(dir) = dir {
+            // Programs that trust `PWD`, such as make, would otherwise see this process's folder.
+            command.current_dir(dir).env("PWD", dir.canonicalize()?);
+        }
+        outputs.spawn(command.args(arguments))
+    };
+    match spawn(&mut Command::new(program)) {
         Err(error) if error.raw_os_error() == Some(libc::ENOEXEC) => {
             let is_path = program.as_encoded_bytes().contains(&b'/');
             let script = if is_path {
                 program.into()
             } else {
-                program::find(program, Path::new(".")).ok_or(error)?
+                program::find(program, dir.unwrap_or(Path::new("."))).ok_or(error)?
             };
-            outputs.spawn(Command::new(SHELL).arg("--").arg(script).args(arguments))
+            spawn(Command::new(SHELL).arg("--").arg(script))
         }
         started => started,
     }

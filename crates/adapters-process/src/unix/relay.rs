@@ -9,17 +9,22 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{FileType, fstat};
 use rustix::io::{Errno, ioctl_fionread, read, retry_on_intr, write};
 
-use crate::watch::SharedCapture;
+use crate::watch::Tap;
+use crate::{Options, Stream};
 
 const BUFFER_BYTES: usize = 64 * 1024;
 
 pub(super) struct Relay {
+    pub stream: Stream,
     from: PipeReader,
     to: OwnedFd,
     /// Whether another process reads `to`, and so may close it.
     to_process: bool,
     /// This pipe closes when the command has ended.
     ended: PipeReader,
+    outlives_reader: bool,
+    /// Why nothing more is written to `to`, while the command is left to run on.
+    write_error: Option<io::Error>,
 }
 
 /// The writing ends of the relays' pipes.
@@ -35,14 +40,17 @@ impl Outputs {
 }
 
 /// Makes the command's output pipes. Returns the relay of stdout, then any of stderr.
-pub(super) fn open(ended: &PipeReader) -> io::Result<(Vec<Relay>, Outputs)> {
-    let (relay, stdout) = Relay::new(io::stdout(), ended)?;
+pub(super) fn open(ended: &PipeReader, options: &Options) -> io::Result<(Vec<Relay>, Outputs)> {
+    let (our_stdout, our_stderr) = (io::stdout(), io::stderr());
+    let to = if options.stdout_to_stderr { our_stderr.as_fd() } else { our_stdout.as_fd() };
+    let (relay, stdout) = Relay::new(Stream::Stdout, to, ended, options)?;
     let mut relays = vec![relay];
-    let (out, err) = (fstat(io::stdout())?, fstat(io::stderr())?);
-    let stderr = if out.st_ino != 0 && (out.st_dev, out.st_ino) == (err.st_dev, err.st_ino) {
+    let (out, err) = (fstat(to)?, fstat(&our_stderr)?);
+    let same_file = out.st_ino != 0 && (out.st_dev, out.st_ino) == (err.st_dev, err.st_ino);
+    let stderr = if same_file || options.stdout_to_stderr {
         stdout.try_clone()?
     } else {
-        let (relay, stderr) = Relay::new(io::stderr(), ended)?;
+        let (relay, stderr) = Relay::new(Stream::Stderr, our_stderr, ended, options)?;
         relays.push(relay);
         stderr
     };
@@ -50,16 +58,25 @@ pub(super) fn open(ended: &PipeReader) -> io::Result<(Vec<Relay>, Outputs)> {
 }
 
 impl Relay {
-    fn new(to: impl AsFd, ended: &PipeReader) -> io::Result<(Self, PipeWriter)> {
+    fn new(
+        stream: Stream,
+        to: impl AsFd,
+        ended: &PipeReader,
+        options: &Options,
+    ) -> io::Result<(Self, PipeWriter)> {
         let (from, writer) = io::pipe()?;
         let to = to.as_fd().try_clone_to_owned()?;
         let kind = FileType::from_raw_mode(fstat(&to)?.st_mode);
         let to_process = matches!(kind, FileType::Fifo | FileType::Socket);
-        Ok((Self { from, to, to_process, ended: ended.try_clone()? }, writer))
+        let (ended, outlives_reader) = (ended.try_clone()?, options.outlives_reader);
+        Ok((
+            Self { stream, from, to, to_process, ended, outlives_reader, write_error: None },
+            writer,
+        ))
     }
 
     /// Returning closes the pipe, so after an error the command's next write meets SIGPIPE.
-    pub fn run(self, capture: &SharedCapture) -> io::Result<()> {
+    pub fn run(mut self, tap: &Tap) -> io::Result<()> {
         let mut buffer = vec![0; BUFFER_BYTES];
         loop {
             let mut fds = [
@@ -67,34 +84,35 @@ impl Relay {
                 PollFd::new(&self.ended, PollFlags::IN),
                 PollFd::new(&self.to, PollFlags::empty()),
             ];
-            let watched = if self.to_process { 3 } else { 2 };
+            let watched = if self.to_process && !self.outlives_reader { 3 } else { 2 };
             retry_on_intr(|| poll(&mut fds[..watched], None))?;
             let [readable, ended, reader_left] = fds.map(|fd| !fd.revents().is_empty());
             if ended {
-                return self.drain(&mut buffer, capture);
+                return self.drain(&mut buffer, tap);
             }
-            if readable && self.copy(&mut buffer, capture)? == 0 || reader_left {
-                return Ok(());
+            if readable && self.copy(&mut buffer, tap)? == 0 || reader_left {
+                return self.write_error.map_or(Ok(()), Err);
             }
         }
     }
 
     /// All that the command wrote is in the pipe by now. Taking exactly that much ends even if a
     /// process in the background writes on for ever.
-    fn drain(self, buffer: &mut [u8], capture: &SharedCapture) -> io::Result<()> {
+    fn drain(mut self, buffer: &mut [u8], tap: &Tap) -> io::Result<()> {
         let mut left = ioctl_fionread(&self.from)? as usize;
         while left > 0 {
-            match self.copy(&mut buffer[..left.min(BUFFER_BYTES)], capture)? {
+            match self.copy(&mut buffer[..left.min(BUFFER_BYTES)], tap)? {
                 0 => break,
                 count => left -= count,
             }
         }
+        let passed_on = self.write_error.take().map_or(Ok(()), Err);
         let mut fds = [PollFd::new(&self.from, PollFlags::IN)];
         retry_on_intr(|| poll(&mut fds, Some(&Timespec::default())))?;
         if !fds[0].revents().contains(PollFlags::HUP) || ioctl_fionread(&self.from)? > 0 {
             self.hand_over_to_cat();
         }
-        Ok(())
+        passed_on
     }
 
     /// The command has left a process that still holds its output, such as `tee` or a server.
@@ -107,10 +125,19 @@ impl Relay {
         let _ = cat.current_dir("/").process_group(0).spawn();
     }
 
-    fn copy(&self, buffer: &mut [u8], capture: &SharedCapture) -> io::Result<usize> {
+    fn copy(&mut self, buffer: &mut [u8], tap: &Tap) -> io::Result<usize> {
         let count = retry_on_intr(|| read(&self.from, &mut *buffer))?;
-        let mut rest = &buffer[..count];
-        capture.lock().push(rest);
+        tap.push(&buffer[..count]);
+        if self.write_error.is_none() {
+            match self.pass_on(&buffer[..count]) {
+                Err(error) if self.outlives_reader => self.write_error = Some(error),
+                passed_on => passed_on?,
+            }
+        }
+        Ok(count)
+    }
+
+    fn pass_on(&self, mut rest: &[u8]) -> io::Result<()> {
         while !rest.is_empty() {
             match retry_on_intr(|| write(&self.to, rest)) {
                 Ok(written) => rest = &rest[written..],
@@ -121,6 +148,6 @@ impl Relay {
                 Err(error) => return Err(error.into()),
             }
         }
-        Ok(count)
+        Ok(())
     }
 }

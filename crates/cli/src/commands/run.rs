@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::mpsc;
 use std::time::Duration;
 
-use tallybook_adapters_process::{Finished, names_a_program};
+use tallybook_adapters_process::{Finished, Options, names_a_program};
 use tallybook_app::random_name;
 use tallybook_domain::id::Id;
 use tallybook_domain::outcome::Detail;
@@ -66,7 +66,12 @@ pub async fn run(context: &Context, args: Run) -> Result<Exit> {
     let lapse = lapses.chain(context.key.as_ref().map(|_| StartRun::ALIVE_FOR)).min();
     let every = lapse.map_or(NO_RENEWAL, |lapse| lapse / RENEWALS_PER_LEASE);
     let beat = Request { command: Command::KeepAlive { run }, key: None, origin: context.origin() };
-    let finished = tallybook_adapters_process::run(&args.argv, every, heartbeat(location, beat));
+    let finished = tallybook_adapters_process::run(
+        &args.argv,
+        Options::default(),
+        every,
+        heartbeat(location, beat),
+    );
 
     if let Some(why) = &finished.spawn_error {
         output::note(&format!("could not run `{}`: {why}", argv[0]));

@@ -1,0 +1,12 @@
+//! Reads what a run of tests contained: from the runner's own summary as its output passes, or from
+//! the JUnit files that it wrote. What is not recognised stays unknown.
+
+mod junit;
+mod lines;
+mod names;
+mod runners;
+mod summary;
+mod tally;
+
+pub use crate::junit::JunitFiles;
+pub use crate::summary::{Stream, SummaryReader};

@@ -1,0 +1,70 @@
+//! The test runners whose output is understood, one to a file.
+//!
+//! Every line of a command's output passes through here. So a runner rejects a line by its first or
+//! last bytes, and only then decodes or searches it.
+
+mod pytest;
+mod text;
+
+use crate::tally::Report;
+
+const RUNNERS: [Runner; 1] = [pytest::RUNNER];
+
+struct Runner {
+    /// The bytes that a line which begins a run can start with, after its indent.
+    first_bytes: &'static [u8],
+    /// Returns a new run if the line begins one. The run then reads that same line.
+    begin: fn(&[u8]) -> Option<Box<dyn Run>>,
+}
+
+/// One run of a runner, from the first line that shows it.
+pub(crate) trait Run: Send {
+    /// Takes a line that has no colour codes and no line ending.
+    fn read(&mut self, line: &[u8]) -> Step;
+
+    /// Whether tests may be running now, and so printing to the other stream.
+    fn is_under_way(&self) -> bool {
+        true
+    }
+
+    /// Called when the run or the output has ended. A run that was cut short has unknown counts.
+    fn report(self: Box<Self>) -> Report;
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Step {
+    Continues,
+    /// This line was the run's last.
+    Ends,
+}
+
+/// For each byte, one bit for each runner whose run could begin with it.
+const CANDIDATES: [u32; 256] = {
+    let mut table = [0; 256];
+    let mut runner = 0;
+    while runner < RUNNERS.len() {
+        let mut bytes = RUNNERS[runner].first_bytes;
+        while let [byte, rest @ ..] = bytes {
+            table[*byte as usize] |= 1 << runner;
+            bytes = rest;
+        }
+        runner += 1;
+    }
+    table
+};
+
+#[inline]
+pub(crate) fn begun_by(line: &[u8]) -> Option<Box<dyn Run>> {
+    let mut candidates = CANDIDATES[usize::from(*line.iter().find(|&&byte| byte != b' ')?)];
+    while candidates != 0 {
+        if let Some(run) = (RUNNERS[candidates.trailing_zeros() as usize].begin)(line) {
+            return Some(run);
+        }
+        candidates &= candidates - 1;
+    }
+    None
+}
+
+fn begin_if<R: Run + Default + 'static>(begins: bool) -> Option<Box<dyn Run>> {
+    begins.then(|| Box::new(R::default()) as _)
+}

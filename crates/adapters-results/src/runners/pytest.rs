@@ -1,0 +1,145 @@
+//! pytest: `==== 1 failed, 2 passed in 0.03s ====`, or the same without bars under `-q`.
+
+use bstr::ByteSlice;
+use tallybook_domain::test_results::TestCounts;
+
+use super::text::{Labels, after, numbered, text};
+use super::{Run, Runner, Step, begin_if};
+use crate::names::identifier;
+use crate::tally::{Counts, Extent, Report};
+
+pub(super) const RUNNER: Runner = Runner { first_bytes: b"=.FEsxXRu,n123456789", begin };
+
+const LABELS: Labels = Labels {
+    passed: &["passed", "xpassed"],
+    failed: &["failed", "error", "errors"],
+    skipped: &["skipped", "xfailed"],
+};
+const HEADER: &str = "test session starts";
+const SHORT_SUMMARY: &str = "short test summary info";
+const NESTING_MAX: usize = 16;
+
+fn begin(line: &[u8]) -> Option<Box<dyn Run>> {
+    let is_section = |title| [HEADER, SHORT_SUMMARY, "FAILURES", "ERRORS"].contains(&title);
+    let is_banner = line.starts_with(b"=") && banner(line).is_some_and(is_section);
+    begin_if::<Pytest>(is_banner || is_quiet_progress(line) || summary(line).is_some())
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Style {
+    Barred,
+    Quiet,
+}
+
+#[derive(Default)]
+struct Pytest {
+    /// The style of this run, if its start was seen.
+    style: Option<Style>,
+    /// The runs that its tests have started, and that have not ended.
+    nested: Vec<Style>,
+    has_lines: bool,
+    shows_captured_output: bool,
+    in_short_summary: bool,
+    report: Report,
+}
+
+impl Run for Pytest {
+    fn read(&mut self, line: &[u8]) -> Step {
+        let is_first = !std::mem::replace(&mut self.has_lines, true);
+        if let Some((style, counts)) = summary(line) {
+            return self.end(style, counts);
+        }
+        match banner(line) {
+            Some(HEADER) if is_first => self.style = Some(Style::Barred),
+            Some(HEADER) if self.nested.len() < NESTING_MAX => self.nested.push(Style::Barred),
+            Some(title) => self.in_short_summary = title == SHORT_SUMMARY && self.nested.is_empty(),
+            None if is_first => self.style = Some(Style::Quiet),
+            None if self.in_short_summary => self.read_name(line),
+            None if line.starts_with(b"--") && line.contains_str("- Captured ") => {
+                self.shows_captured_output = true;
+                self.nested.retain(|style| *style == Style::Barred);
+            }
+            None if self.shows_captured_output && self.nested.is_empty() => {
+                self.nested.extend(is_quiet_progress(line).then_some(Style::Quiet));
+            }
+            None => {}
+        }
+        Step::Continues
+    }
+
+    fn report(self: Box<Self>) -> Report {
+        self.report
+    }
+}
+
+impl Pytest {
+    fn end(&mut self, style: Style, counts: TestCounts) -> Step {
+        if let Some(index) = self.nested.iter().rposition(|nested| *nested == style) {
+            self.nested.truncate(index);
+            return Step::Continues;
+        }
+        if self.style.is_some_and(|own| own != style) || self.nested.contains(&Style::Barred) {
+            return Step::Continues;
+        }
+        let form = if style == Style::Barred { "pytest" } else { "pytest -q" };
+        self.report.counts = Counts::Known(counts);
+        self.report.extent = match self.style {
+            Some(Style::Quiet) if !self.shows_captured_output => Extent::Whole,
+            Some(_) => Extent::Start(form),
+            None => Extent::End(form),
+        };
+        Step::Ends
+    }
+
+    /// Reads `FAILED test_a.py::test_b[parameters] - message`.
+    fn read_name(&mut self, line: &[u8]) {
+        let Some(rest) = after(line, "FAILED ").or_else(|| after(line, "ERROR ")) else { return };
+        let name = identifier(rest.split(" - ").next().unwrap_or(rest));
+        if name.contains("::") || name.ends_with(".py") {
+            self.report.failed.add(name);
+        }
+    }
+}
+
+/// The title in `==== title ====`. Under `-s` a nested run's header follows other text.
+#[inline]
+fn banner(line: &[u8]) -> Option<&str> {
+    if !line.ends_with(b"=") {
+        return None;
+    }
+    Some(text(line).trim_end_matches('=').strip_suffix(' ')?.rsplit_once("= ")?.1)
+}
+
+/// Such as `..F.s    [ 62%]`.
+#[inline]
+fn is_quiet_progress(line: &[u8]) -> bool {
+    line.ends_with(b"%]")
+        && line.rsplit_once_str(" [").is_some_and(|(marks, _)| {
+            !marks.starts_with(b" ") && marks.iter().all(|mark| b".FEsxXRu,- ".contains(mark))
+        })
+}
+
+#[inline]
+fn summary(line: &[u8]) -> Option<(Style, TestCounts)> {
+    match line {
+        [b'=', .., b'='] => Some((Style::Barred, counts(banner(line)?)?)),
+        [b'1'..=b'9' | b'n', .., b'0'..=b'9', b's' | b')'] => {
+            Some((Style::Quiet, counts(text(line))?))
+        }
+        _ => None,
+    }
+}
+
+/// Reads `1 failed, 2 passed in 65.03s (0:01:05)`.
+fn counts(summary: &str) -> Option<TestCounts> {
+    let (items, time) = summary.rsplit_once(" in ")?;
+    time.split_once('s')?.0.parse::<f64>().ok()?;
+    let first = items.split([',', '(']).next()?.trim_end();
+    if first == "no tests ran" || first.ends_with("tests collected") || first == "1 test collected"
+    {
+        return LABELS.count(items.split(", ").skip(1));
+    }
+    let counts = LABELS.count(items.split(", "))?;
+    let ran_none = matches!(numbered(first)?.1, "deselected" | "warning" | "warnings");
+    (counts.total() > 0 || ran_none).then_some(counts)
+}

@@ -1,0 +1,45 @@
+//! Small pieces of parsing that the runners share.
+
+use tallybook_domain::test_results::TestCounts;
+
+/// The rest of `line` as text, if it starts with `prefix`. It ends where it stops being UTF-8.
+#[inline]
+pub(super) fn after<'a>(line: &'a [u8], prefix: &str) -> Option<&'a str> {
+    line.strip_prefix(prefix.as_bytes()).map(text)
+}
+
+pub(super) fn text(line: &[u8]) -> &str {
+    line.utf8_chunks().next().map_or("", |chunk| chunk.valid())
+}
+
+/// Splits `3 passed` into its number and its label.
+pub(super) fn numbered(item: &str) -> Option<(u64, &str)> {
+    let (number, label) = item.trim().split_once(' ')?;
+    Some((number.parse().ok()?, label))
+}
+
+/// The labels that a runner gives to each count.
+pub(super) struct Labels {
+    pub passed: &'static [&'static str],
+    pub failed: &'static [&'static str],
+    pub skipped: &'static [&'static str],
+}
+
+impl Labels {
+    /// Adds up items such as `3 passed`. One with another label adds nothing, and one without a
+    /// number shows that this is no summary.
+    pub fn count<'a>(&self, items: impl IntoIterator<Item = &'a str>) -> Option<TestCounts> {
+        let mut counts = TestCounts::default();
+        for item in items {
+            let (number, label) = numbered(item)?;
+            let count = match label {
+                _ if self.passed.contains(&label) => &mut counts.passed,
+                _ if self.failed.contains(&label) => &mut counts.failed,
+                _ if self.skipped.contains(&label) => &mut counts.skipped,
+                _ => continue,
+            };
+            *count = count.checked_add(number)?;
+        }
+        Some(counts)
+    }
+}
