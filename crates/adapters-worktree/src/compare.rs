@@ -4,7 +4,7 @@
 //! from its commit and its list of differences. That needs the ids of the files, not their content.
 
 use std::cell::OnceCell;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::{self, Write};
 use std::process::Stdio;
@@ -13,8 +13,9 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 use tallybook_domain::files::{ChangedFile, FileStatus, Files};
 
-use crate::git::{self, input_of, records};
+use crate::git::{self, records};
 use crate::head::is_object_id;
+use crate::index::Content;
 use crate::objects::Objects;
 use crate::scratch::Scratch;
 use crate::snapshot::{Snapshot, format_of};
@@ -153,8 +154,14 @@ impl<'a> Comparison<'a> {
         match self.scratch.get() {
             _ if from == to => Ok(Vec::new()),
             Some(scratch) => scratch.ask(&args),
-            // Only a partial clone needs a scratch folder here, to fetch what it lacks.
-            None => git::ask(self.worktree.root(), &args).or_else(|_| self.scratch()?.ask(&args)),
+            None => {
+                // Git would load the whole index, which a comparison of trees has no use for.
+                let mut git = git::command(self.worktree.root());
+                git.env("GIT_INDEX_FILE", self.worktree.git_dir.join("no-index")).args(&args);
+                let printed = git::stdout_of(git.output().map_err(git::not_started)?);
+                // Only a partial clone needs a scratch folder here, to fetch what it lacks.
+                printed.or_else(|_| self.scratch()?.ask(&args))
+            }
         }
     }
 
@@ -264,36 +271,21 @@ impl<'a> Comparison<'a> {
         if self.objects.tree_id(tree)?.is_some() {
             return Ok(Vec::new());
         }
-        let (scratch, root) = (self.scratch()?, self.worktree.root());
+        let scratch = self.scratch()?;
         let blobs = differences.iter().filter_map(|it| Some((&it.path[..], it.new.as_ref()?)));
         let mut missing =
             self.missing(blobs.filter(|(_, entry)| entry.mode != SUBMODULE).collect())?;
         let is_readable = |path: &&[u8]| {
-            let Ok(full) = path.to_path().map(|path| root.join(path)) else { return false };
-            // Git refuses a path that leads through a link, and so never leaves the working tree.
-            let is_direct =
-                full.parent().is_some_and(|it| it.canonicalize().is_ok_and(|real| real == it));
-            is_direct
-                && fs::symlink_metadata(&full).is_ok_and(|it| {
-                    it.is_symlink()
-                        || (it.is_file() && it.len() <= bytes_max && fs::File::open(&full).is_ok())
-                })
+            self.worktree.look_at(path).ok().flatten().is_some_and(|(full, it)| {
+                it.is_symlink()
+                    || (it.is_file() && it.len() <= bytes_max && fs::File::open(full).is_ok())
+            })
         };
-        let input = input_of(missing.iter().map(|(path, _)| *path).filter(is_readable));
-        if !input.is_empty() {
+        let paths: Vec<_> = missing.iter().map(|(path, _)| *path).filter(is_readable).collect();
+        if !paths.is_empty() {
             scratch.copy_index()?;
-            // The staged versions stay, since they decide how line ends are converted. Only the
-            // flags go, which would keep git from reading the files.
-            let staged = scratch.ask(&["ls-files", "-z", "--stage"])?;
-            let wanted: HashSet<_> = records(&input).collect();
-            let again = records(&staged).filter(|it| {
-                it.split_once_str("\t").is_some_and(|(_, path)| wanted.contains(path))
-            });
-            scratch.feed(&["update-index", "-z", "--index-info"], &input_of(again))?;
-            scratch.feed(
-                &["update-index", "-z", "--add", "--remove", "--replace", "--stdin"],
-                &input,
-            )?;
+            scratch.narrow_index(&scratch.staged()?, &paths)?;
+            scratch.hash(&paths, Content::Keep)?;
             missing = self.missing(missing)?;
         }
         Ok(missing.into_iter().map(|(path, _)| path.to_vec()).collect())

@@ -13,6 +13,7 @@ mod git;
 mod hash_cache;
 mod head;
 mod history;
+mod index;
 mod left_out;
 mod merges;
 mod objects;

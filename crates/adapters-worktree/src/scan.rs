@@ -1,29 +1,24 @@
 //! Lists a working tree as `git add --all` would stage it, without storing anything.
 //!
-//! The index describes most files already. Git hashes the rest itself, so line-end conversion and
-//! filters treat them just as staging would.
+//! The index describes most files already, so only the rest are read.
 
 use std::collections::{BTreeMap, HashSet};
-use std::fs::{self, Metadata};
+use std::fs::Metadata;
 use std::io;
 use std::path::PathBuf;
 
 use bstr::ByteSlice;
 
-use crate::errors::if_present;
 use crate::git::{self, both, input_of, records};
 use crate::hash_cache::{HashCache, is_large};
+use crate::index::{Content, Staged, find};
 use crate::left_out::LeftOut;
 use crate::scratch::Scratch;
 use crate::tree::{Entry, SUBMODULE};
 use crate::worktree::is_repository;
 
-const STAGED: [&str; 4] = ["ls-files", "-z", "--stage", "-v"];
 const UNTRACKED: [&str; 4] = ["ls-files", "-z", "--others", "--exclude-standard"];
-const CHANGED: [&str; 4] = ["diff-files", "-z", "--name-status", "--ignore-submodules"];
-/// `--info-only` computes object ids and writes no objects.
-const HASH: [&str; 7] =
-    ["update-index", "-z", "--add", "--remove", "--replace", "--info-only", "--stdin"];
+const CHANGED: [&str; 4] = ["diff-files", "-z", "--name-only", "--ignore-submodules"];
 /// The settings that decide which mode and id git gives a file.
 const CONVERSION_SETTINGS: &str =
     r"^(core\.(autocrlf|eol|filemode|symlinks)$|filter\.|extensions\.objectformat$)";
@@ -42,12 +37,10 @@ pub(crate) struct Nested {
     pub staged: Option<Entry>,
 }
 
-/// Why the index may not describe a path.
+/// A path that the index may not describe.
 #[derive(Clone, Copy, PartialEq)]
 enum Suspect {
-    Changed,
-    Deleted,
-    Submodule,
+    Tracked,
     Untracked,
 }
 
@@ -56,155 +49,108 @@ pub(crate) fn scan(
     left_out: &LeftOut,
     cache: &mut HashCache,
 ) -> io::Result<Scan> {
+    // The three listings must see one index, even if someone stages a file meanwhile.
     scratch.copy_index()?;
-    let (mut changed, (untracked, staged)) = both(
-        || scratch.ask(&CHANGED),
-        || both(|| scratch.ask(&UNTRACKED), || scratch.ask(&STAGED).map(|it| parse_index(&it))),
-    );
-    let (mut staged, untracked) = (staged?, untracked?);
-    let outside_checkout = outside_sparse_checkout(scratch, &staged)?;
-    let flagged =
-        staged.iter().filter(|it| it.is_flagged() && !outside_checkout.contains(&it.path));
-    if clear_flags(scratch, flagged)? {
-        changed = scratch.ask(&CHANGED);
-    }
-    let changed = changed?;
+    let (changed, (untracked, staged)) =
+        both(|| scratch.ask(&CHANGED), || both(|| scratch.ask(&UNTRACKED), || scratch.staged()));
+    let (staged, untracked, changed) = (staged?, untracked?, changed?);
+    let mut suspects = suspects(scratch, &staged, &changed, &untracked)?;
+    suspects.retain(|path, _| !left_out.is_in_ledger(path));
 
-    let submodules = staged
-        .iter()
-        .filter(|it| it.entry.mode == SUBMODULE && !outside_checkout.contains(&it.path));
-    let mut suspects: BTreeMap<_, _> =
-        submodules.map(|it| (&it.path[..], Suspect::Submodule)).collect();
-    let mut fields = records(&changed);
-    while let Some((status, path)) = fields.next().zip(fields.next()) {
-        suspects.entry(path).or_insert(if status == b"D" {
-            Suspect::Deleted
-        } else {
-            Suspect::Changed
-        });
-    }
-    for path in records(&untracked) {
-        // Git lists a nested repository with a slash at its end.
-        suspects.insert(path.strip_suffix(b"/").unwrap_or(path), Suspect::Untracked);
-    }
-
-    let (mut to_hash, mut large, mut nested) = (Vec::new(), Vec::new(), Vec::new());
-    let mut not_from_index = HashSet::new();
-    for (path, suspect) in suspects.into_iter().filter(|(path, _)| !left_out.is_in_ledger(path)) {
-        let full = full_path(scratch, path)?;
-        let found = match suspect {
-            Suspect::Deleted => None,
-            _ => if_present(fs::symlink_metadata(&full), &full)?,
-        };
-        match found {
-            Some(it) if it.is_dir() && (suspect == Suspect::Submodule || is_repository(&full)) => {
+    let (mut to_hash, mut nested) = (Vec::new(), Vec::new());
+    for (&path, &suspect) in &suspects {
+        match scratch.worktree.look_at(path)? {
+            Some((folder, it)) if it.is_dir() => {
                 let staged = find(&staged, path).filter(|it| it.mode == SUBMODULE).cloned();
-                nested.push(Nested { path: path.to_vec(), folder: full, staged });
+                if staged.is_some() || is_repository(&folder) {
+                    nested.push(Nested { path: path.to_vec(), folder, staged });
+                }
             }
-            Some(it) if suspect == Suspect::Untracked && left_out.covers(path, &it) => {}
-            Some(it) if is_large(&it) => large.push((path, it)),
-            Some(it) if it.is_file() || it.is_symlink() => {
-                to_hash.push(path);
-                continue;
-            }
+            Some((_, it)) if suspect == Suspect::Untracked && left_out.covers(path, &it) => {}
+            Some((_, it)) if it.is_file() || it.is_symlink() => to_hash.push((path, it)),
             // The path is gone, or is something that git cannot store, such as a device.
             _ => {}
         }
-        not_from_index.insert(path.to_vec());
     }
+    let hashed = entries_of(scratch, &to_hash, &staged, cache)?;
+    let doubted: HashSet<_> = suspects.into_keys().map(<[u8]>::to_vec).collect();
+    // A file or a nested repository may stand in place of a folder that a sparse checkout left out.
+    let taken: HashSet<_> = hashed
+        .iter()
+        .map(|it| it.0.clone())
+        .chain(nested.iter().map(|it| it.path.clone()))
+        .collect();
+    let is_displaced = |it: &Staged| {
+        it.is_skipped() && it.path.find_iter("/").any(|slash| taken.contains(&it.path[..slash]))
+    };
+    let described =
+        staged.into_iter().filter(|it| !doubted.contains(&it.path) && !is_displaced(it));
+    Ok(Scan { files: described.map(|it| (it.path, it.entry)).chain(hashed).collect(), nested })
+}
 
-    let (mut files, mut uncached) = (Vec::new(), Vec::new());
-    for ((path, metadata), context) in large.iter().zip(cache_contexts(scratch, &large, &staged)?) {
+/// The paths that the index may not describe.
+fn suspects<'a>(
+    scratch: &Scratch,
+    staged: &'a [Staged],
+    changed: &'a [u8],
+    untracked: &'a [u8],
+) -> io::Result<BTreeMap<&'a [u8], Suspect>> {
+    let unwatched = staged.iter().filter(|it| it.is_flagged() || it.entry.mode == SUBMODULE);
+    // A file that a sparse checkout leaves out is as the index has it. Without a sparse checkout,
+    // an absent file was deleted, whatever its flags say.
+    let is_sparse = staged.iter().any(Staged::is_skipped) && is_sparse(scratch)?;
+    let mut tracked: Vec<_> = records(changed).collect();
+    for it in unwatched {
+        if !(is_sparse && it.is_skipped()) || scratch.worktree.look_at(&it.path)?.is_some() {
+            tracked.push(&it.path);
+        }
+    }
+    // Git lists a nested repository with a slash at its end.
+    let untracked = records(untracked).map(|path| path.strip_suffix(b"/").unwrap_or(path));
+    let tracked = tracked.into_iter().map(|path| (path, Suspect::Tracked));
+    Ok(tracked.chain(untracked.map(|path| (path, Suspect::Untracked))).collect())
+}
+
+fn is_sparse(scratch: &Scratch) -> io::Result<bool> {
+    let setting = ["config", "--type=bool", "core.sparseCheckout"];
+    let value = git::ask_if_any(scratch.worktree.root(), &setting)?;
+    Ok(value.is_some_and(|value| value.trim_ascii() == b"true"))
+}
+
+/// The mode and id of each of `files`, which are in order of path. A large file that the cache
+/// knows is not read.
+fn entries_of(
+    scratch: &Scratch,
+    files: &[(&[u8], Metadata)],
+    staged: &[Staged],
+    cache: &mut HashCache,
+) -> io::Result<Vec<(Vec<u8>, Entry)>> {
+    if files.is_empty() {
+        return Ok(Vec::new());
+    }
+    scratch.narrow_index(staged, &files.iter().map(|it| it.0).collect::<Vec<_>>())?;
+    let (large, small): (Vec<_>, Vec<_>) = files.iter().cloned().partition(|it| is_large(&it.1));
+    let mut unknown: Vec<_> = small.iter().map(|it| it.0).collect();
+    let (mut entries, mut uncached) = (Vec::new(), Vec::new());
+    for ((path, metadata), context) in large.iter().zip(cache_contexts(scratch, &large, staged)?) {
         match cache.get(&context, metadata) {
-            Some(entry) => files.push((path.to_vec(), entry)),
+            Some(entry) => entries.push((path.to_vec(), entry)),
             None => {
-                to_hash.push(path);
-                not_from_index.remove(*path);
+                unknown.push(path);
                 uncached.push((path, metadata, context));
             }
         }
     }
-    if !to_hash.is_empty() {
-        scratch.feed(&HASH, &input_of(to_hash))?;
-        let restaged = parse_index(&scratch.ask(&STAGED)?);
+    if !unknown.is_empty() {
+        scratch.hash(&unknown, Content::Discard)?;
+        let hashed = scratch.staged()?;
         for (path, metadata, context) in uncached {
-            find(&restaged, path).inspect(|entry| cache.put(&context, metadata, entry));
+            find(&hashed, path).inspect(|entry| cache.put(&context, metadata, entry));
         }
-        staged = restaged;
+        let entry = |path: &&[u8]| Some((path.to_vec(), find(&hashed, path)?.clone()));
+        entries.extend(unknown.iter().filter_map(entry));
     }
-    let described = staged.into_iter().filter(|it| !not_from_index.contains(&it.path));
-    files.extend(described.map(|it| (it.path, it.entry)));
-    Ok(Scan { files, nested })
-}
-
-/// One entry of the index.
-struct Staged {
-    /// The letter of `git ls-files -v`: `S` for skip-worktree, lower case for assume-unchanged.
-    tag: u8,
-    path: Vec<u8>,
-    entry: Entry,
-}
-
-impl Staged {
-    /// Whether a flag tells git not to look at the file.
-    fn is_flagged(&self) -> bool {
-        self.tag == b'S' || self.tag.is_ascii_lowercase()
-    }
-}
-
-/// Reads records of the form `TAG MODE ID STAGE\tPATH`, which are in order of path.
-fn parse_index(listing: &[u8]) -> Vec<Staged> {
-    let parse = |record: &[u8]| {
-        let (about, path) = record.split_at(record.find_byte(b'\t')?);
-        let [tag, b' ', mode_and_id @ .., b' ', _stage] = about else { return None };
-        let entry = Entry::parse(mode_and_id.get(..6)?, mode_and_id.get(7..)?)?;
-        Some(Staged { tag: *tag, path: path[1..].to_vec(), entry })
-    };
-    records(listing).filter_map(parse).collect()
-}
-
-fn find<'a>(staged: &'a [Staged], path: &[u8]) -> Option<&'a Entry> {
-    staged.binary_search_by(|it| it.path[..].cmp(path)).ok().map(|index| &staged[index].entry)
-}
-
-fn full_path(scratch: &Scratch, path: &[u8]) -> io::Result<PathBuf> {
-    Ok(scratch.worktree.root().join(path.to_path().map_err(io::Error::other)?))
-}
-
-/// The files that are absent because a sparse checkout leaves them out. Without a sparse checkout,
-/// an absent file was deleted, whatever its flags say.
-fn outside_sparse_checkout(scratch: &Scratch, staged: &[Staged]) -> io::Result<HashSet<Vec<u8>>> {
-    let mut absent = HashSet::new();
-    for skipped in staged.iter().filter(|it| it.tag.eq_ignore_ascii_case(&b'S')) {
-        let full = full_path(scratch, &skipped.path)?;
-        if if_present(fs::symlink_metadata(&full), &full)?.is_none() {
-            absent.insert(skipped.path.clone());
-        }
-    }
-    let setting = ["config", "--type=bool", "core.sparseCheckout"];
-    if !absent.is_empty()
-        && git::ask_if_any(scratch.worktree.root(), &setting)?
-            .is_none_or(|it| it.trim_ascii() != b"true")
-    {
-        absent.clear();
-    }
-    Ok(absent)
-}
-
-/// Enters files into the private index anew, which drops their flags and times, so that git looks
-/// at them again. It returns whether there were any.
-fn clear_flags<'a>(
-    scratch: &Scratch,
-    flagged: impl Iterator<Item = &'a Staged>,
-) -> io::Result<bool> {
-    let record = |it: &Staged| {
-        [format!("{:o} {}\t", it.entry.mode, it.entry.id).as_bytes(), &it.path, b"\0"].concat()
-    };
-    let input: Vec<u8> = flagged.flat_map(record).collect();
-    if !input.is_empty() {
-        scratch.feed(&["update-index", "-z", "--index-info"], &input)?;
-    }
-    Ok(!input.is_empty())
+    Ok(entries)
 }
 
 /// For each large file, all that decides its id apart from its content: git's settings, the file's

@@ -60,6 +60,11 @@ impl<'a> Scratch<'a> {
         Ok(())
     }
 
+    pub fn remove_index(&self) -> io::Result<()> {
+        let path = self.path().join("index");
+        if_present(fs::remove_file(&path), &path).map(drop)
+    }
+
     /// A git command at the root of the working tree that writes only to this folder. That
     /// includes the objects that a partial clone must fetch.
     pub fn command(&self) -> Command {

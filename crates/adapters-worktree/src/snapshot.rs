@@ -1,20 +1,18 @@
 //! Names the working files as a tree, and finds those that differ from HEAD.
 
-use std::collections::BTreeMap;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
-use bstr::ByteSlice;
 use tallybook_domain::files::{FileVersion, Files};
 
-use crate::git::{self, both, records};
+use crate::git::{self, both};
 use crate::hash_cache::HashCache;
 use crate::head::is_object_id;
 use crate::left_out::LeftOut;
-use crate::objects::{Commit, Objects};
+use crate::objects::Objects;
 use crate::scan::{Nested, scan};
 use crate::scratch::Scratch;
-use crate::tree::{Edit, Entry, Format, SUBMODULE, digest};
+use crate::tree::{Child, Edit, Entry, FOLDER, Folder, Format, SUBMODULE, digest};
 use crate::walk;
 use crate::worktree::Worktree;
 
@@ -40,7 +38,7 @@ impl Snapshot {
             // This is no repository, or git is not installed.
             _ => {
                 let files = walk::list(root, &left_out, &mut cache)?;
-                let tree = digest(tree_id(Format::Sha1, &files).as_bytes());
+                let tree = digest(Format::Sha1.folder_of(&files, 0).id.as_bytes());
                 let edits = files.into_iter().map(|(path, entry)| (path, Some(entry))).collect();
                 Self { tree, head: None, edits, by_git: false }
             }
@@ -72,16 +70,14 @@ impl Snapshot {
             Some(head) => Format::of(&head.id),
             None => format_of(worktree.root())?,
         };
-        let id = tree_id(format, &files);
-        let edits = match &head {
-            Some(head) if head.tree == id => Vec::new(),
-            head => edits_since(worktree, head.as_ref(), files)?,
-        };
+        let (top, mut edits) = (format.folder_of(&files, 0), Vec::new());
+        find_edits(objects, b"", head.as_ref().map(|it| &it.tree[..]), Some(&top), &mut edits)?;
+        edits.sort_by(|one, other| one.0.cmp(&other.0));
         let tree = match &head {
             // An old commit may spell the same files in another way, such as with an empty folder.
             Some(head) if edits.is_empty() => head.tree.clone(),
-            _ if can_be_committed => id,
-            _ => digest(id.as_bytes()),
+            _ if can_be_committed => top.id,
+            _ => digest(top.id.as_bytes()),
         };
         Ok(Self { tree, head: head.map(|head| head.id), edits, by_git: true })
     }
@@ -108,10 +104,6 @@ pub(crate) fn format_of(root: &Path) -> io::Result<Format> {
     Ok(if name.trim_ascii() == b"sha256" { Format::Sha256 } else { Format::Sha1 })
 }
 
-fn tree_id(format: Format, files: &[(Vec<u8>, Entry)]) -> String {
-    format.id_of_files(&files.iter().map(|(path, entry)| (&path[..], entry)).collect::<Vec<_>>())
-}
-
 /// The entry of a nested repository: its commit, or a digest of its files if they are not all
 /// committed. A linked worktree of the same repository is other work, so it is never looked at.
 fn nested_entry(
@@ -133,24 +125,40 @@ fn nested_entry(
     Ok(Some(Entry { mode: SUBMODULE, id }))
 }
 
-fn edits_since(
-    worktree: &Worktree,
-    head: Option<&Commit>,
-    files: Vec<(Vec<u8>, Entry)>,
-) -> io::Result<Vec<Edit>> {
-    let listing = head.map(|head| git::ask(worktree.root(), &["ls-tree", "-r", "-z", &head.tree]));
-    let listing = listing.transpose()?.unwrap_or_default();
-    // Each record is `MODE KIND ID\tPATH`.
-    let committed = records(&listing).filter_map(|record| {
-        let (about, path) = record.split_at(record.find_byte(b'\t')?);
-        Some((&path[1..], Entry::parse(about.get(..6)?, &about[about.rfind_byte(b' ')? + 1..])?))
-    });
-    let mut committed: BTreeMap<_, _> = committed.collect();
-    let differing = files
-        .into_iter()
-        .filter(|(path, entry)| committed.remove(&path[..]).as_ref() != Some(entry));
-    let mut edits: Vec<Edit> = differing.map(|(path, entry)| (path, Some(entry))).collect();
-    edits.extend(committed.into_keys().map(|path| (path.to_vec(), None)));
-    edits.sort_by(|one, other| one.0.cmp(&other.0));
-    Ok(edits)
+/// Adds the edits that turn the `committed` tree into the `working` folder, where either may be
+/// absent. Only the folders that differ are read. `prefix` is their path, with its final slash.
+fn find_edits(
+    objects: &Objects,
+    prefix: &[u8],
+    committed: Option<&str>,
+    working: Option<&Folder>,
+    edits: &mut Vec<Edit>,
+) -> io::Result<()> {
+    if committed == working.map(|folder| &folder.id[..]) {
+        return Ok(());
+    }
+    let mut old = committed.map(|id| objects.tree(id)).transpose()?.unwrap_or_default();
+    for (name, child) in working.iter().flat_map(|folder| &folder.children) {
+        // An entry that has changed from file to folder, or back, stays in `old` to be deleted.
+        let is_folder = matches!(child, Child::Folder(_));
+        let is_same_kind = old.get(*name).is_some_and(|it| (it.mode == FOLDER) == is_folder);
+        let before = if is_same_kind { old.remove(*name) } else { None };
+        match child {
+            Child::File(entry) if before.as_ref() == Some(entry) => {}
+            Child::File(entry) => edits.push(([prefix, name].concat(), Some((*entry).clone()))),
+            Child::Folder(folder) => {
+                let (prefix, before) = ([prefix, name, b"/"].concat(), before.map(|it| it.id));
+                find_edits(objects, &prefix, before.as_deref(), Some(folder), edits)?;
+            }
+        }
+    }
+    for (name, entry) in old {
+        let path = [prefix, &name].concat();
+        if entry.mode == FOLDER {
+            find_edits(objects, &[&path[..], b"/"].concat(), Some(&entry.id), None, edits)?;
+        } else {
+            edits.push((path, None));
+        }
+    }
+    Ok(())
 }

@@ -35,6 +35,17 @@ pub(crate) type Edit = (Vec<u8>, Option<Entry>);
 /// The entries of one tree object, by name.
 pub(crate) type Tree = BTreeMap<Vec<u8>, Entry>;
 
+/// A folder of working files, with the id that its tree object would have.
+pub(crate) struct Folder<'a> {
+    pub id: String,
+    pub children: Vec<(&'a [u8], Child<'a>)>,
+}
+
+pub(crate) enum Child<'a> {
+    File(&'a Entry),
+    Folder(Folder<'a>),
+}
+
 /// The hash function of a repository.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Format {
@@ -80,7 +91,12 @@ impl Format {
             let (mode, rest) = content.split_once_str(" ")?;
             let (name, rest) = rest.split_once_str("\0")?;
             let (id, rest) = rest.split_at_checked(self.width())?;
-            tree.insert(name.to_vec(), Entry::parse(mode, const_hex::encode(id).as_bytes())?);
+            let mut entry = Entry::parse(mode, const_hex::encode(id).as_bytes())?;
+            // Early versions of git stored modes such as 100664. Only the owner's `x` counts.
+            if entry.mode & !0o777 == FILE & !0o777 {
+                entry.mode = if entry.mode & 0o100 == 0 { FILE } else { EXECUTABLE };
+            }
+            tree.insert(name.to_vec(), entry);
             content = rest;
         }
         Some(tree)
@@ -91,27 +107,25 @@ impl Format {
         format!("{id:0<0$}", self.width() * 2)
     }
 
-    /// The id of the tree that holds `files`, which are in order of path.
-    pub fn id_of_files(self, files: &[(&[u8], &Entry)]) -> String {
-        let (mut content, mut rest) = (Vec::new(), files);
+    /// Arranges `files`, which are in order of path, in folders. The first `prefix` bytes of each
+    /// path name the folder itself.
+    pub fn folder_of(self, files: &[(Vec<u8>, Entry)], prefix: usize) -> Folder<'_> {
+        let (mut content, mut children, mut rest) = (Vec::new(), Vec::new(), files);
         while let [(path, entry), others @ ..] = rest {
-            let Some(slash) = path.find_byte(b'/') else {
-                self.append(&mut content, path, entry);
+            let Some(length) = path[prefix..].find_byte(b'/') else {
+                self.append(&mut content, &path[prefix..], entry);
+                children.push((&path[prefix..], Child::File(entry)));
                 rest = others;
                 continue;
             };
-            let inside = rest
-                .iter()
-                .map_while(|(other, entry)| Some((other.strip_prefix(&path[..=slash])?, *entry)));
-            let inside: Vec<_> = inside.collect();
-            self.append(
-                &mut content,
-                &path[..slash],
-                &Entry { mode: FOLDER, id: self.id_of_files(&inside) },
-            );
-            rest = &rest[inside.len()..];
+            let (name, inner) = (&path[prefix..][..length], &path[..=prefix + length]);
+            let inside;
+            (inside, rest) = rest.split_at(rest.partition_point(|it| it.0.starts_with(inner)));
+            let folder = self.folder_of(inside, inner.len());
+            self.append(&mut content, name, &Entry { mode: FOLDER, id: folder.id.clone() });
+            children.push((name, Child::Folder(folder)));
         }
-        self.id_of("tree", &content)
+        Folder { id: self.id_of("tree", &content), children }
     }
 
     /// The id of one tree object.
@@ -132,9 +146,11 @@ impl Format {
         content.push(b' ');
         content.extend_from_slice(name);
         content.push(0);
-        let mut id = const_hex::decode(&entry.id).unwrap_or_default();
-        id.resize(self.width(), 0);
-        content.extend_from_slice(&id);
+        // A digest is shorter than an id, and zeros fill the rest.
+        let start = content.len();
+        content.resize(start + self.width(), 0);
+        let id = &mut content[start..][..self.width().min(entry.id.len() / 2)];
+        let _ = const_hex::decode_to_slice(&entry.id, id);
     }
 }
 

@@ -1,9 +1,10 @@
 //! Finds a git working tree and its git folders, without starting git.
 
-use std::fs;
+use std::fs::{self, Metadata};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
+use bstr::ByteSlice;
 use tallybook_domain::place::Place;
 
 use crate::errors::{at, canonical, if_present};
@@ -52,6 +53,23 @@ impl Worktree {
     /// The git directory that all working trees of this repository share.
     pub fn common_dir(&self) -> &Path {
         &self.common_dir
+    }
+
+    /// The full path and metadata of what is at a path that git printed. As for git, nothing lies
+    /// beyond a link, so the result is never outside the working tree.
+    pub(crate) fn look_at(&self, path: &[u8]) -> io::Result<Option<(PathBuf, Metadata)>> {
+        let (mut full, mut found) = (self.root.clone(), None::<Metadata>);
+        for name in path.to_path().map_err(io::Error::other)? {
+            if found.is_some_and(|folder| !folder.is_dir()) {
+                return Ok(None);
+            }
+            full.push(name);
+            let Some(next) = if_present(fs::symlink_metadata(&full), &full)? else {
+                return Ok(None);
+            };
+            found = Some(next);
+        }
+        Ok(found.map(|metadata| (full, metadata)))
     }
 
     /// The branch and commit as they are now. A value that cannot be read is `None`.

@@ -46,8 +46,12 @@ fn assert_sees_edit(root: &Path, path: &str) {
     assert_eq!(tree(root), before);
 }
 
-/// Runs [`child`] with other variables, as a user whom file permissions bind.
 fn tree_in_child(root: &Path, variables: &[(&str, &Path)]) -> String {
+    run_child("child", root, variables)
+}
+
+/// Runs an ignored test with other variables, as a user whom file permissions bind.
+fn run_child(test: &str, root: &Path, variables: &[(&str, &Path)]) -> String {
     let home = TempDir::new().unwrap();
     chmod(home.path(), 0o755);
     let program = home.path().join("child");
@@ -55,7 +59,7 @@ fn tree_in_child(root: &Path, variables: &[(&str, &Path)]) -> String {
     assert!(copied.unwrap().success());
     write(home.path(), ".gitconfig", "[safe]\ndirectory = *\n");
     let mut child = Command::new(&program);
-    child.args(["child", "--exact", "--ignored", "--nocapture"]).current_dir(root).env_clear();
+    child.args([test, "--exact", "--ignored", "--nocapture"]).current_dir(root).env_clear();
     child.env("PATH", env::var_os("PATH").unwrap()).env("HOME", home.path());
     if program.metadata().unwrap().uid() == 0 {
         chmod(root.parent().unwrap(), 0o755);
@@ -69,6 +73,22 @@ fn tree_in_child(root: &Path, variables: &[(&str, &Path)]) -> String {
 fn child() {
     let files = open(Path::new(".")).files();
     eprint!("{}", files.map_or_else(|error| format!("error: {error}"), |files| files.tree));
+}
+
+#[test]
+#[ignore = "another test runs it as a process"]
+fn child_without_git() {
+    let checkout = open(Path::new("."));
+    let range = checkout.working_range(checkout.files().unwrap(), None).unwrap();
+    let error = checkout.commit_range(None, None).unwrap_err();
+    eprint!("{:?}, {error}, {:?}", range.merge_base, error.next_step);
+}
+
+#[test]
+fn without_git_the_files_have_no_base_and_a_commit_cannot_be_judged() {
+    let temp = TempDir::new().unwrap();
+    let said = run_child("child_without_git", &project(&temp, "repo"), &[("PATH", temp.path())]);
+    assert!(said.starts_with("None, git is not installed") && said.contains("Install"), "{said}");
 }
 
 #[test]
@@ -267,4 +287,90 @@ fn what_cannot_be_read_is_an_error() {
     write(&repo, ".git/index", "damaged");
     assert!(open(&repo).files().unwrap_err().to_string().contains("index"));
     assert!(open(&repo.join("absent")).files().is_err());
+}
+
+#[test]
+fn worktrees_placeholders_and_results_are_left_out_unless_tracked() {
+    let temp = TempDir::new().unwrap();
+    let repo = project(&temp, "repo");
+    write(&repo, "tallybook.toml", "[checks.t]\nrun = 'true'\ndir = 'src'\njunit = 'to/*.xml'\n");
+    commit_all(&repo);
+    git(&repo, &["worktree", "add", ".claude/worktrees/other"]);
+    for path in [".claude/worktrees/other/a", "src/.DS_Store", "src/to/results.xml"] {
+        write(&repo, path, "noise");
+    }
+    for path in [".bashrc", ".claude/settings.json", ".env", "HEAD"] {
+        write(&repo, path, "");
+        chmod(&repo.join(path), 0o444);
+    }
+    assert!(files(&repo).is_committed(), "{:?}", files(&repo));
+
+    let work =
+        [(".mcp.json", "{}"), ("config", ""), ("src/to/deeper/a.xml", "x"), ("to/a.xml", "x")];
+    work.iter().for_each(|(path, text)| write(&repo, path, text));
+    let listed: Vec<_> = files(&repo).uncommitted.into_iter().map(|it| it.path).collect();
+    assert_eq!(listed, work.map(|(path, _)| path));
+    git(&repo, &["add", "src/to/results.xml"]);
+    assert_sees_edit(&repo, "src/to/results.xml");
+}
+
+#[test]
+fn an_unchanged_large_file_is_read_once() {
+    let temp = TempDir::new().unwrap();
+    let repo = project(&temp, "repo");
+    fs::create_dir(repo.join("ledger")).unwrap();
+    git(&repo, &["config", "filter.count.clean", "echo >>../reads; cat"]);
+    write(&repo, ".gitattributes", "large filter=count\n");
+    let reads = || fs::read(temp.path().join("reads")).unwrap().len();
+    let write_large = |line: &str| {
+        write(&repo, "large", &line.repeat(500_000));
+        let large = File::open(repo.join("large")).unwrap();
+        large.set_modified(SystemTime::UNIX_EPOCH).unwrap();
+        // A file is cached only once the file system's clock has moved past its last change.
+        let changed =
+            |file: &File| file.metadata().map(|it| (it.ctime(), it.ctime_nsec())).unwrap();
+        while changed(&tempfile::tempfile_in(&temp).unwrap()) <= changed(&large) {}
+    };
+    write_large("a\r\n");
+    let first = tree(&repo);
+    assert_eq!((tree(&repo), reads()), (first.clone(), 1));
+
+    write_large("b\r\n");
+    let second = tree(&repo);
+    assert_ne!(second, first, "the size and the time of modification are the same");
+    assert_eq!((tree(&repo), reads()), (second, 2));
+
+    write(&repo, ".gitattributes", "large filter=count text\n");
+    let converted = tree(&repo);
+    git(&repo, &["add", ".gitattributes", "large"]);
+    assert_eq!(converted, git(&repo, &["write-tree"]));
+}
+
+#[test]
+fn a_staged_mode_holds_where_the_file_system_has_none() {
+    let temp = TempDir::new().unwrap();
+    let repo = project(&temp, "repo");
+    git(&repo, &["config", "core.fileMode", "false"]);
+    git(&repo, &["update-index", "--chmod=+x", "a"]);
+    write(&repo, "a", "edited");
+    let before = tree(&repo);
+    git(&repo, &["add", "--all"]);
+    assert_eq!(before, git(&repo, &["write-tree"]));
+}
+
+#[test]
+#[ignore = "needs git-lfs"]
+fn a_changed_lfs_file_counts_as_its_pointer_and_is_not_stored() {
+    let temp = TempDir::new().unwrap();
+    let repo = project(&temp, "repo");
+    git(&repo, &["lfs", "install", "--local"]);
+    git(&repo, &["lfs", "track", "a"]);
+    commit_all(&repo);
+    write(&repo, "a", "edited");
+    let before = contents(&repo.join(".git"));
+    let edited = tree(&repo);
+    assert!(contents(&repo.join(".git")) == before);
+    git(&repo, &["add", "--all"]);
+    assert!(git(&repo, &["show", ":a"]).contains("oid sha256:"));
+    assert_eq!(edited, git(&repo, &["write-tree"]));
 }

@@ -29,7 +29,8 @@ pub trait Repository: Send + Sync {
     fn commit_range(&self, commit: Option<&str>, base: Option<&str>) -> Result<Range>;
 
     /// The range that `files`, just taken by [`Self::files`], would have once committed. With no
-    /// git, or no base and none named, it has only the folder's own settings.
+    /// git, or no base and none named, it has only the folder's own settings. An unnamed base whose
+    /// merge base cannot be found, as in a shallow clone, counts as no base.
     fn working_range(&self, files: Files, base: Option<&str>) -> Result<Range>;
 
     /// Every path that `range` changes, in order. Counting lines takes longer.

@@ -11,11 +11,12 @@ use tallybook_domain::files::{Change, Files};
 use tallybook_ports::Repository;
 use tempfile::TempDir;
 
-/// The git on the PATH, with none of the user's settings.
+/// The git on the PATH, with none of the user's settings. Fixed dates give repeatable commit ids.
 pub fn git_command(dir: &Path) -> Command {
     let mut git = Command::new("git");
     git.env_clear().env("PATH", std::env::var_os("PATH").unwrap());
     git.env("GIT_CONFIG_NOSYSTEM", "1").current_dir(dir);
+    git.envs(["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"].map(|name| (name, "1700000000 +0000")));
     git.args(["-c", "user.name=test", "-c", "user.email=test@example.invalid"]);
     git.args(["-c", "protocol.file.allow=always", "-c", "maintenance.auto=false"]);
     git
