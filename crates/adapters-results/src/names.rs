@@ -53,8 +53,8 @@ pub(crate) fn identifier(name: &str) -> &str {
 /// A name in free text. Runners write parameters into such a title with nothing to mark them, so it
 /// ends at the first bracket or quote, and only its ordinary words are kept.
 pub(crate) fn title(text: &str) -> String {
-    let mut words = Vec::new();
-    for word in identifier(text).split_whitespace() {
+    let (text, mut words) = (text.replace("()", ""), Vec::new());
+    for word in identifier(&text).split_whitespace() {
         let kept = if is_ordinary(word) { word } else { MASK };
         if kept != MASK || words.last() != Some(&MASK) {
             words.push(kept);
@@ -64,6 +64,12 @@ pub(crate) fn title(text: &str) -> String {
         }
     }
     words.join(" ")
+}
+
+/// The full name of a test with a title: its file, if known, then its suites and its own title.
+pub(crate) fn titles<'a>(file: &str, texts: impl IntoIterator<Item = &'a str>) -> String {
+    let parts = std::iter::once(file.to_owned()).chain(texts.into_iter().map(title));
+    parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" › ")
 }
 
 /// Whether `word` looks like prose, a short number, a sign or a camel-case name, as keys and tokens
@@ -93,7 +99,7 @@ mod tests {
     fn a_title_keeps_only_its_ordinary_words() {
         for (text, kept) in [
             ("cart › adds 1 + 2, and doesn't round", "cart › adds 1 + 2, and doesn't round"),
-            ("#parseConfig reads JSON", "#parseConfig reads JSON"),
+            ("#parseConfig() reads JSON", "#parseConfig reads JSON"),
             ("größe 很大", "größe 很大"),
             ("logs in with hunter2 twice", "logs in with … twice"),
             ("takes sk-live-abc tb_key 123456 SWORDFISH aGVsbGxvXyQz", "takes …"),

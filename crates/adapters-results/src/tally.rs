@@ -22,11 +22,18 @@ pub(crate) enum Counts {
     Absent,
 }
 
+impl Counts {
+    pub const NO_TESTS: Self = Self::Known(TestCounts { passed: 0, failed: 0, skipped: 0 });
+}
+
 /// How much of a run a report covers. The text names a form of summary, such as a runner's.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(crate) enum Extent {
     #[default]
     Whole,
+    /// A whole run whose first line is written only after a test has ended. So a summary before it
+    /// may be one that the test printed.
+    Late,
     /// From the run's start to a summary, which a test may have printed.
     Start(&'static str),
     /// A summary with no start of its own. After a `Start` of the same form it is the true end of
@@ -37,61 +44,74 @@ pub(crate) enum Extent {
 #[derive(Default)]
 pub(crate) struct Tally {
     sum: Sum,
-    /// For each form of summary, the sum without the counts of its latest run and what followed.
-    before_latest: Vec<(&'static str, Sum)>,
+    /// The form of the latest run, if its true end may be still to come, and the sum before it.
+    before_latest: Option<(&'static str, Sum)>,
+    started_forms: Vec<&'static str>,
+    failed: Names,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Copy, Default)]
 struct Sum {
-    runs: Option<TestCounts>,
-    /// Summaries with no start, as `| tail` leaves them or a test prints them.
-    strays: Option<TestCounts>,
+    counts: Option<TestCounts>,
+    /// How many summaries had no start, as when a runner is quiet or a test prints one.
+    strays: usize,
+    has_late_run: bool,
     has_unknown: bool,
-    failed: Names,
 }
 
 impl Tally {
     pub fn add(&mut self, report: Report) {
-        let mut is_stray = false;
-        // A run of no tests has none that could print a summary.
-        let is_empty = report.counts == Counts::Known(TestCounts::default());
-        match report.extent {
-            Extent::Start(form) if !is_empty => {
-                self.sum.failed.extend(&report.failed);
-                self.before_latest.retain(|(other, _)| *other != form);
-                self.before_latest.push((form, self.sum.clone()));
-            }
-            Extent::End(form) if !is_empty => {
-                match self.before_latest.iter().position(|(other, _)| *other == form) {
-                    Some(index) => {
-                        self.before_latest.truncate(index + 1);
-                        self.sum = self.before_latest[index].1.clone();
-                    }
-                    None => is_stray = true,
-                }
-            }
-            _ => {}
-        }
-        self.sum.failed.extend(&report.failed);
-        let sum = if is_stray { &mut self.sum.strays } else { &mut self.sum.runs };
+        self.failed.extend(&report.failed);
         match report.counts {
-            Counts::Known(counts) => *sum = plus(*sum, Some(counts)),
+            Counts::Known(counts) => {
+                // A run of no tests has none that could print a summary.
+                if counts.total() > 0 {
+                    self.place(report.extent);
+                }
+                self.sum.counts = plus(self.sum.counts, Some(counts));
+            }
             Counts::Unknown => self.sum.has_unknown = true,
             Counts::Absent => {}
         }
     }
 
+    /// Relates a run to those before it.
+    fn place(&mut self, extent: Extent) {
+        match extent {
+            Extent::Whole | Extent::Late => {
+                self.before_latest = None;
+                self.sum.has_late_run |= extent == Extent::Late;
+            }
+            Extent::Start(form) => {
+                self.before_latest = Some((form, self.sum));
+                if !self.started_forms.contains(&form) {
+                    self.started_forms.push(form);
+                }
+            }
+            Extent::End(form) => {
+                match self.before_latest {
+                    Some((latest, before)) if latest == form => self.sum = before,
+                    // It may end an earlier run, whose tests printed all that came since.
+                    _ => self.sum.has_unknown |= self.started_forms.contains(&form),
+                }
+                self.sum.strays += 1;
+            }
+        }
+    }
+
     /// The results of this stream and another together.
-    pub fn with(self, other: Self) -> TestResults {
-        let (mut one, other) = (self.sum, other.sum);
-        one.failed.extend(&other.failed);
-        let counts = match (plus(one.runs, other.runs), plus(one.strays, other.strays)) {
-            _ if one.has_unknown || other.has_unknown => None,
-            // Nothing tells whether the stray summary is a further run or a test's output.
-            (Some(runs), Some(_)) if runs.total() > 0 => None,
-            (runs, strays) => strays.or(runs),
+    pub fn with(mut self, other: Self) -> TestResults {
+        self.failed.extend(&other.failed);
+        let (one, other) = (self.sum, other.sum);
+        // A stray summary counts, unless a test of another run could have printed it.
+        let is_ambiguous = match one.strays + other.strays {
+            0 => false,
+            1 => one.has_late_run || other.has_late_run,
+            _ => true,
         };
-        TestResults { counts, failed: one.failed.into_vec(), unreadable: None }
+        let is_unknown = is_ambiguous || one.has_unknown || other.has_unknown;
+        let counts = plus(one.counts, other.counts).filter(|_| !is_unknown);
+        TestResults { counts, failed: self.failed.into_vec(), unreadable: None }
     }
 }
 

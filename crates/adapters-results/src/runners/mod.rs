@@ -3,12 +3,35 @@
 //! Every line of a command's output passes through here. So a runner rejects a line by its first or
 //! last bytes, and only then decodes or searches it.
 
+mod cargo;
+mod go;
+mod go_json;
+mod jest;
+mod maven;
+mod mocha;
+mod nextest;
+mod node;
 mod pytest;
 mod text;
+mod unittest;
+mod vitest;
 
-use crate::tally::Report;
+use crate::tally::{Counts, Report};
 
-const RUNNERS: [Runner; 1] = [pytest::RUNNER];
+/// Where two runners print alike, the one with the stricter form comes first.
+const RUNNERS: &[Runner] = &[
+    pytest::RUNNER,
+    unittest::RUNNER,
+    cargo::RUNNER,
+    nextest::RUNNER,
+    go::RUNNER,
+    go_json::RUNNER,
+    vitest::RUNNER,
+    jest::RUNNER,
+    node::RUNNER,
+    mocha::RUNNER,
+    maven::RUNNER,
+];
 
 struct Runner {
     /// The bytes that a line which begins a run can start with, after its indent.
@@ -36,6 +59,8 @@ pub(crate) enum Step {
     Continues,
     /// This line was the run's last.
     Ends,
+    /// The run was over before this line, which may begin another.
+    EndedBefore,
 }
 
 /// For each byte, one bit for each runner whose run could begin with it.
@@ -65,6 +90,24 @@ pub(crate) fn begun_by(line: &[u8]) -> Option<Box<dyn Run>> {
     None
 }
 
+#[inline]
 fn begin_if<R: Run + Default + 'static>(begins: bool) -> Option<Box<dyn Run>> {
     begins.then(|| Box::new(R::default()) as _)
+}
+
+/// A run that one line tells of in full, such as "no tests were found".
+fn one_line(counts: Counts) -> Option<Box<dyn Run>> {
+    Some(Box::new(OneLine(counts)))
+}
+
+struct OneLine(Counts);
+
+impl Run for OneLine {
+    fn read(&mut self, _: &[u8]) -> Step {
+        Step::Ends
+    }
+
+    fn report(self: Box<Self>) -> Report {
+        Report { counts: self.0, ..Report::default() }
+    }
 }

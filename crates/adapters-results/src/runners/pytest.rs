@@ -38,6 +38,9 @@ struct Pytest {
     /// The runs that its tests have started, and that have not ended.
     nested: Vec<Style>,
     has_lines: bool,
+    collected: Option<u64>,
+    has_all_progress: bool,
+    shows_failures: bool,
     shows_captured_output: bool,
     in_short_summary: bool,
     report: Report,
@@ -52,15 +55,21 @@ impl Run for Pytest {
         match banner(line) {
             Some(HEADER) if is_first => self.style = Some(Style::Barred),
             Some(HEADER) if self.nested.len() < NESTING_MAX => self.nested.push(Style::Barred),
-            Some(title) => self.in_short_summary = title == SHORT_SUMMARY && self.nested.is_empty(),
-            None if is_first => self.style = Some(Style::Quiet),
+            Some(_) if !self.nested.is_empty() => {}
+            Some(title) => {
+                self.in_short_summary = title == SHORT_SUMMARY;
+                self.shows_failures |= title == "FAILURES" && !self.shows_captured_output;
+            }
+            None if is_quiet_progress(line) => return self.read_progress(line, is_first),
             None if self.in_short_summary => self.read_name(line),
             None if line.starts_with(b"--") && line.contains_str("- Captured ") => {
                 self.shows_captured_output = true;
                 self.nested.retain(|style| *style == Style::Barred);
             }
-            None if self.shows_captured_output && self.nested.is_empty() => {
-                self.nested.extend(is_quiet_progress(line).then_some(Style::Quiet));
+            None if self.collected.is_none() && self.nested.is_empty() => {
+                let rest =
+                    after(line, "collected ").or_else(|| after(line, "collecting ... collected "));
+                self.collected = rest.and_then(numbered).map(|(items, _)| items);
             }
             None => {}
         }
@@ -81,14 +90,37 @@ impl Pytest {
         if self.style.is_some_and(|own| own != style) || self.nested.contains(&Style::Barred) {
             return Step::Continues;
         }
+        let contradicts_run = self.collected.is_some_and(|items| counts.passed > items)
+            || self.shows_failures && counts.failed == 0
+            || self.style == Some(Style::Quiet) && counts.total() == 0;
+        if contradicts_run {
+            return Step::Continues;
+        }
         let form = if style == Style::Barred { "pytest" } else { "pytest -q" };
         self.report.counts = Counts::Known(counts);
         self.report.extent = match self.style {
-            Some(Style::Quiet) if !self.shows_captured_output => Extent::Whole,
+            Some(Style::Quiet) if !self.shows_captured_output || self.in_short_summary => {
+                Extent::Whole
+            }
             Some(_) => Extent::Start(form),
             None => Extent::End(form),
         };
         Step::Ends
+    }
+
+    fn read_progress(&mut self, line: &[u8], is_first: bool) -> Step {
+        if is_first {
+            self.style = Some(Style::Quiet);
+        } else if self.shows_captured_output && !self.in_short_summary {
+            if self.nested.is_empty() {
+                self.nested.push(Style::Quiet);
+            }
+        } else if self.has_all_progress && self.style == Some(Style::Quiet) {
+            // This is another run, so the last one printed no summary, as under `-qq`.
+            return Step::EndedBefore;
+        }
+        self.has_all_progress |= line.ends_with(b"[100%]");
+        Step::Continues
     }
 
     /// Reads `FAILED test_a.py::test_b[parameters] - message`.

@@ -12,6 +12,21 @@ pub(super) fn text(line: &[u8]) -> &str {
     line.utf8_chunks().next().map_or("", |chunk| chunk.valid())
 }
 
+/// The number of spaces that `line` starts with, and the rest of it.
+#[inline]
+pub(super) fn indented(line: &[u8]) -> (usize, &[u8]) {
+    let indent = line.iter().take_while(|&&byte| byte == b' ').count();
+    (indent, &line[indent..])
+}
+
+/// The path of a JavaScript or TypeScript file among `words`.
+pub(super) fn script_path(words: &str) -> Option<&str> {
+    const EXTENSIONS: [&str; 8] = ["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"];
+    let is_script =
+        |word: &&str| word.rsplit_once('.').is_some_and(|it| EXTENSIONS.contains(&it.1));
+    words.split(' ').find(is_script).map(|path| path.trim_start_matches("./"))
+}
+
 /// Splits `3 passed` into its number and its label.
 pub(super) fn numbered(item: &str) -> Option<(u64, &str)> {
     let (number, label) = item.trim().split_once(' ')?;

@@ -1,1 +1,4 @@
+mod captured;
 mod junit;
+mod real_runners;
+mod summaries;
