@@ -87,7 +87,9 @@ impl Scratch<'_> {
 
     /// Stages working files in the narrowed index. A file that has just vanished is dropped.
     pub fn hash(&self, paths: &[&[u8]], content: Content) -> io::Result<()> {
-        let mut args = vec!["update-index", "-z", "--add", "--remove", "--replace"];
+        // Git reads a file above this size piece by piece, unless a filter needs all of it.
+        let mut args = vec!["-c", "core.bigFileThreshold=8m"];
+        args.extend(["update-index", "-z", "--add", "--remove", "--replace"]);
         args.extend((content == Content::Discard).then_some("--info-only"));
         args.push("--stdin");
         self.feed(&args, &input_of(paths.iter().copied())).map(drop)

@@ -11,7 +11,7 @@ use crate::git;
 use crate::scratch_folder::ScratchFolder;
 use crate::worktree::Worktree;
 
-const SETTINGS: [&str; 9] = [
+const SETTINGS: [&str; 11] = [
     // With other values, git may take a changed file for an unchanged one.
     "core.checkStat=default",
     "core.ignoreStat=false",
@@ -22,7 +22,10 @@ const SETTINGS: [&str; 9] = [
     "core.sparseCheckout=false",
     "core.splitIndex=false",
     "index.sparse=false",
-    // The private index is too short-lived to need a checksum.
+    // Nothing here lasts long enough to need compression or a checksum. Git would compress a large
+    // file even if it only computes the id.
+    "core.looseCompression=0",
+    "pack.compression=0",
     "index.skipHash=true",
 ];
 
