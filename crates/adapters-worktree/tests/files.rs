@@ -359,18 +359,19 @@ fn a_staged_mode_holds_where_the_file_system_has_none() {
 }
 
 #[test]
-#[ignore = "needs git-lfs"]
 fn a_changed_lfs_file_counts_as_its_pointer_and_is_not_stored() {
     let temp = TempDir::new().unwrap();
     let repo = project(&temp, "repo");
-    git(&repo, &["lfs", "install", "--local"]);
-    git(&repo, &["lfs", "track", "a"]);
+    // Like Git LFS, this filter stores the content where `lfs.storage` says, and prints a pointer.
+    let clean = r#"to=$(git config lfs.storage || echo .git/lfs); mkdir -p "$to"; tee "$to/a" | cksum"#;
+    git(&repo, &["config", "filter.lfs.clean", clean]);
+    write(&repo, ".gitattributes", "a filter=lfs\n");
     commit_all(&repo);
     write(&repo, "a", "edited");
     let before = contents(&repo.join(".git"));
     let edited = tree(&repo);
     assert!(contents(&repo.join(".git")) == before);
     git(&repo, &["add", "--all"]);
-    assert!(git(&repo, &["show", ":a"]).contains("oid sha256:"));
+    assert_eq!(fs::read(repo.join(".git/lfs/a")).unwrap(), b"edited");
     assert_eq!(edited, git(&repo, &["write-tree"]));
 }

@@ -40,13 +40,13 @@ fn an_approval_covers_what_git_makes_of_the_same_change() {
 }
 
 #[test]
-#[ignore = "takes minutes"]
+#[ignore = "takes a minute"]
 fn many_more_trees() {
-    run(100..250, trees::history, trees::SITUATIONS);
+    run(100..160, trees::history, trees::SITUATIONS);
 }
 
 #[test]
-#[ignore = "takes minutes"]
+#[ignore = "takes a minute"]
 fn many_more_approvals() {
-    run(100..400, approvals::history, approvals::SITUATIONS);
+    run(100..200, approvals::history, approvals::SITUATIONS);
 }

@@ -48,10 +48,15 @@ pub fn history(seed: u64, seen: &mut Seen) {
         let differing = earlier.as_ref().map(|it| open(&root).differences(it, &files).unwrap());
         assert!(contents(&repo.join(".git")) == before, "something was written to .git");
 
+        let sub = root.join("sub");
+        let has_submodule = sub.join(".git").exists();
+        if !has_submodule && !git(&root, &["ls-files", "--unmerged", "sub"]).is_empty() {
+            println!("  git cannot stage a conflict in a submodule that is not checked out");
+            continue;
+        }
         let tree = oracle.tree(&root);
         let listed: Vec<_> = files.uncommitted.iter().map(|it| it.path.clone()).collect();
-        let sub = root.join("sub");
-        if sub.join(".git").exists() && !git(&sub, &["status", "--porcelain"]).is_empty() {
+        if has_submodule && !git(&sub, &["status", "--porcelain"]).is_empty() {
             assert!(files.tree.len() < tree.len() && listed.contains(&"sub".into()), "{files:?}");
             seen.insert("changed submodule");
             continue;
