@@ -56,6 +56,17 @@ fn the_diff_is_that_of_git_before_and_after_committing() {
 }
 
 #[test]
+fn a_large_uncommitted_file_is_shown_although_its_lines_are_not_counted() {
+    let temp = TempDir::new().unwrap();
+    let repo = project(&temp);
+    write(&repo, "large", &format!("{}\nend\n", "x".repeat(9 << 20)));
+    let checkout = open(&repo);
+    let range = checkout.working_range(checkout.files().unwrap(), None).unwrap();
+    assert_eq!(checkout.changed_files(&range, true).unwrap()[0].added, None);
+    assert!(diff(&repo, &reported(&repo)).ends_with("x\n+end\n"));
+}
+
+#[test]
 fn the_diff_names_the_files_whose_content_is_lost() {
     let temp = TempDir::new().unwrap();
     let repo = project(&temp);
