@@ -8,7 +8,7 @@ use crate::support::{TestEnv, list, text, wait_until};
 
 on_both_stores!(
     a_report_tells_how_each_check_stands,
-    the_files_are_those_of_the_tree_that_ran_the_checks,
+    a_report_describes_the_files_where_its_author_is,
     a_check_that_needs_a_shell_is_refused,
     a_keyed_run_happens_once,
 );
@@ -41,7 +41,13 @@ fn a_report_tells_how_each_check_stands(env: &TestEnv) {
         ("pwd", "check_not_run"),
         ("test -e 'a b'", "check_ran_on_reported_tree"),
     ];
-    assert_eq!(standings(&agent.json("report 1 --progress")), expected);
+    // A progress report claims nothing, so a red check contradicts nothing.
+    let progress = agent.json("report 1 --progress");
+    assert_eq!(standings(&progress)[0], ("false", "check_stale"));
+    assert_eq!(
+        (&standings(&progress)[1..], list(&progress["findings"])),
+        (&expected[1..], &[][..])
+    );
     assert_eq!(standings(&agent.json("report 1 --outcome done")), expected);
     env.ok("erase --older-than 0s --reason 'no diagnosis depends on raw'");
     let diagnosis = env.run("diagnose 1 --json --fail-on conflict").exits(1).json();
@@ -49,7 +55,7 @@ fn a_report_tells_how_each_check_stands(env: &TestEnv) {
     assert_eq!(standings(&serde_json::json!({"checks": edges[7..]})), expected);
 }
 
-fn the_files_are_those_of_the_tree_that_ran_the_checks(env: &TestEnv) {
+fn a_report_describes_the_files_where_its_author_is(env: &TestEnv) {
     let git = "git -c user.name=t -c user.email=t@example.com";
     let repository = format!("git init -q . && {git} commit -q --allow-empty -m start");
     env.sh(&format!("{repository} && git worktree add -q -b feature ../feature")).exits(0);
@@ -62,9 +68,13 @@ fn the_files_are_those_of_the_tree_that_ran_the_checks(env: &TestEnv) {
     in_feature.ok("run -- true");
     in_feature.sh(&format!("git add code && {git} commit -q -m work")).exits(0);
 
-    let report = in_main.json("report 1 --outcome done");
+    let elsewhere = in_main.json("report 1 --progress");
+    assert_eq!(standings(&elsewhere), [("true", "check_stale")]);
+    assert_eq!(elsewhere["check_results"][0]["differing"], serde_json::json!(["code"]));
+
+    let report = in_feature.json("report 1 --outcome done");
     assert_eq!(standings(&report), [("true", "check_ran_on_reported_tree")]);
-    assert_eq!(env.show("1")["reports"][0]["branch"], "feature");
+    assert_eq!(env.show("1")["reports"][1]["branch"], "feature");
 }
 
 fn a_check_that_needs_a_shell_is_refused(env: &TestEnv) {

@@ -113,7 +113,45 @@ pub fn of_a_session() -> BTreeMap<String, Shape> {
     work(&mut answers, &operator);
     read_projects(&mut answers, &operator);
     maintain(&mut answers, &operator);
+    gate(&mut answers);
     answers.0
+}
+
+/// A change that deletes a test and edits the check's script, from its report to its override.
+fn gate(answers: &mut Answers) {
+    let operator = &TestEnv::without_ledger();
+    let commit = "git add -A && git -c user.name=test -c user.email=test@example.org commit -qm .";
+    let with_tests = |cases: &str| {
+        let script = format!("echo '<testsuite>{cases}</testsuite>' >junit.xml\n");
+        fs::write(operator.dir.join("test.sh"), script).unwrap();
+    };
+    operator.sh("git init -q -b main").exits(0);
+    answers.ask(operator, "init", "--check 'sh test.sh'");
+    let settings = "[checks.test]\nrun = 'sh test.sh'\njunit = 'junit.xml'\n";
+    fs::write(operator.dir.join("tallybook.toml"), settings).unwrap();
+    with_tests(r#"<testcase name="a"/><testcase name="b"/>"#);
+    operator.sh(&format!("{commit} && git checkout -q -b work")).exits(0);
+    answers.ask(operator, "check", "");
+    operator.create("Work");
+    let agent = &operator.agent("dev");
+    agent.ok("task claim 1");
+    with_tests(r#"<testcase name="a"/><testcase name="b"><failure/></testcase>"#);
+    answers.keep("check", agent.run("check --json").exits(1).json());
+    answers.ask(agent, "report", "1 --progress");
+    with_tests(r#"<testcase name="a"/>"#);
+    answers.ask(agent, "check", "");
+    answers.ask(agent, "report", "1 --outcome done");
+    answers.ask(operator, "task show", "1");
+    answers.ask(operator, "task diff", "1");
+    answers.ask(operator, "diagnose", "1");
+    answers.fail(operator, "task accept 1", 4);
+    operator
+        .sh(&format!("git add test.sh && {}", commit.trim_start_matches("git add -A && ")))
+        .exits(0);
+    answers.keep("gate", operator.run("gate --json").exits(1).json());
+    answers.ask(operator, "task accept", "1 --despite 'The test was wrong'");
+    answers.ask(operator, "approve", "");
+    answers.ask(operator, "gate", "");
 }
 
 fn plan(answers: &mut Answers, operator: &TestEnv) {

@@ -57,7 +57,8 @@ const CODES_INTRODUCTION: &str = "\
 ";
 
 /// Each heading, with the values of `status` that go under it.
-const CODE_GROUPS: [(&str, &[&str]); 5] = [
+const CODE_GROUPS: [(&str, &[&str]); 6] = [
+    ("Findings of the gate", &["finding", "doubt"]),
     (
         "Reasons in a diagnosis",
         &["conflict", "missing", "observer_only", "not_applicable", "linked"],
@@ -83,7 +84,11 @@ fn codes_are_current() {
             for row in codes.extract_if(.., |row| row["status"] == *status) {
                 let [code, meaning, advice] =
                     ["code", "meaning", "advice"].map(|name| text(&row[name]).replace('|', "\\|"));
-                page += &format!("| `{code}` | {meaning} | {advice} |\n");
+                let in_gate = row["in_gate"].as_str().map(|text| format!(" In the gate: {text}"));
+                page += &format!(
+                    "| `{code}` | {meaning} | {advice}{} |\n",
+                    in_gate.unwrap_or_default()
+                );
             }
         }
     }

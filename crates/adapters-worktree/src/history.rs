@@ -53,8 +53,14 @@ impl History<'_> {
         let (branches, fork) =
             both(|| self.branches(name, &commit.id), || self.fork(&commit, &base));
         let fork = fork?.ok_or_else(|| unrelated(name, &base))?;
+        let base_branch = Some(self.branch_named(&base.name));
         let range = self.committed_range(name, &commit, base, fork)?;
-        Ok(Range { branches: branches?, own_policy: self.policy(&commit.id, None)?, ..range })
+        Ok(Range {
+            branches: branches?,
+            base_branch,
+            own_policy: self.policy(&commit.id, None)?,
+            ..range
+        })
     }
 
     /// `settings_edited` says that the folder's settings file is not the one in HEAD.
@@ -70,6 +76,7 @@ impl History<'_> {
             Some(head) => self.branches("HEAD", &head.id)?,
             None => self.worktree.place().branch.into_iter().collect(),
         };
+        let base_branch = base.as_ref().map(|base| self.branch_named(&base.name));
         let range = match (&head, base) {
             (Some(head), Some(base)) => self.range_once_committed(&files, head, base),
             (None, Some(base)) => Err(unrelated("HEAD", &base)),
@@ -90,7 +97,7 @@ impl History<'_> {
             Some(head) if !settings_edited => self.policy(&head.id, None)?,
             _ => settings::read(self.worktree.root())?,
         };
-        Ok(Range { files, branches, own_policy, ..range })
+        Ok(Range { files, branches, base_branch, own_policy, ..range })
     }
 
     /// The range that working files would have in a commit, without its branches and own settings.
@@ -152,6 +159,15 @@ impl History<'_> {
 
     fn commit(&self, revision: &str) -> Result<Option<Commit>> {
         self.objects.commit(revision).map_err(unreadable)
+    }
+
+    /// The branch that a base's name stands for. `origin/HEAD` points at the remote's default branch.
+    fn branch_named(&self, base: &str) -> String {
+        let default =
+            || fs::read_to_string(self.worktree.common_dir().join("refs/remotes/origin/HEAD"));
+        let target = (base == "origin/HEAD").then(default).and_then(Result::ok);
+        let target = target.as_deref().and_then(|it| branch_of(it.trim().strip_prefix("ref: ")?));
+        target.or(branch_of(base)).or(base.strip_prefix("origin/")).unwrap_or(base).into()
     }
 
     fn base(&self, named: Option<&str>) -> Result<Option<Base>> {

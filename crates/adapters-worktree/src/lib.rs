@@ -8,7 +8,6 @@
 mod checkout;
 mod compare;
 mod errors;
-mod fingerprint;
 mod git;
 mod hash_cache;
 mod head;
@@ -30,5 +29,4 @@ mod watchdog;
 mod worktree;
 
 pub use crate::checkout::Checkout;
-pub use crate::fingerprint::fingerprint;
-pub use crate::worktree::{Worktree, place_of};
+pub use crate::worktree::Worktree;

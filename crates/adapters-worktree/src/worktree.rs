@@ -10,15 +10,6 @@ use tallybook_domain::place::Place;
 use crate::errors::{at, canonical, if_present};
 use crate::head::Head;
 
-/// The root, branch and commit of the working tree around `root`. Outside git, `root` is the place.
-pub fn place_of(root: &Path) -> Place {
-    if let Ok(Some(tree)) = Worktree::discover(root) {
-        return tree.place();
-    }
-    let folder = fs::canonicalize(root).unwrap_or_else(|_| root.to_owned());
-    Place { worktree: folder.to_string_lossy().into_owned(), branch: None, head: None }
-}
-
 /// A git working tree: a main one, a linked one or a submodule's. Its paths are canonical.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Worktree {

@@ -6,7 +6,8 @@ use std::fs;
 use std::path::Path;
 
 use common::{commit, git, repository, try_git};
-use tallybook_adapters_worktree::{Worktree, place_of};
+use tallybook_adapters_worktree::{Checkout, Worktree};
+use tallybook_ports::Repository;
 use tempfile::TempDir;
 
 #[track_caller]
@@ -15,7 +16,7 @@ fn assert_agrees_with_git(dir: &Path) {
     let tree = Worktree::discover(dir).unwrap().unwrap();
     assert_eq!(tree.root(), path("--show-toplevel"));
     assert_eq!(tree.common_dir(), path("--git-common-dir"));
-    let place = place_of(dir);
+    let place = tree.place();
     assert_eq!(Path::new(&place.worktree), tree.root());
     assert_eq!(place.branch.unwrap_or_default(), git(dir, &["branch", "--show-current"]));
     assert_eq!(place.head, try_git(dir, &["rev-parse", "--verify", "HEAD"]));
@@ -120,7 +121,7 @@ fn a_damaged_or_circular_reference_gives_no_commit() {
 #[test]
 fn a_folder_outside_git_is_its_own_place() {
     let temp = TempDir::new().unwrap();
-    let place = place_of(&temp.path().join("."));
+    let place = Checkout::open(&temp.path().join("."), Path::new("")).place();
     assert_eq!(place.worktree, temp.path().canonicalize().unwrap().to_str().unwrap());
     assert_eq!((place.branch, place.head), (None, None));
 }

@@ -54,9 +54,10 @@ impl Ledger {
     }
 
     /// States the ways in which one agent can appear as two sessions, so that neither may judge the
-    /// other's work. There are none unless set.
+    /// other's work. Unless this is set, no session of one host may judge that of another host with the
+    /// same caller.
     pub fn with_origin_overlaps(mut self, overlaps: Vec<OriginOverlap>) -> Self {
-        self.config.origin_overlaps = overlaps;
+        self.config.origin_overlaps = Some(overlaps);
         self
     }
 

@@ -26,6 +26,7 @@
 
 mod erase;
 mod export;
+mod gate;
 mod import;
 mod ledger;
 mod pages;
@@ -41,6 +42,7 @@ mod upgrade_policy;
 mod verify;
 mod write;
 
+pub use gate::{Examination, Gate, ReporterPlace, with_files, work_of_run};
 pub use ledger::Ledger;
 pub use pages::Pages;
 pub use reader::{QuerySource, Reader};

@@ -1,12 +1,15 @@
 //! Reads, the same for a ledger here and for one on a server.
 
 use tallybook_domain::diagnostic::{Diagnosis, Evidence, diagnose};
+use tallybook_domain::gate::Work;
 use tallybook_domain::id::Id;
 use tallybook_domain::outcome::Outcome;
-use tallybook_domain::query::{Answer, ColumnFilter, Moment, Query, TaskFilter};
-use tallybook_domain::request::{EraseTarget, Origin, Request};
+use tallybook_domain::query::{Answer, ColumnFilter, Moment, Query, TaskFilter, TraceFilter};
+use tallybook_domain::request::{EraseTarget, Origin};
 use tallybook_domain::time::Timestamp;
-use tallybook_domain::view::{Briefing, Column, ErasurePlan, Skills, TaskView};
+use tallybook_domain::view::{
+    Briefing, Column, ErasurePlan, GateRecords, OpenAttempt, Skills, TaskView, Trace,
+};
 use tallybook_domain::{Code, Error, Result};
 
 /// Answers queries: from one snapshot here, or each from a fresh one on a server.
@@ -90,9 +93,22 @@ impl<'a> Reader<'a> {
         Ok(*ask!(self.source, Briefing(origin.clone().into())))
     }
 
-    /// The working tree whose fingerprint `request` should carry.
-    pub fn worktree_to_fingerprint(&self, request: &Request) -> Result<Option<String>> {
-        Ok(ask!(self.source, WorktreeToFingerprint(request.clone().into())))
+    /// The open attempt at `task_id` or, with none given, that of `origin`'s session.
+    pub fn open_attempt(
+        &self,
+        task_id: Option<&str>,
+        origin: &Origin,
+    ) -> Result<Option<OpenAttempt>> {
+        let (task_id, origin) = (task_id.map(Into::into), Box::new(origin.clone()));
+        Ok(ask!(self.source, OpenAttempt { task_id, origin }).map(|attempt| *attempt))
+    }
+
+    pub(crate) fn traces(&self, filter: TraceFilter) -> Result<Vec<Trace>> {
+        Ok(ask!(self.source, Traces(filter)))
+    }
+
+    pub(crate) fn gate_records(&self, tasks: Vec<String>, work: &Work) -> Result<GateRecords> {
+        Ok(*ask!(self.source, GateRecords { tasks, work: Box::new(work.clone()) }))
     }
 
     /// What erasing `target` would take.

@@ -4,7 +4,6 @@ use async_trait::async_trait;
 use tallybook_domain::Result;
 use tallybook_domain::outcome::Outcome;
 use tallybook_domain::request::Request;
-use tallybook_ports::Worktrees;
 
 use crate::{Ledger, Reader};
 
@@ -20,22 +19,6 @@ pub trait Service: Send + Sync {
     /// Carries out one request, as a batch of one.
     async fn execute(&self, request: Request) -> Result<Outcome> {
         self.execute_batch(vec![request]).await.pop().expect("one answer a request")
-    }
-
-    /// As [`Self::execute`], with a look at the files first if the request concerns a check. That
-    /// can take as long as `git status`, so no lock is held meanwhile.
-    async fn execute_with_fingerprint(
-        &self,
-        mut request: Request,
-        trees: &dyn Worktrees,
-    ) -> Result<Outcome> {
-        if request.command.may_need_tree() {
-            let root = self.read().await?.worktree_to_fingerprint(&request)?;
-            if let Some((place, tree)) = root.map(|root| trees.look(&root)) {
-                (request.origin.place, request.origin.tree) = (Some(place), tree);
-            }
-        }
-        self.execute(request).await
     }
 }
 

@@ -4,7 +4,9 @@ use std::cell::OnceCell;
 use std::env;
 use std::path::{Path, PathBuf};
 
-use tallybook_app::{Ledger, Service};
+use tallybook_adapters_worktree::Checkout;
+use tallybook_app::{Ledger, ReporterPlace, Service, with_files};
+use tallybook_domain::gate::Work;
 use tallybook_domain::outcome::Outcome;
 use tallybook_domain::place::Place;
 use tallybook_domain::request::{Command, Origin, Request};
@@ -134,16 +136,41 @@ impl Context {
     }
 
     pub async fn execute(&self, command: Command, key: Option<String>) -> Result<Outcome> {
-        let place = command.uses_place().then(|| self.place()).transpose()?;
-        let origin = Origin { place, ..self.origin() };
-        self.submit(Request { command, key, origin }).await.map_err(|refusal| self.advise(refusal))
+        self.execute_on(command, key, None).await
     }
 
-    pub async fn submit(&self, request: Request) -> Result<Outcome> {
-        // Events that hooks and runs left in the spool are recorded before this write.
+    /// Works like [`Self::execute`], for a command whose files the caller has looked at already.
+    pub async fn execute_on(
+        &self,
+        command: Command,
+        key: Option<String>,
+        work: Option<Work>,
+    ) -> Result<Outcome> {
+        let place = command.uses_place().then(|| self.place()).transpose()?;
+        let origin = Origin { place, work: work.map(Box::new), ..self.origin() };
+        let submitted = self.submit(Request { command, key, origin }, ReporterPlace::Known).await;
+        submitted.map_err(|refusal| self.advise(refusal))
+    }
+
+    pub async fn submit(&self, request: Request, place: ReporterPlace) -> Result<Outcome> {
+        let service = self.caught_up_service().await?;
+        service.execute(with_files(request, service, &self.trees()?, place).await?).await
+    }
+
+    /// The ledger, once it has the events that hooks and runs left in the spool. A write must come
+    /// after them, and a verdict must not miss a failure among them.
+    pub async fn caught_up_service(&self) -> Result<&dyn Service> {
         self.location()?.spool().drain(self.service()?, LOCK_WAIT).await?;
-        let trees = LocalTrees { ledger: Some(self.location()?.local_files().into()) };
-        self.service()?.execute_with_fingerprint(request, &trees).await
+        self.service()
+    }
+
+    pub fn trees(&self) -> Result<LocalTrees> {
+        Ok(LocalTrees { ledger: self.location()?.local_files().into() })
+    }
+
+    /// The working tree in which the command was started.
+    pub fn checkout(&self) -> Result<Checkout> {
+        Ok(self.trees()?.checkout(&self.place()?.worktree))
     }
 
     /// The ledger's folder, with its store left unopened.
@@ -160,7 +187,8 @@ impl Context {
         self.named_folder.clone().map_or_else(|| Folder::find(start), |named| Ok(Some(named)))
     }
 
-    fn advise(&self, refusal: Error) -> Error {
+    /// Words the next step of a refusal for an agent's shell.
+    pub fn advise(&self, refusal: Error) -> Error {
         if self.origin().sessionless != Sessionless::ApiClient {
             return refusal;
         }
@@ -175,9 +203,16 @@ impl Context {
         }
     }
 
-    pub fn is_at_root(&self) -> Result<bool> {
-        let root = Path::new(&self.place()?.worktree).canonicalize();
-        Ok(root.is_ok_and(|root| Path::new(".").canonicalize().is_ok_and(|here| here == root)))
+    /// The current folder, from the root of the working tree, with `/` between names.
+    pub fn folder_in_worktree(&self) -> Result<Option<String>> {
+        let (root, here) =
+            (Path::new(&self.place()?.worktree).canonicalize(), here()?.canonicalize());
+        let below = root.ok().zip(here.ok()).and_then(|(root, here)| {
+            let names: Vec<_> =
+                here.strip_prefix(root).ok()?.iter().map(|it| it.to_string_lossy()).collect();
+            Some(names.join("/"))
+        });
+        Ok(below)
     }
 
     pub fn tell_notices(&self) {

@@ -10,6 +10,7 @@ mod input;
 mod key_lock;
 mod location;
 mod output;
+mod recorded_run;
 mod render;
 mod runtime;
 mod trees;

@@ -3,7 +3,8 @@
 use tallybook_domain::check::spell;
 use tallybook_domain::diagnostic::{ProblemKind, Status, Theme, Tone};
 use tallybook_domain::id::{Id, TaskId};
-use tallybook_domain::{Code, Error, NextStep};
+use tallybook_domain::text::counted;
+use tallybook_domain::{Code, Error, GateScope, NextStep};
 
 /// The command line's wording of a diagnosis, with ANSI colours if `colour` is set.
 pub fn theme(colour: bool) -> Theme {
@@ -96,9 +97,97 @@ pub fn hint(step: &NextStep) -> String {
         NextStep::EraseDamagedText => {
             "Import a backup, or give that text up on the record: `tallybook erase EVENT`."
         }
-        other => return other.to_string(),
+        other => return gate_hint(other).unwrap_or_else(|| other.to_string()),
     }
     .into()
+}
+
+/// The cure for one of the gate's findings. The first command in each sentence is the one to type.
+fn gate_hint(step: &NextStep) -> Option<String> {
+    const COMMIT: &str = "git add -A && git commit";
+    let check = |scope: &GateScope| command("check", &GateScope { commit: None, ..scope.clone() });
+    let id = |task_id: &Option<String>| task_id.as_deref().map_or("ID".into(), short_task_id);
+    Some(match step {
+        NextStep::AddCheck => {
+            "Add one with `tallybook init --check \"COMMAND\"`, and commit tallybook.toml.".into()
+        }
+        NextStep::RunChecks(scope) => format!("Run `{}`.", check(scope)),
+        NextStep::CommitAndCheck(scope) => format!(
+            "Run `{COMMIT}` if the uncommitted files belong to the change, or else `git stash -u`. Then run `{}`.",
+            check(scope)
+        ),
+        NextStep::CheckOutAndCheck(scope) => {
+            let checkout = spell(&["git".into(), "checkout".into(), scope.commit.clone()?]);
+            format!("Run `{checkout}`, and then `{}`.", check(scope))
+        }
+        NextStep::IgnoreGeneratedFiles(scope) => format!(
+            "If the check writes them, add them to .gitignore. Run `{COMMIT}`, and then `{}`.",
+            check(scope)
+        ),
+        NextStep::FixAndCheck(scope) => {
+            format!("Fix the cause, commit, and run `{}`.", check(scope))
+        }
+        NextStep::RepeatChecks { scope, times } => format!(
+            "Run `{} --force` until it has passed {}, or have a person override this with `--despite REASON`.",
+            check(scope),
+            counted(*times, "more time"),
+        ),
+        NextStep::GetBaseline { commit } => {
+            format!("To get one, run `tallybook check` in a checkout of {commit}.")
+        }
+        NextStep::Approve(scope) => {
+            format!("A reviewer who did not work on it runs `{}`.", command("approve", scope))
+        }
+        NextStep::ApproveDespite(scope) => format!(
+            "If this is as it should be, a person runs `{} --despite REASON`.",
+            command("approve", scope)
+        ),
+        NextStep::WorkOnTask { task_id } => {
+            format!(
+                "An agent runs `tallybook task claim {}`, does the work and reports it.",
+                id(task_id)
+            )
+        }
+        NextStep::ReportTask { task_id } => format!(
+            "Its holder runs `tallybook report {0} --outcome done`, or `tallybook task release {0}` if the task is no part of this.",
+            id(task_id)
+        ),
+        NextStep::CheckReported { task_id } => format!(
+            "Run `tallybook check {0}` on the reported files, or send the task back with `tallybook task reject {0}`.",
+            id(task_id)
+        ),
+        NextStep::AcceptTask { task_id } => format!(
+            "A reviewer runs `tallybook task accept {0}`, once `tallybook task diff {0}` looks right.",
+            id(task_id)
+        ),
+        NextStep::AcceptDespite { task_id } => format!(
+            "If this is as it should be, a person runs `tallybook task accept {0} --despite REASON`. If not: `tallybook task reject {0}`.",
+            id(task_id)
+        ),
+        NextStep::RejectTask { task_id } => format!(
+            "A reviewer sends it back with `tallybook task reject {}`, so that the work is done again.",
+            id(task_id)
+        ),
+        _ => return None,
+    })
+}
+
+/// The command `name`, about the same tasks, commit and base as `scope`.
+fn command(name: &str, scope: &GateScope) -> String {
+    let options = [("--commit", &scope.commit), ("--base", &scope.base)].into_iter();
+    let options = options.flat_map(|(flag, value)| Some([flag.into(), value.clone()?])).flatten();
+    let tasks = scope.tasks.iter().map(|id| short_task_id(id));
+    spell(
+        &["tallybook".into(), name.into()]
+            .into_iter()
+            .chain(tasks)
+            .chain(options)
+            .collect::<Vec<_>>(),
+    )
+}
+
+fn short_task_id(id: &str) -> String {
+    id.parse::<TaskId>().map_or_else(|_| id.into(), |id| id.number.to_string())
 }
 
 /// The line names its session, since a subagent's shell looks just like its parent's.

@@ -63,6 +63,8 @@ named_enum! {
         SelfReview = "self_review",
         /// A session can accept only after the latest review approves.
         ReviewRequired = "review_required",
+        /// The work is not proven: its report does not say `done`, or a check or a doubt stops it.
+        NotProven = "not_proven",
         /// Only a person or script with no session may do this.
         OperatorOnly = "operator_only",
         /// The command with this idempotency key is still running.
@@ -117,6 +119,9 @@ impl Code {
             ReportNotCurrent => "The report is not the task's current final report.",
             SelfReview => "A report's author cannot review, accept or reject it.",
             ReviewRequired => "A session can accept only after the latest review approves.",
+            NotProven => {
+                "The work is not proven: its report does not say `done`, or a check or a doubt stops it."
+            }
             OperatorOnly => "Only a person or script with no session may do this.",
             EffectInProgress => "The command with this key is still running.",
             EffectUnknown => "The command with this key started, and nobody saw it end.",
@@ -148,6 +153,7 @@ impl Code {
             WrongStage | StaleRevision | ReportNotCurrent => NextStep::ShowTask { task_id: None },
             SelfReview => other("Ask another agent, or an operator."),
             ReviewRequired => NextStep::Review { report_id: None },
+            NotProven => NextStep::AcceptDespite { task_id: None },
             OperatorOnly => other("Ask an operator to do it, with no session."),
             EffectInProgress => other("Retry with the same key later, to get its exit status."),
             EffectUnknown => NextStep::ResolveEffect { key: None },

@@ -1,6 +1,7 @@
 //! A project's files, as git names them. Nothing here holds any file's content.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
@@ -93,4 +94,59 @@ named_enum! {
         /// Only the merge base has it.
         Deleted = "deleted",
     }
+}
+
+/// A changed file, as a reviewer is shown it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ListedFile {
+    /// The file and what happened to it.
+    #[serde(flatten)]
+    pub file: ChangedFile,
+    /// Whether the base has it, and its path is that of a test. The change edits or deletes it.
+    pub existing_test: bool,
+}
+
+impl ListedFile {
+    /// The first [`Files::LISTED_MAX`] of `changed`.
+    pub fn first_of(changed: &[ChangedFile]) -> Vec<Self> {
+        let listed = |file: &ChangedFile| Self {
+            existing_test: file.status != FileStatus::Added && is_test_path(&file.path),
+            file: file.clone(),
+        };
+        changed.iter().take(Files::LISTED_MAX).map(listed).collect()
+    }
+}
+
+impl fmt::Display for ListedFile {
+    /// Such as `tests/test_a.py (modified, +1 -8, an existing test)`.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let ChangedFile { path, status, added, removed } = &self.file;
+        let lines = added.zip(*removed).map(|(added, removed)| format!(", +{added} -{removed}"));
+        let test = if self.existing_test { ", an existing test" } else { "" };
+        write!(f, "{path} ({status}{}{test})", lines.unwrap_or_default())
+    }
+}
+
+/// Whether the common test runners' conventions make `path` part of the tests.
+fn is_test_path(path: &str) -> bool {
+    const FOLDERS: [&str; 7] =
+        ["test", "tests", "__tests__", "spec", "specs", "testdata", "__snapshots__"];
+    const WORDS: [&str; 4] = ["test", "tests", "spec", "conftest"];
+    let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
+    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+    let last_word = stem.rsplit(['_', '-', '.']).next().unwrap_or_default();
+    folders.split('/').any(|folder| FOLDERS.contains(&folder.to_ascii_lowercase().as_str()))
+        || stem.starts_with("test_")
+        || WORDS.contains(&last_word)
+        || ["Test", "Tests"].iter().any(|ending| stem.ends_with(ending))
+}
+
+#[test]
+fn tests_are_known_by_their_paths() {
+    let tests = "tests/a.rs src/__tests__/a.js test_a.py a_test.go a.spec.ts b/conftest.py \
+        src/main/ATest.java test.js src/tests.rs";
+    let others = "src/latest.py contest/a.rs attest.go README.md src/testing_tools.py";
+    assert_eq!(tests.split(' ').find(|path| !is_test_path(path)), None);
+    assert_eq!(others.split(' ').find(|path| is_test_path(path)), None);
 }

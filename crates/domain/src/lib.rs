@@ -13,6 +13,7 @@
 //! | Check that a caller is in the session that it names | [`session`] | [`session::judge`] |
 //! | Show an event without leaking its raw payload | [`projection`] | [`projection::Consumer::project`] |
 //! | Find out which evidence belongs to a task | [`diagnostic`] | [`diagnostic::diagnose()`] |
+//! | Decide whether a commit may be merged | [`gate`] | [`gate::judge`] |
 //!
 //! A refusal is an [`Error`], which has a stable [`Code`] and a [`NextStep`] for you to word.
 //!
@@ -65,4 +66,4 @@ pub mod view;
 
 pub use error::{Class, Code, Error, Result};
 pub use names::{ParseError, UnknownName};
-pub use next_step::NextStep;
+pub use next_step::{GateScope, NextStep};

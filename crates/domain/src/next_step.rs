@@ -70,11 +70,84 @@ pub enum NextStep {
     AcceptLoss,
     /// Import a backup, or erase the damaged text.
     EraseDamagedText,
+    /// Add a check to the project's settings.
+    AddCheck,
+    /// Run the required checks.
+    RunChecks(Box<GateScope>),
+    /// Commit or remove the uncommitted changes, and then run the checks.
+    CommitAndCheck(Box<GateScope>),
+    /// Check the commit out, and then run the checks.
+    CheckOutAndCheck(Box<GateScope>),
+    /// Make git ignore the files that a check writes, and then run the checks.
+    IgnoreGeneratedFiles(Box<GateScope>),
+    /// Fix what a check found, and then run the checks.
+    FixAndCheck(Box<GateScope>),
+    /// Run the checks again, to show that a failure was not the files' fault.
+    RepeatChecks {
+        /// What was judged.
+        scope: Box<GateScope>,
+        /// How many more passes are needed.
+        times: u64,
+    },
+    /// Run the checks on the merge base, so that later counts can be compared with those.
+    GetBaseline {
+        /// The merge base.
+        commit: String,
+    },
+    /// Have someone who did not work on the commit approve it.
+    Approve(Box<GateScope>),
+    /// Have a person approve the commit in spite of the findings.
+    ApproveDespite(Box<GateScope>),
+    /// Claim a task, do the work and report it.
+    WorkOnTask {
+        /// The task, if it is known.
+        task_id: Option<String>,
+    },
+    /// Report on a task that is being worked on.
+    ReportTask {
+        /// The task, if it is known.
+        task_id: Option<String>,
+    },
+    /// Run the checks on a task's reported files, or reject the report.
+    CheckReported {
+        /// The task, if it is known.
+        task_id: Option<String>,
+    },
+    /// Review a task's report and accept it.
+    AcceptTask {
+        /// The task, if it is known.
+        task_id: Option<String>,
+    },
+    /// Have a person accept a task in spite of the findings.
+    AcceptDespite {
+        /// The task, if it is known.
+        task_id: Option<String>,
+    },
+    /// Reject a task's report, so that the work is done again.
+    RejectTask {
+        /// The task, if it is known.
+        task_id: Option<String>,
+    },
     /// A step given as fixed text, which every interface shows unchanged.
     Other {
         /// One or more whole sentences.
         text: String,
     },
+}
+
+/// What the gate was asked about. The default is `HEAD`, against the usual base, with no task named.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct GateScope {
+    /// Tasks that count as involved, whatever the ledger shows of them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tasks: Vec<String>,
+    /// The commit, in any form that git takes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
+    /// What it is to be merged into, in any form that git takes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub base: Option<String>,
 }
 
 impl NextStep {
@@ -110,6 +183,30 @@ impl fmt::Display for NextStep {
             Self::Repair => "Have an operator repair the ledger, which rebuilds it.",
             Self::AcceptLoss => "Import a backup, or have an operator accept the loss.",
             Self::EraseDamagedText => "Import a backup, or have an operator erase that text.",
+            Self::AddCheck => "Add a check to the project's settings, and commit them.",
+            Self::RunChecks(_) => "Run the checks.",
+            Self::CommitAndCheck(_) => {
+                "Commit or remove the uncommitted changes, and run the checks."
+            }
+            Self::CheckOutAndCheck(_) => "Check the commit out, and run the checks.",
+            Self::IgnoreGeneratedFiles(_) => {
+                "Make git ignore the files that the check writes, and run it again."
+            }
+            Self::FixAndCheck(_) => "Fix the cause, commit, and run the checks again.",
+            Self::RepeatChecks { .. } => "Run the check until it has passed three times in a row.",
+            Self::GetBaseline { .. } => "Run the checks on the merge base to get one.",
+            Self::Approve(_) => "Have someone who did not work on this commit approve it.",
+            Self::ApproveDespite(_) => "Have a person look at it, and approve it with a reason.",
+            Self::WorkOnTask { .. } => "Claim the task, do the work and report it.",
+            Self::ReportTask { .. } => "Finish the task and report it, or release it.",
+            Self::CheckReported { .. } => {
+                "Run the checks on the reported files, or reject the report."
+            }
+            Self::AcceptTask { .. } => "Review the report, and accept the task.",
+            Self::AcceptDespite { .. } => {
+                "Reject the report, or have a person accept it with a reason."
+            }
+            Self::RejectTask { .. } => "Reject the report, so that the work is done again.",
             Self::Other { text } => text,
         })
     }

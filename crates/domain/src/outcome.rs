@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use crate::check::{Instruction, Standing};
 use crate::creation::{CreationState, Disposition};
+use crate::gate::{CheckStanding, GateFinding, Override};
 use crate::id::{Id, TaskId};
 use crate::journal::Hash;
 use crate::session::{Binding, BindingReason, EvidenceSource};
@@ -102,8 +103,19 @@ pub enum Detail {
     Report {
         /// The id of the report.
         report_id: Id,
-        /// The state of each check. A progress report is judged as if its outcome were `done`.
+        /// Whether each check's latest run in this attempt is linked to the report.
         checks: Vec<Standing>,
+        /// How each check stands on the reported files.
+        check_results: Vec<CheckStanding>,
+        /// If the report says `done`, what would stop its acceptance.
+        findings: Vec<GateFinding>,
+    },
+    /// A task was accepted, or a commit was approved.
+    Approval {
+        /// The tree that was approved, if the files were seen.
+        tree: Option<String>,
+        /// The findings that were overridden.
+        overridden: Vec<Override>,
     },
     /// A review was filed.
     Review {

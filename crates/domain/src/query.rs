@@ -3,14 +3,16 @@
 use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::Evidence;
+use crate::gate::{ChangeKey, Work};
 use crate::id::Id;
 use crate::outcome::Outcome;
 use crate::projection::{Consumer, Event};
-use crate::request::{EraseTarget, Origin, Request};
+use crate::request::{EraseTarget, Origin};
 use crate::stage::Stage;
 use crate::time::Timestamp;
 use crate::view::{
-    Briefing, Column, ErasurePlan, ListedTask, SessionView, Skills, TaskCard, TaskView,
+    Briefing, Column, ErasurePlan, GateRecords, ListedTask, OpenAttempt, SessionView, Skills,
+    TaskCard, TaskView, Trace,
 };
 
 /// No answer holds more items than this, whatever limit was asked for.
@@ -97,8 +99,22 @@ pub enum Query {
     },
     /// Asks what the caller's session is working on, or could claim.
     Briefing(Box<Origin>),
-    /// Asks which working tree must be fingerprinted before the request is sent.
-    WorktreeToFingerprint(Box<Request>),
+    /// Asks about the open attempt at a task or, with no task given, that of the caller's session.
+    OpenAttempt {
+        /// The task's id or number.
+        task_id: Option<String>,
+        /// The caller.
+        origin: Box<Origin>,
+    },
+    /// Asks which attempts and approvals may have a part in a change.
+    Traces(TraceFilter),
+    /// Asks what is recorded of some tasks, and of the checks on a set of files.
+    GateRecords {
+        /// The tasks' ids or numbers. Their own checks are looked up too.
+        tasks: Vec<String>,
+        /// The files, their base, and the project's checks.
+        work: Box<Work>,
+    },
     /// Asks what an erasure would remove.
     ErasurePlan(EraseTarget),
 }
@@ -131,8 +147,12 @@ pub enum Answer {
     Submission(Box<Outcome>),
     /// What the session is working on, or could claim.
     Briefing(Box<Briefing>),
-    /// The root of the working tree, or `None` if no fingerprint is needed.
-    WorktreeToFingerprint(Option<String>),
+    /// The attempt, if there is an open one.
+    OpenAttempt(Option<Box<OpenAttempt>>),
+    /// The attempts and approvals that were found.
+    Traces(Vec<Trace>),
+    /// The records of the tasks and checks.
+    GateRecords(Box<GateRecords>),
     /// What the erasure would remove.
     ErasurePlan(ErasurePlan),
 }
@@ -188,4 +208,29 @@ impl Default for ActivityFilter {
     fn default() -> Self {
         Self { task_id: None, consumer: Consumer::ActivityApi, after: None, limit: 100 }
     }
+}
+
+/// The keys by which to look for the records of a change.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TraceFilter {
+    /// Selects the open attempts on these branches, and the reports and approvals of these trees or
+    /// of these paths.
+    Current {
+        /// The branches that the change is known by.
+        branches: Vec<ChangeKey>,
+        /// The trees of its commits.
+        trees: Vec<ChangeKey>,
+        /// The paths that it touches.
+        paths: Option<ChangeKey>,
+    },
+    /// Selects a page of the ended attempts and the approvals on a branch, newest first.
+    Ended {
+        /// The branch.
+        branch: ChangeKey,
+        /// The [`Trace::seq`] of the last item of the previous page.
+        before: Option<u64>,
+        /// The greatest number of items to return.
+        limit: usize,
+    },
 }

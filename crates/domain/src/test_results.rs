@@ -55,4 +55,9 @@ impl TestResults {
     pub const NAMES_MAX: usize = 10;
     /// A name is cut to this many characters.
     pub const NAME_CHARS_MAX: usize = 200;
+
+    /// Whether nothing at all is known.
+    pub fn is_unknown(&self) -> bool {
+        *self == Self::default()
+    }
 }

@@ -4,6 +4,9 @@ use std::borrow::Cow;
 
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
+/// Stands for a title, check or name that was erased. No command line is spelt like this.
+pub const ERASED: &str = "[erased]";
+
 /// Normalises text to NFC with LF line ends, no byte order mark and no trailing newline.
 pub fn canonical(text: &str) -> String {
     let text = text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']);
@@ -27,6 +30,27 @@ pub fn printable_block(text: &str) -> Cow<'_, str> {
 /// Whether `c` could move a terminal's cursor or change the direction of its text.
 pub fn steers_terminal(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Escapes text so that Markdown shows it as it is, on one line, also inside a table.
+pub(crate) fn markdown(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for c in printable(text).chars() {
+        if "\\`*_[]<>|&~#$@:".contains(c) {
+            escaped.push('\\');
+        }
+        escaped.push(c);
+    }
+    escaped
+}
+
+/// A number with its noun, such as `1 test` or `2 entries`.
+pub fn counted(count: u64, noun: &str) -> String {
+    match (count, noun.strip_suffix('y')) {
+        (1, _) => format!("1 {noun}"),
+        (_, Some(stem)) => format!("{count} {stem}ies"),
+        (_, None) => format!("{count} {noun}s"),
+    }
 }
 
 fn escape(text: &str, unsafe_char: impl Fn(char) -> bool) -> Cow<'_, str> {

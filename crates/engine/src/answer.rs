@@ -53,9 +53,17 @@ pub fn answer(state: State<'_>, config: &Config, moment: Moment, query: Query) -
         Query::ErasurePlan(target) => {
             Answer::ErasurePlan(query::erasure_plan(state, moment, &target)?)
         }
-        Query::WorktreeToFingerprint(mut request) => {
-            request.origin.canonicalize(state)?;
-            Answer::WorktreeToFingerprint(query::worktree_to_fingerprint(state, &request)?)
+        Query::OpenAttempt { task_id, mut origin } => {
+            origin.canonicalize(state)?;
+            Answer::OpenAttempt(
+                query::open_attempt(state, task_id.as_deref(), &origin)?.map(Box::new),
+            )
+        }
+        Query::Traces(filter) => Answer::Traces(query::traces(state, &filter)?),
+        Query::GateRecords { tasks, work } => {
+            crate::validate::work(&work)?;
+            let tasks = named(state, &tasks)?;
+            Answer::GateRecords(query::proof::gate_records(state, now, &tasks, &work)?.into())
         }
     })
 }

@@ -1,6 +1,7 @@
 //! One spelling for each request, within the limits, so that equal requests have equal digests.
 
 use serde_json::Value;
+use tallybook_domain::files::Files;
 use tallybook_domain::id::Id;
 use tallybook_domain::request::*;
 use tallybook_domain::{Error, Result, creation};
@@ -38,7 +39,21 @@ impl Canonicalize for Command {
             Self::AcceptTask(it) | Self::RejectTask(it) => {
                 task(&mut it.task_id)?;
                 it.report_id.iter_mut().for_each(id);
+                optional(&mut it.despite, required_reason)?;
                 body("the reason", &mut it.reason)
+            }
+            Self::Approve(approval) => {
+                approval.involved.iter_mut().try_for_each(task)?;
+                optional(&mut approval.despite, required_reason)
+            }
+            Self::FinishRun(finish) => {
+                validate::shorten_names(&mut finish.tests);
+                Ok(())
+            }
+            Self::RecordRunFiles { tree, changed, .. } => {
+                changed.truncate(Files::LISTED_MAX);
+                changed.iter().try_for_each(|path| validate::path(path))?;
+                validate::digest(tree)
             }
             Self::StartSession(start) => {
                 replace(&mut start.agent, |agent| identifier("the agent", agent))?;
@@ -95,9 +110,7 @@ impl Canonicalize for Command {
             | Self::ResumeSession {}
             | Self::AcceptLoss { .. }
             | Self::EndSession {}
-            | Self::KeepAlive { .. }
-            | Self::RecordRunFiles { .. }
-            | Self::FinishRun(_) => Ok(()),
+            | Self::KeepAlive { .. } => Ok(()),
         }
     }
 }
@@ -113,7 +126,8 @@ impl Canonicalize for Origin {
             .place
             .iter()
             .flat_map(|it| [&it.worktree].into_iter().chain(&it.branch).chain(&it.head));
-        place.chain(&self.tree).try_for_each(|text| validate::path(text))?;
+        place.into_iter().try_for_each(|text| validate::path(text))?;
+        self.work.as_deref().map_or(Ok(()), validate::work)?;
         let Some(HostSession { host, id, parent }) = &mut self.host else { return Ok(()) };
         let mut words = [host, id].into_iter().chain(parent);
         words.try_for_each(|word| replace(word, |word| identifier("the host's session", word)))

@@ -9,6 +9,7 @@ mod answer;
 mod canonical;
 mod config;
 pub mod decide;
+pub mod involvement;
 pub mod journal;
 pub mod outcome;
 pub mod query;

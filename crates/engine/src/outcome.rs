@@ -6,13 +6,13 @@ use tallybook_domain::check::spell;
 use tallybook_domain::creation::{self, CreationState, Disposition};
 use tallybook_domain::journal::{Hash, Part};
 use tallybook_domain::outcome::{Detail, Outcome};
-use tallybook_domain::request::RequestDigest;
+use tallybook_domain::request::{RequestDigest, WorkOutcome};
 use tallybook_domain::{Code, Error, Result};
 
 use crate::Config;
 use crate::decide::Decision;
-use crate::journal::{Entry, Fact, LeaseGrant, SessionOpening};
-use crate::query::{attempts_from, instructions, standings};
+use crate::journal::{Entry, Fact, LeaseGrant, SessionOpening, Waived};
+use crate::query::{attempts_from, instructions, proof, standings};
 use crate::state::{State, TaskState, keys};
 use crate::task_file::TaskFile;
 
@@ -92,10 +92,11 @@ fn detail(
         Fact::SessionEnded {} | Fact::SessionSuspended {} | Fact::SessionResumed {} => {
             Detail::Session { session_id: entry.session()? }
         }
-        Fact::Reported { .. } => {
-            let checks = task.map(|task| standings(state, &task, entry)).transpose()?;
-            Detail::Report { report_id: entry.id, checks: checks.unwrap_or_default() }
+        Fact::Reported { outcome, .. } => report(state, entry, outcome)?,
+        Fact::TaskAccepted { report_id, ref waived } => {
+            approval(&state.entry(report_id.seq())?, waived)
         }
+        Fact::CommitApproved(ref waived) => approval(entry, waived),
         Fact::Reviewed { .. } => Detail::Review { review_id: entry.id },
         Fact::Evaluated { .. } => Detail::Eval { eval_id: entry.id },
         Fact::RawRead { event_id } => Detail::Raw {
@@ -110,6 +111,25 @@ fn detail(
         }
         _ => Detail::None {},
     })
+}
+
+/// Only a report that says `done` is told what would stop its acceptance.
+fn report(state: State<'_>, entry: &Entry, outcome: Option<WorkOutcome>) -> Result<Detail> {
+    let task = state.task(entry.task()?.number)?;
+    let (_, mut verdict) = proof::of_task(state, &task, Some(entry))?;
+    verdict.findings.retain(|_| outcome == Some(WorkOutcome::Done));
+    Ok(Detail::Report {
+        report_id: entry.id,
+        checks: standings(state, &task, entry)?,
+        check_results: verdict.checks,
+        findings: verdict.findings,
+    })
+}
+
+/// `approved` is the entry that recorded the files.
+fn approval(approved: &Entry, waived: &Waived) -> Detail {
+    let tree = approved.work.as_ref().and_then(|work| work.tree()).map(String::from);
+    Detail::Approval { tree, overridden: waived.overrides.clone() }
 }
 
 fn claim(
@@ -143,7 +163,8 @@ fn run(state: State<'_>, entry: &Entry, task: Option<TaskState>, counts: bool) -
     }
     let task = task.filter(|_| entry.attempt_id.is_some());
     let mut misplaced_check = false;
-    if let Some(task) = task.as_ref().filter(|task| !counts && !task.checks.is_empty()) {
+    let could_count = !counts && entry.by.source.is_observed();
+    if let Some(task) = task.as_ref().filter(|task| could_count && !task.checks.is_empty()) {
         let started = state.part::<Value>(entry.seq, Part::Raw)?.map(serde_json::from_value);
         let line = started.and_then(Result::ok).map(|it: Started| spell(&it.argv));
         misplaced_check = line.is_some_and(|line| {

@@ -1,6 +1,9 @@
 //! Checks of single values against the limits, each of which also gives the canonical form.
 
+use tallybook_domain::files::Files;
+use tallybook_domain::gate::Work;
 use tallybook_domain::limits::*;
+use tallybook_domain::test_results::TestResults;
 use tallybook_domain::{Error, Result, text};
 
 /// The canonical form of an agent, thread, label, skill, type or claimed session.
@@ -48,4 +51,39 @@ pub(crate) fn set<T: Ord>(
     items.sort();
     items.dedup();
     Ok(items)
+}
+
+/// The id of a tree or commit, or another digest, which may become a step in a row's key.
+pub(crate) fn digest(value: impl ToString) -> Result<()> {
+    let value = value.to_string();
+    let is_plain = value.chars().all(|c| c.is_ascii_alphanumeric() || "-_:".contains(c));
+    if is_plain && (1..=IDENTIFIER_CHARS_MAX).contains(&value.len()) {
+        return Ok(());
+    }
+    Err(Error::invalid("a tree or a commit is named by its full id, as git prints it"))
+}
+
+/// Checks the digests and the sizes of what a client says about files.
+pub(crate) fn work(work: &Work) -> Result<()> {
+    let lists = [work.files.uncommitted.len(), work.changed.len(), work.protected.len()];
+    let lists =
+        lists.into_iter().chain([work.checks.len(), work.branches.len(), work.differing.len()]);
+    if lists.chain(work.differing.values().map(Vec::len)).any(|items| items > Files::LISTED_MAX) {
+        return Err(exceeded("a list of files or checks", Files::LISTED_MAX, "items"));
+    }
+    work.tree().into_iter().try_for_each(digest)?;
+    [&work.files.head, &work.merge_base, &work.merge_base_tree]
+        .into_iter()
+        .flatten()
+        .try_for_each(digest)?;
+    work.branches.iter().chain(&work.base_branch).chain(&work.changed_key).try_for_each(digest)?;
+    work.checks.iter().try_for_each(|check| digest(&check.id))
+}
+
+/// Cuts the names in `results` to their limits. The end of a run is never refused for their sake.
+pub(crate) fn shorten_names(results: &mut TestResults) {
+    let shorten = |text: &mut String, chars| *text = text.chars().take(chars).collect();
+    results.failed.truncate(TestResults::NAMES_MAX);
+    results.failed.iter_mut().for_each(|name| shorten(name, TestResults::NAME_CHARS_MAX));
+    results.unreadable.iter_mut().for_each(|why| shorten(why, TITLE_CHARS_MAX));
 }

@@ -53,7 +53,12 @@ impl Decision {
             Choice::Accept | Choice::ReviewApprove => Verdict::Approve,
             Choice::Reject | Choice::ReviewReject => Verdict::Reject,
         };
-        let decide = |report_id, reason| DecideTask { task_id: task_id.into(), report_id, reason };
+        let decide = |report_id, reason| DecideTask {
+            task_id: task_id.into(),
+            report_id,
+            reason,
+            despite: None,
+        };
         match self.choice {
             Choice::Accept => Command::AcceptTask(decide(Some(report_id), reason)),
             Choice::Reject => Command::RejectTask(decide(Some(report_id), reason)),

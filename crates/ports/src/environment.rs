@@ -1,7 +1,9 @@
 //! The clock, the source of randomness and the working tree. Tests replace each of them.
 
-use tallybook_domain::place::Place;
+use tallybook_domain::Error;
 use tallybook_domain::time::Timestamp;
+
+use crate::repository::Repository;
 
 /// The source of the current time.
 pub trait Clock: Send + Sync {
@@ -17,7 +19,13 @@ pub trait Entropy: Send + Sync {
 
 /// Read-only access to working trees.
 pub trait Worktrees: Send + Sync {
-    /// Where the working tree at `root` stands now, and a fingerprint of its files if they can be
-    /// read. Equal content gives equal fingerprints, committed or not. It changes nothing.
-    fn look(&self, root: &str) -> (Place, Option<String>);
+    /// The working tree whose root is `root`. Opening it reads none of its files.
+    fn open(&self, root: &str) -> Box<dyn Repository>;
+
+    /// Whether `root` is a working tree of the caller's own repository. A path that another caller
+    /// recorded is looked at only if so, since what is seen there goes into the ledger.
+    fn is_of_project(&self, root: &str) -> bool;
+
+    /// Tells the user that the files in `root` could not be read. The write goes on without them.
+    fn warn_unreadable(&self, root: &str, error: &Error);
 }

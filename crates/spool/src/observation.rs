@@ -39,6 +39,9 @@ pub enum Observed {
     RunFiles {
         run: Id,
         tree: String,
+        /// The paths that changed while it ran.
+        #[serde(default)]
+        changed: Vec<String>,
     },
 }
 
@@ -55,7 +58,7 @@ impl Observation {
     pub fn request(&self) -> Request {
         let Self { caller, session, host, place, key, observed } = self.clone();
         let records_as = EvidenceSource::SdkToolCall;
-        let mut origin = Origin { session, host, place, records_as, ..Origin::operator(caller) };
+        let origin = Origin { session, host, place, records_as, ..Origin::operator(caller) };
         let claims = Claims::default();
         let command = match observed {
             Observed::Resume => Command::ResumeSession {},
@@ -68,9 +71,8 @@ impl Observation {
                 Command::RecordSkill(RecordSkill { name, level, claims, payload: payload.into() })
             }
             Observed::RunEnd(end) => Command::FinishRun(end),
-            Observed::RunFiles { run, tree } => {
-                origin.tree = Some(tree);
-                Command::RecordRunFiles { run }
+            Observed::RunFiles { run, tree, changed } => {
+                Command::RecordRunFiles { run, tree, changed }
             }
         };
         Request { command, key, origin }

@@ -138,7 +138,7 @@ impl TryFrom<TaskDecide> for Command {
     type Error = Error;
 
     fn try_from(TaskDecide { task_id, decision, report_id, reason }: TaskDecide) -> Result<Self> {
-        let decide = domain::DecideTask { task_id, report_id, reason };
+        let decide = domain::DecideTask { task_id, report_id, reason, despite: None };
         Ok(match decision {
             Decision::Accept => Self::AcceptTask(decide),
             Decision::Reject => Self::RejectTask(decide),

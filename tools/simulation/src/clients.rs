@@ -120,7 +120,7 @@ impl Clients {
 
     fn judge(&mut self, task: u64) -> Command {
         let reason = Some(self.body());
-        let decision = DecideTask { task_id: task.to_string(), report_id: None, reason };
+        let decision = DecideTask { task_id: task.to_string(), reason, ..DecideTask::default() };
         if self.rng.bool() { Command::AcceptTask(decision) } else { Command::RejectTask(decision) }
     }
 

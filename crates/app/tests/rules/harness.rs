@@ -306,7 +306,7 @@ pub fn event_id(answer: &Value) -> Id {
 }
 
 pub fn finish(started: &Value, exit_code: i32) -> Command {
-    let (argv, signal, error, duration_ms, stdout, stderr, cut) = Default::default();
+    let (argv, signal, error, duration_ms, stdout, stderr, cut, tests) = Default::default();
     let run = event_id(started);
     Command::FinishRun(FinishRun {
         run,
@@ -318,11 +318,12 @@ pub fn finish(started: &Value, exit_code: i32) -> Command {
         stdout,
         stderr,
         cut,
+        tests,
     })
 }
 
-pub fn files(started: &Value) -> Command {
-    Command::RecordRunFiles { run: event_id(started) }
+pub fn files(started: &Value, tree: &str) -> Command {
+    Command::RecordRunFiles { run: event_id(started), tree: tree.into(), changed: Vec::new() }
 }
 
 pub fn erase(event: &Value) -> Command {

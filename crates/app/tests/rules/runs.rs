@@ -1,6 +1,7 @@
 //! Checks, and commands that run only once.
 
 use crate::harness::*;
+use tallybook_domain::gate::Work;
 use tallybook_domain::place::Place;
 
 fn with_check() -> (Book, Origin) {
@@ -13,14 +14,14 @@ fn with_check() -> (Book, Origin) {
 }
 
 fn seeing(who: &Origin, tree: &str) -> Origin {
-    Origin { tree: Some(tree.into()), ..who.clone() }
+    Origin { work: Some(Work::of_tree(tree).into()), ..who.clone() }
 }
 
 fn run(book: &Book, who: &Origin, run: StartRun, exit_code: i32) -> Value {
     let started = book.ok(who, Command::StartRun(run));
     book.ok(who, finish(&started, exit_code));
     if started["is_check"] == true {
-        book.ok(who, files(&started));
+        book.ok(who, files(&started, &who.work.as_ref().unwrap().files.tree));
     }
     started
 }
@@ -91,11 +92,11 @@ fn a_check_counts_only_once_the_files_after_it_are_seen_and_the_first_sight_stan
     let rehearsed = || book.ok(&dev, progress(1))["checks"][0]["reason_code"].take();
     book.ok(&dev, finish(&started, 0));
     assert_eq!(rehearsed(), "check_tree_unseen");
-    book.ok(&seeing(&dev, "edited"), files(&started));
-    assert_eq!(book.ok(&dev, files(&started))["disposition"], "reused");
+    book.ok(&dev, files(&started, "edited"));
+    assert_eq!(book.ok(&dev, files(&started, "t"))["disposition"], "reused");
     assert_eq!(rehearsed(), "check_stale");
     let other = book.ok(&dev, Command::StartRun(start("ls")));
-    assert_eq!(book.refused(&dev, files(&other)), InvalidInput);
+    assert_eq!(book.refused(&dev, files(&other, "t")), InvalidInput);
 }
 
 #[test]

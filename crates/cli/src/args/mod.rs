@@ -1,6 +1,7 @@
 //! The command line. These types only name things; the domain validates them.
 
 mod evidence;
+mod gate;
 mod hosts;
 mod inspect;
 mod mcp;
@@ -14,6 +15,7 @@ use std::str::FromStr;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 pub use evidence::*;
+pub use gate::*;
 pub use hosts::*;
 pub use inspect::*;
 pub use mcp::*;
@@ -58,7 +60,16 @@ pub enum Action {
         /// Where to keep it: sqlite (the default), fs (plain files), or a postgres:// URL
         #[arg(long)]
         store: Option<String>,
+        /// Add a command that every commit must pass to tallybook.toml; may be repeated
+        #[arg(long = "check", value_name = "CMD")]
+        checks: Vec<String>,
     },
+    /// Run the required checks that have no pass on the working files
+    Check(Check),
+    /// Say whether a commit may be merged; exits 1 if not
+    Gate(Gate),
+    /// Approve a commit that has no task, or that changed after its task was accepted
+    Approve(Approve),
     /// Connect an agent host to this project: the MCP server, hooks and sandbox access
     Setup(Setup),
     /// Create, find, take and decide tasks

@@ -49,11 +49,19 @@ pub enum TaskAction {
     },
     /// Put an active task back in the inbox
     Release(Move),
-    /// Mark a task in review as done
-    Accept(Decide),
+    /// Show the change that a task's final report describes, as a patch
+    Diff { id: String },
+    /// Approve a task's reported change and mark it as done, if the work is proven
+    Accept {
+        #[command(flatten)]
+        decision: Decide,
+        /// Accept work that is not proven, and say why; for operators
+        #[arg(long, value_name = "REASON", allow_hyphen_values = true)]
+        despite: Option<String>,
+    },
     /// Send a task in review back to the inbox
     Reject(Decide),
-    /// Give up an open task for good
+    /// Give up an open task for good; an agent may cancel only what it created
     Cancel(Move),
     /// File away a task that is done
     Archive(Move),

@@ -1,11 +1,13 @@
 //! Commands about the ledger as a whole.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
 use tallybook_adapters_sqlite::SqliteStore;
+use tallybook_adapters_worktree::settings;
 use tallybook_app::store_error;
 use tallybook_domain::Result;
+use tallybook_domain::gate::{CheckSpec, SETTINGS_FILE};
 use tallybook_domain::journal::Anchor;
 use tallybook_domain::text::printable;
 
@@ -16,14 +18,30 @@ use crate::folder::{Folder, InitOutcome};
 use crate::output::{self, Output, progress_bar};
 use crate::{input, render};
 
-pub fn init(context: &Context, store: Option<String>, out: &mut Output) -> Result<()> {
+pub fn init(
+    context: &Context,
+    store: Option<String>,
+    checks: &[String],
+    out: &mut Output,
+) -> Result<()> {
+    let checks = checks.iter().map(|line| CheckSpec::new(line)).collect::<Result<Vec<_>>>()?;
     let (folder, made) = Folder::create(context.home()?, store.as_deref())?;
     let (path, store) = (folder.path.to_string_lossy(), folder.settings.store.name());
-    let (mut reply, mut sharing) = (json!({"ledger": path, "store": store}), String::new());
+    let (mut reply, mut details) = (json!({"ledger": path, "store": store}), String::new());
     if let Some(address) = folder.address()? {
         reply["name"] = address.ledger().into();
         let address = printable(&address.to_string()).to_string();
-        sharing = format!("Other machines join it as {address}, with a user and password.\n");
+        details = format!("Other machines join it as {address}, with a user and password.\n");
+    }
+    let mut next = "Next: tallybook task create \"TITLE\"";
+    if !checks.is_empty() {
+        let root = PathBuf::from(context.place()?.worktree);
+        details += &match settings::add_checks(&root, &checks)? {
+            true => format!("Wrote the checks to {SETTINGS_FILE}.\n"),
+            false => format!("{SETTINGS_FILE} has these checks already.\n"),
+        };
+        reply["settings"] = root.join(SETTINGS_FILE).to_string_lossy().into();
+        next = "Next: git add -A && git commit, then tallybook check and tallybook gate";
     }
     out.show(&reply, |_, paint| {
         let news = match made {
@@ -31,8 +49,8 @@ pub fn init(context: &Context, store: Option<String>, out: &mut Output) -> Resul
             InitOutcome::Joined => "Joined a ledger",
             InitOutcome::Already => "There is already a ledger",
         };
-        let next = paint.dim("Next: tallybook task create \"TITLE\"");
-        format!("{news} in {} ({store}).\n{sharing}{next}\n", printable(&path))
+        let next = paint.dim(next);
+        format!("{news} in {} ({store}).\n{details}{next}\n", printable(&path))
     })
 }
 

@@ -3,7 +3,7 @@
 use tallybook_adapters_fcop as fcop;
 use tallybook_app::{Pages, SystemClock};
 use tallybook_domain::diagnostic::{
-    self, DiagnosisWriter, Evidence, Format, ReconciliationWriter, diagnose_tasks,
+    self, DiagnosisWriter, Evidence, FailOn, Format, ReconciliationWriter, diagnose_tasks,
 };
 use tallybook_domain::time::Timestamp;
 use tallybook_domain::{Error, Result};
@@ -15,7 +15,7 @@ use super::read::print_pages;
 use crate::args::{Diagnose, DiagnoseFormat, DiagnosticOptions, Reconcile};
 use crate::context::Context;
 use crate::input;
-use crate::output::Output;
+use crate::output::{self, Output};
 use crate::wording::theme;
 
 const EVIDENCE_BYTES_MAX: usize = 1 << 30;
@@ -50,11 +50,30 @@ pub async fn diagnose(context: &Context, args: Diagnose, out: &mut Output) -> Re
         Ok(())
     })
     .await?;
+    if options.fail_on == Some(FailOn::Missing)
+        && options.project.is_none()
+        && options.evidence.is_none()
+    {
+        failed |= falls_short(context, &args.tasks).await?;
+    }
     match writer {
         Some(writer) => writer.finish(&mut text),
         None => text = serde_json::to_string_pretty(&gathered).expect("evidence serialises") + "\n",
     }
     out.text(&text).map(|()| if failed { Exit::Findings } else { Exit::Fine })
+}
+
+/// Scripts gate on named tasks, and well-connected records of bad work must not pass them.
+async fn falls_short(context: &Context, ids: &[String]) -> Result<bool> {
+    let mut found = false;
+    for id in ids {
+        let task = context.service()?.read().await?.task(id)?;
+        if let Some(why) = task.shortfall() {
+            output::note(&format!("{} fails, because {why}", task.card.task_id));
+            found = true;
+        }
+    }
+    Ok(found)
 }
 
 pub async fn reconcile(context: &Context, args: Reconcile, out: &mut Output) -> Result<Exit> {

@@ -17,12 +17,14 @@ pub fn explain(code: Option<&str>, out: &mut Output) -> Result<()> {
             .hint("`tallybook explain` lists every code.")
     };
     out.show(&catalogue::find(code).ok_or_else(unknown)?, |it: &Meaning, paint| {
+        let in_gate = it.in_gate.as_ref().map(|text| format!("\nIn the gate: {text}\n"));
         format!(
-            "{} ({})\n\n{}\n\nWhat to do: {}\n",
+            "{} ({})\n\n{}\n\nWhat to do: {}\n{}",
             paint.strong(it.code),
             it.status,
             it.meaning,
-            it.advice
+            it.advice,
+            in_gate.unwrap_or_default()
         )
     })
 }

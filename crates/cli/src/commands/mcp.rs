@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tallybook_app::Service;
+use tallybook_app::{ReporterPlace, Service};
 use tallybook_domain::Result;
 use tallybook_domain::outcome::Outcome;
 use tallybook_domain::place::Place;
@@ -35,7 +35,7 @@ impl McpEnvironment for Context {
 
     async fn execute(&self, request: Request) -> Result<Outcome> {
         self.tell_notices();
-        self.submit(request).await
+        self.submit(request, ReporterPlace::Guessed).await
     }
 
     fn place(&self) -> Result<Place> {

@@ -1,10 +1,12 @@
 //! Each command has one function, which takes its arguments to the service and prints the answer.
 
 mod admin;
+mod check;
 mod demo;
 mod diagnose;
 mod erase;
 mod explain;
+mod gate;
 pub mod hook;
 mod mcp;
 mod project;
@@ -44,7 +46,10 @@ async fn act(action: Action, context: &Context, out: &mut Output) -> Result<Exit
     let fine = |done: Result<()>| done.map(|()| Exit::Fine);
     let command = match action {
         Action::Demo => return fine(demo::demo(out)),
-        Action::Init { store } => return fine(admin::init(context, store, out)),
+        Action::Init { store, checks } => return fine(admin::init(context, store, &checks, out)),
+        Action::Check(args) => return check::check(context, args, out).await,
+        Action::Gate(args) => return gate::gate(context, args, out).await,
+        Action::Approve(args) => return fine(gate::approve(context, args, out).await),
         Action::Setup(args) => return fine(setup::setup(context, &args, out)),
         Action::Verify { anchor } => return admin::verify(context, anchor, out).await,
         Action::Repair { accept_loss } => return admin::repair(context, accept_loss, out).await,
@@ -79,7 +84,8 @@ async fn act(action: Action, context: &Context, out: &mut Output) -> Result<Exit
             TaskAction::Release(args) => write::Command::ReleaseTask(args.into()),
             TaskAction::Cancel(args) => write::Command::CancelTask(args.into()),
             TaskAction::Archive(args) => write::Command::ArchiveTask(args.into()),
-            TaskAction::Accept(args) => write::Command::AcceptTask(args.into()),
+            TaskAction::Diff { id } => return fine(gate::diff(context, &id, out).await),
+            TaskAction::Accept { decision, despite } => write::accept(decision, despite),
             TaskAction::Reject(args) => write::Command::RejectTask(args.into()),
         },
         Action::Session(SessionAction::List) => return fine(read::sessions(context, out).await),

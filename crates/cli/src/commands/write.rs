@@ -29,6 +29,10 @@ pub fn claim(task_id: Option<String>, ttl: Option<Duration>) -> Command {
     Command::ClaimTask(domain::ClaimTask { task_id, ttl_seconds: ttl.map(|ttl| ttl.as_secs()) })
 }
 
+pub fn accept(decision: args::Decide, despite: Option<String>) -> Command {
+    Command::AcceptTask(domain::DecideTask { despite, ..decision.into() })
+}
+
 pub fn start_session(agent: String, role: Option<String>, thread: Option<String>) -> Command {
     Command::StartSession(domain::StartSession { agent, role, thread })
 }
@@ -76,7 +80,12 @@ impl From<args::Move> for domain::MoveTask {
 
 impl From<args::Decide> for domain::DecideTask {
     fn from(args: args::Decide) -> Self {
-        Self { task_id: args.task.id, report_id: args.report, reason: args.task.reason }
+        Self {
+            task_id: args.task.id,
+            report_id: args.report,
+            reason: args.task.reason,
+            despite: None,
+        }
     }
 }
 

@@ -12,6 +12,7 @@ pub use outcome::{outcome, submission};
 pub use skill_journal::skill_journal;
 pub use table::{Table, Tabular};
 use tallybook_domain::stage::Stage;
+pub use tallybook_domain::text::counted;
 use tallybook_domain::time::Timestamp;
 pub use task::task;
 
@@ -60,14 +61,6 @@ fn stage_style(stage: Stage) -> Style {
 /// Formats a time to the second, in UTC.
 pub fn moment(at: Timestamp) -> String {
     format!("{}Z", &at.to_string()[..19])
-}
-
-pub fn counted(count: u64, noun: &str) -> String {
-    match (count, noun.strip_suffix('y')) {
-        (1, _) => format!("1 {noun}"),
-        (_, Some(stem)) => format!("{count} {stem}ies"),
-        (_, None) => format!("{count} {noun}s"),
-    }
 }
 
 fn joined<T: ToString>(items: impl IntoIterator<Item = T>) -> String {

@@ -1,14 +1,18 @@
 //! The answer to a write, and what to do next.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 use tallybook_domain::check::Standing;
 use tallybook_domain::diagnostic::Status;
+use tallybook_domain::gate::{CheckResult, CheckStanding};
 use tallybook_domain::outcome::{Detail, Outcome};
 use tallybook_domain::stage::Stage;
 use tallybook_domain::text::{printable, printable_block};
 
-use super::task::attempt;
-use super::{BAD, GOOD, Paint, WARN, counted, moment};
+use super::task::{attempt, obstacles};
+use super::{BAD, Paint, WARN, counted, joined, moment};
+use crate::wording::theme;
 
 pub fn outcome(outcome: &Outcome, paint: Paint) -> String {
     match &outcome.detail {
@@ -72,9 +76,33 @@ fn described(outcome: &Outcome, paint: Paint) -> String {
         }
         Detail::Edit { revision } => format!("{task} is at revision {revision}\n"),
         Detail::Session { session_id } => format!("Session {session_id}\n"),
-        Detail::Report { report_id, checks } => {
-            let checks: String = checks.iter().map(|it| check(it, paint)).collect();
-            format!("Report {report_id} filed; {standing}\n{checks}")
+        Detail::Report { report_id, checks, check_results, findings } => {
+            // A gap needs a line of its own only where the check's result does not show it.
+            let adds_news = |edge: &&Standing| {
+                let result =
+                    check_results.iter().find(|it| it.check == edge.check).map(|it| it.result);
+                edge.status.is_gap()
+                    && (result == Some(CheckResult::Passed) || edge.status == Status::Conflict)
+            };
+            let gaps: String = checks.iter().filter(adds_news).map(|it| gap(it, paint)).collect();
+            let results = CheckStanding::to_text(check_results, theme(paint.0));
+            format!(
+                "Report {report_id} filed; {standing}\n{results}{gaps}{}",
+                obstacles(findings, paint)
+            )
+        }
+        Detail::Approval { tree, overridden } => {
+            let approved = || {
+                format!(
+                    "Approved the change that leads to tree {:.10}",
+                    tree.as_deref().unwrap_or_default()
+                )
+            };
+            let lead = if outcome.task_id.is_some() { standing } else { approved() };
+            match joined(overridden.iter().map(|it| it.code).collect::<BTreeSet<_>>()) {
+                codes if codes.is_empty() => format!("{lead}\n"),
+                codes => format!("{lead}, despite {codes}\n"),
+            }
         }
         Detail::Review { review_id } => format!("Review {review_id} filed; {standing}\n"),
         Detail::Eval { eval_id } => format!("EVAL {eval_id} filed; {standing}\n"),
@@ -82,14 +110,11 @@ fn described(outcome: &Outcome, paint: Paint) -> String {
     }
 }
 
-fn check(standing: &Standing, paint: Paint) -> String {
-    let style = match standing.status {
-        Status::Linked => GOOD,
-        Status::Conflict => BAD,
-        _ => WARN,
-    };
-    let status = paint.with(style, &format!("{:8}", standing.status));
-    format!("  {status}  {}  ({})\n", printable(&standing.check), standing.grounds())
+/// A check whose run in this attempt is not linked to the report.
+fn gap(edge: &Standing, paint: Paint) -> String {
+    let style = if edge.status == Status::Conflict { BAD } else { WARN };
+    let status = paint.with(style, &format!("{}:", edge.status));
+    format!("  {status} in this attempt, {} ({})\n", printable(&edge.check), edge.grounds())
 }
 
 /// Formats a raw payload as JSON, but prints a command's output as plain lines.

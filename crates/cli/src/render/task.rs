@@ -2,11 +2,13 @@
 
 use std::fmt::Write;
 
+use tallybook_domain::gate::{CheckStanding, GateFinding};
 use tallybook_domain::place::Place;
 use tallybook_domain::text::{printable, printable_block};
-use tallybook_domain::view::{AttemptView, TaskView, Writing, WritingKind};
+use tallybook_domain::view::{AttemptView, ReportedChange, TaskView, Writing, WritingKind};
 
 use super::{Paint, counted, joined, moment, stage_style};
+use crate::wording::{hint, theme};
 
 pub fn task(task: &TaskView, paint: Paint) -> String {
     let card = &task.card;
@@ -31,10 +33,7 @@ pub fn task(task: &TaskView, paint: Paint) -> String {
         ("after", joined(&task.after)),
         ("waits for", joined(&card.blocked_by)),
         ("refs", joined(&task.refs)),
-    ]
-    .into_iter()
-    .chain(task.checks.iter().map(|check| ("check", check.clone())))
-    {
+    ] {
         if !value.is_empty() {
             let _ = writeln!(out, "  {} {}", paint.dim(&format!("{name:9}")), printable(&value));
         }
@@ -44,6 +43,8 @@ pub fn task(task: &TaskView, paint: Paint) -> String {
     }
     let writings = |list: &[Writing]| list.iter().map(|it| writing(it, task, paint)).collect();
     for (heading, lines) in [
+        ("Checks", CheckStanding::to_text(&task.check_results, theme(paint.0))),
+        ("Changed files", task.change.as_ref().map(|it| change(it, paint)).unwrap_or_default()),
         ("Attempts", task.attempts.iter().map(|it| attempt(it, paint)).collect::<String>()),
         ("Reports", writings(&task.reports)),
         ("Reviews", writings(&task.reviews)),
@@ -53,6 +54,7 @@ pub fn task(task: &TaskView, paint: Paint) -> String {
             let _ = write!(out, "\n{}\n{lines}", paint.strong(heading));
         }
     }
+    out += &obstacles(&task.findings, paint);
     if task.truncated {
         let _ = writeln!(
             out,
@@ -61,6 +63,34 @@ pub fn task(task: &TaskView, paint: Paint) -> String {
         );
     }
     out
+}
+
+/// What stops the acceptance of a report, if anything does.
+pub fn obstacles(findings: &[GateFinding], paint: Paint) -> String {
+    let lines: String = findings.iter().map(|it| it.to_text(theme(paint.0), &hint)).collect();
+    if lines.is_empty() {
+        lines
+    } else {
+        format!("\n{}\n{lines}", paint.strong("It cannot be accepted yet"))
+    }
+}
+
+fn change(change: &ReportedChange, paint: Paint) -> String {
+    const FILES_MAX: usize = 30;
+    if change.change.merge_base.is_none() {
+        return String::new();
+    }
+    let files = change.changed_files.iter().take(FILES_MAX);
+    let mut lines: Vec<_> = files.map(|file| printable(&file.to_string()).into_owned()).collect();
+    match change.changed_count - lines.len() {
+        0 if lines.is_empty() => lines.push("none".into()),
+        0 => {}
+        more => lines.push(format!("and {more} more")),
+    }
+    let state = if change.committed { "all committed" } else { "not all committed" };
+    let base = change.base.as_ref().map(|base| format!("against {base}, ")).unwrap_or_default();
+    lines.push(paint.dim(&printable(&format!("{base}{state}"))));
+    lines.iter().map(|line| format!("  {line}\n")).collect()
 }
 
 pub fn attempt(attempt: &AttemptView, paint: Paint) -> String {

@@ -63,6 +63,8 @@ impl<'a> Checks<'a> {
             Edge {
                 check: Some(check.check.clone()),
                 exit_code: run.and_then(|run| run.exit_code),
+                tests: Some(run.and_then(|run| run.tests)),
+                failed_tests: run.map(|run| run.failed_tests.clone()).unwrap_or_default(),
                 ..Edge::new(EdgeKind::ReportToCheck, finding(run, report))
             }
         };

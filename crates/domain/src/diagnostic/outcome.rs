@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::reason::{Reason, Status};
 use super::records::Problem;
 use crate::stage::Stage;
+use crate::test_results::TestCounts;
 
 /// The disclaimer that every rendered result includes.
 pub const NOTICE: &str = "This describes evidence relationships only. \
@@ -80,6 +81,13 @@ pub struct Edge {
     /// The exit status of the check's latest run in the current attempt.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub exit_code: Option<i64>,
+    /// On a `report_to_check` edge, the counts of that run. The inner `None` means that they are
+    /// unknown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tests: Option<Option<TestCounts>>,
+    /// The names of the first tests that failed in that run.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub failed_tests: Vec<String>,
     /// The facts on which the status rests.
     pub sources: Vec<Source>,
 }
@@ -87,7 +95,8 @@ pub struct Edge {
 impl Edge {
     pub(super) fn new(edge: EdgeKind, Finding { reason, sources }: Finding) -> Self {
         let status = reason.status();
-        Self { edge, check: None, status, reason_code: reason, exit_code: None, sources }
+        let (check, exit_code, tests, failed_tests) = Default::default();
+        Self { edge, check, status, reason_code: reason, exit_code, tests, failed_tests, sources }
     }
 }
 

@@ -4,6 +4,7 @@
 //! case.
 
 use crate::stage::Stage;
+use crate::test_results::TestCounts;
 use crate::time::Timestamp;
 
 /// Declares a record. The fields after `optional` may be absent from JSON, and are not written when
@@ -221,6 +222,10 @@ record! {
         attempt_id: Option<String>,
         /// The exit status, or `None` if the end of the run was never recorded.
         exit_code: Option<i64>,
+        /// How many tests passed, failed and were skipped, if that is known.
+        tests: Option<TestCounts>,
+        /// The names of the first tests that failed.
+        failed_tests: Vec<String>,
         /// The fingerprint of the files when the run started.
         tree_before: Option<String>,
         /// The fingerprint of the files when the run ended.

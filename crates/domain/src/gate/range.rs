@@ -1,6 +1,6 @@
 //! What git says of a commit and its base.
 
-use super::Policy;
+use super::policy::Policy;
 use crate::files::Files;
 
 /// The change that is judged: from a merge base to a commit, or to the working files.
@@ -17,6 +17,8 @@ pub struct Range {
     pub merge_base_tree: Option<String>,
     /// The names of the branches that it is known by, without any remote's prefix.
     pub branches: Vec<String>,
+    /// The name of the branch that was named or found as the base, without any remote's prefix.
+    pub base_branch: Option<String>,
     /// The commits after the merge base, newest first, each with its tree.
     pub commits: Vec<Files>,
     /// The settings in the base, if it has any.

@@ -11,6 +11,7 @@ use super::payload::Payload;
 use super::scope::Scope;
 use crate::id::Id;
 use crate::journal::Hash;
+use crate::test_results::TestResults;
 
 named_enum! {
     /// How urgent a task is. Ready tasks are claimed in this order.
@@ -130,6 +131,23 @@ pub struct DecideTask {
     pub report_id: Option<String>,
     /// The caller's explanation, as free text.
     pub reason: Option<String>,
+    /// An operator's reason for accepting work that is not proven. It overrides the findings.
+    pub despite: Option<String>,
+}
+
+/// The arguments of [`Command::Approve`](super::Command::Approve). The change that is approved is
+/// the request's [`work`](super::Origin::work).
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ApproveCommit {
+    /// The id of the commit.
+    pub commit: String,
+    /// An operator's reason for approving a commit that is not proven. It overrides the findings.
+    pub despite: Option<String>,
+    /// The tasks that the gate found to be involved.
+    pub involved: Vec<String>,
+    /// What the gate was asked, for the next step of a refusal.
+    #[serde(default)]
+    pub gate_scope: crate::GateScope,
 }
 
 /// The arguments of [`Command::StartSession`](super::Command::StartSession).
@@ -202,8 +220,11 @@ pub struct StartRun {
     /// What the caller states about its session.
     #[serde(flatten)]
     pub claims: Claims,
-    /// Whether the command runs at the root of the working tree, as a check must.
+    /// Whether the command runs at the root of the working tree, as a task's own check must.
     pub at_root: bool,
+    /// If the entry point knows the command to be a required check, the folder in which it runs, as
+    /// in [`CheckSpec::dir`](crate::gate::CheckSpec::dir). Such a run needs no session.
+    pub check_dir: Option<String>,
     /// Whether the first word is a program that can be found. If not, the word may be a pasted
     /// secret, and is stored only in the raw payload.
     #[serde(default)]
@@ -264,6 +285,9 @@ pub struct FinishRun {
     pub stderr: String,
     /// Whether some of the output was not kept.
     pub cut: bool,
+    /// What the tests of a check did.
+    #[serde(default, skip_serializing_if = "TestResults::is_unknown")]
+    pub tests: TestResults,
 }
 
 named_enum! {

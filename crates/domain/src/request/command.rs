@@ -28,6 +28,8 @@ pub enum Command {
     AcceptTask(DecideTask),
     /// Rejects a task's final report.
     RejectTask(DecideTask),
+    /// Approves a commit that has no task, or that changed after its task was accepted.
+    Approve(ApproveCommit),
     /// Opens a session for an agent.
     StartSession(StartSession),
     /// Ends the caller's session.
@@ -50,10 +52,14 @@ pub enum Command {
     },
     /// Records how a command ended.
     FinishRun(FinishRun),
-    /// Records the request's `tree` as the fingerprint of the files after a check.
+    /// Records the files after a check.
     RecordRunFiles {
         /// The event that recorded the start of the check.
         run: Id,
+        /// The id of their tree.
+        tree: String,
+        /// The paths that changed while the check ran.
+        changed: Vec<String>,
     },
     /// Records whether a run with no recorded end took effect.
     ResolveEffect(ResolveEffect),

@@ -12,10 +12,12 @@ pub use arguments::*;
 pub use command::Command;
 pub use digest::{Replay, RequestDigest};
 pub use payload::Payload;
+pub use properties::FilesOf;
 pub use raw::bounded_raw;
 pub use scope::Scope;
 use serde::{Deserialize, Serialize};
 
+use crate::gate::Work;
 use crate::journal::Hash;
 use crate::place::Place;
 use crate::session::{EvidenceSource, Sessionless};
@@ -67,9 +69,9 @@ pub struct Origin {
     pub sees_runs: bool,
     /// The working tree in which the work was done, if it is known.
     pub place: Option<Place>,
-    /// The fingerprint of the working tree that
-    /// [`Query::WorktreeToFingerprint`](crate::query::Query::WorktreeToFingerprint) names.
-    pub tree: Option<String>,
+    /// The files that the request is about, as the entry point saw them. A check's run, a report and
+    /// an approval need them. A release or a cancellation says with them what the holder left behind.
+    pub work: Option<Box<Work>>,
 }
 
 /// A session as it is known to an agent's host, the program that runs the agent.

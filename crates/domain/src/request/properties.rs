@@ -26,11 +26,23 @@ enum SessionUse {
 }
 
 /// What the entry point must find out about the working tree.
-#[derive(PartialEq, PartialOrd)]
+#[derive(PartialEq)]
 enum WorktreeUse {
     Unused,
     Place,
-    PlaceAndFiles,
+    /// The place, and the files there.
+    Reported,
+    /// The files in the working tree of the task's holder.
+    LeftBehind,
+}
+
+/// Whose working files a command records.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FilesOf {
+    /// Those of the session that reports.
+    Reporter,
+    /// Those that the task's holder leaves behind, which show whether it changed anything.
+    Holder,
 }
 
 /// Whether sending the command twice without an idempotency key does harm.
@@ -49,23 +61,26 @@ impl Command {
             Self::CreateTask(_)         => ("task create",     Some(Write),    Unbound,       Unused,        Duplicates),
             Self::EditTask(_)           => ("task edit",       Some(Write),    Unbound,       Unused,        Duplicates),
             Self::ClaimTask(_)          => ("task claim",      Some(Write),    NeededBound,   Place,         Duplicates),
-            Self::ReleaseTask(_)        => ("task release",    Some(Write),    Bound,         Unused,        Duplicates),
-            Self::CancelTask(_)         => ("task cancel",     Some(Write),    Bound,         Unused,        Duplicates),
+            Self::ReleaseTask(_)        => ("task release",    Some(Write),    Bound,         LeftBehind,    Duplicates),
+            Self::CancelTask(_)         => ("task cancel",     Some(Write),    Bound,         LeftBehind,    Duplicates),
             Self::ArchiveTask(_)        => ("task archive",    Some(Write),    Bound,         Unused,        Duplicates),
             Self::AcceptTask(_)         => ("task accept",     Some(Write),    Bound,         Unused,        Duplicates),
             Self::RejectTask(_)         => ("task reject",     Some(Write),    Bound,         Unused,        Duplicates),
+            Self::Approve(_)            => ("approve",         Some(Write),    Bound,         Unused,        Duplicates),
             Self::StartSession(_)       => ("session start",   Some(Write),    Unbound,       Unused,        Duplicates),
-            Self::EndSession {}         => ("session end",     Some(Write),    NeededBound,   Unused,        Duplicates),
+            Self::EndSession {}         => ("session end",     Some(Write),    NeededBound,   LeftBehind,    Duplicates),
             Self::SuspendSession {}     => ("session suspend", Some(Write),    NeededBound,   Unused,        Harmless),
             Self::ResumeSession {}      => ("session resume",  Some(Write),    NeededBound,   Unused,        Harmless),
             Self::RecordAction(_)       => ("record action",   Some(Write),    NeededBound,   Place,         Duplicates),
             Self::RecordSkill(_)        => ("record skill",    Some(Write),    NeededBound,   Place,         Duplicates),
-            Self::StartRun(_)           => ("run",             Some(Write),    NeededUnbound, PlaceAndFiles, Duplicates),
+            Self::StartRun(StartRun { check_dir: Some(_), .. })
+                                        => ("run",             Some(Write),    Unbound,       Place,         Duplicates),
+            Self::StartRun(_)           => ("run",             Some(Write),    NeededUnbound, Place,         Duplicates),
             Self::KeepAlive { .. }      => ("run keep-alive",  Some(Write),    Bound,         Unused,        Harmless),
             Self::FinishRun(_)          => ("run finish",      Some(Write),    Bound,         Unused,        Harmless),
             Self::RecordRunFiles { .. } => ("run files",       Some(Write),    Bound,         Unused,        Harmless),
             Self::ResolveEffect(_)      => ("effect resolve",  Some(Write),    Bound,         Unused,        Duplicates),
-            Self::Report(_)             => ("report",          Some(Write),    NeededBound,   PlaceAndFiles, Duplicates),
+            Self::Report(_)             => ("report",          Some(Write),    NeededBound,   Reported,      Duplicates),
             Self::Review(_)             => ("review",          Some(Write),    Bound,         Unused,        Duplicates),
             Self::Eval(_)               => ("eval",            Some(Write),    Bound,         Unused,        Duplicates),
             Self::ReadRaw(ReadRaw { target: RawTarget::Export, .. })
@@ -103,13 +118,17 @@ impl Command {
 
     /// Returns whether the command uses [`Origin::place`](super::Origin::place).
     pub fn uses_place(&self) -> bool {
-        self.properties().worktree >= WorktreeUse::Place
+        matches!(self.properties().worktree, WorktreeUse::Place | WorktreeUse::Reported)
     }
 
-    /// Returns whether the command may need [`Origin::tree`](super::Origin::tree). If so, ask the
-    /// ledger which working tree to fingerprint.
-    pub fn may_need_tree(&self) -> bool {
-        self.properties().worktree == WorktreeUse::PlaceAndFiles
+    /// Returns whose files must be looked at to fill in [`Origin::work`](super::Origin::work). It is
+    /// `None` for a run and an approval, whose callers have looked already.
+    pub fn records_files_of(&self) -> Option<FilesOf> {
+        match self.properties().worktree {
+            WorktreeUse::Reported => Some(FilesOf::Reporter),
+            WorktreeUse::LeftBehind => Some(FilesOf::Holder),
+            WorktreeUse::Unused | WorktreeUse::Place => None,
+        }
     }
 
     /// Returns whether sending the command twice is harmless even without an idempotency key.
@@ -134,6 +153,7 @@ impl Command {
                 task_id.as_deref()
             }
             Self::CreateTask(_)
+            | Self::Approve(_)
             | Self::StartSession(_)
             | Self::EndSession {}
             | Self::SuspendSession {}

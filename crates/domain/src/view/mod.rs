@@ -1,12 +1,14 @@
 //! What a ledger shows to its readers. None of these types can hold a raw payload.
 
 mod erasure;
+mod gate;
 mod lists;
 mod sessions;
 mod skills;
 mod task;
 
 pub use erasure::*;
+pub use gate::*;
 pub use lists::*;
 pub use sessions::*;
 pub use skills::*;

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::files::{Change, ListedFile};
+use crate::gate::{CheckResult, CheckStanding, GateFinding};
 use crate::id::{Id, TaskId};
 use crate::place::Place;
 use crate::request::{Priority, Verdict, WorkOutcome};
@@ -61,6 +63,13 @@ pub struct TaskView {
     pub refs: Vec<TaskId>,
     /// The commands that the work must pass.
     pub checks: Vec<String>,
+    /// How the task's own checks and the project's stand on the files of the current attempt: those
+    /// of its final report or, until there is one, of its latest check or progress report.
+    pub check_results: Vec<CheckStanding>,
+    /// While the task is in review, what would stop its acceptance.
+    pub findings: Vec<GateFinding>,
+    /// The change that the current final report describes, if its files were seen.
+    pub change: Option<ReportedChange>,
     /// The attempt that counts for the task now.
     pub current_attempt_id: Option<Id>,
     /// The final report that counts for the task now.
@@ -76,6 +85,50 @@ pub struct TaskView {
     /// Whether older items, or their text, were left out of these lists. The task's events include
     /// every item, and an export includes every text.
     pub truncated: bool,
+}
+
+impl TaskView {
+    /// Why the work cannot be taken for good, even if all its records are connected: there is no
+    /// final report that says `done`, a check failed, or the report's latest review rejects it.
+    pub fn shortfall(&self) -> Option<&'static str> {
+        let current = self.current_final_report_id;
+        let is_done = |report: &Writing| {
+            matches!(report.kind, WritingKind::Report { report_id, outcome, .. }
+                if Some(report_id) == current && outcome == Some(WorkOutcome::Done))
+        };
+        let verdict = self.reviews.iter().rev().find_map(|review| match review.kind {
+            WritingKind::Review { report_id, verdict, .. } if Some(report_id) == current => {
+                Some(verdict)
+            }
+            _ => None,
+        });
+        let has_failed = |check: &CheckStanding| {
+            !matches!(check.result, CheckResult::Passed | CheckResult::Stale | CheckResult::NotRun)
+        };
+        if !self.reports.iter().any(is_done) {
+            Some("it has no final report that says done")
+        } else if self.check_results.iter().any(has_failed) {
+            Some("a check did not pass")
+        } else {
+            (verdict == Some(Verdict::Reject)).then_some("its latest review rejects it")
+        }
+    }
+}
+
+/// The change that a report describes.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ReportedChange {
+    /// Where the change begins, and the files that it leads to.
+    #[serde(flatten)]
+    pub change: Change,
+    /// The name of the base.
+    pub base: Option<String>,
+    /// Whether all of it was committed.
+    pub committed: bool,
+    /// How many files it touches.
+    pub changed_count: usize,
+    /// The first of those files.
+    pub changed_files: Vec<ListedFile>,
 }
 
 /// One session's try at a task, which begins with a claim.

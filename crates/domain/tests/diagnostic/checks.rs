@@ -21,6 +21,7 @@ fn changed(change: Change) -> Evidence {
         tree_before: id("aa"),
         tree_after: id("aa"),
         source: "event 4".into(),
+        ..CheckRun::default()
     };
     e.checks.push(Check { task_id: "t-1".into(), check: "cargo test".into(), run: Some(run) });
     change(&mut e);

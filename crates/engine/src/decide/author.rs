@@ -1,56 +1,93 @@
-//! Keeping a report's author from judging it, under any name.
+//! Keeping the author of a report or a change from judging it, under any name.
 
+use tallybook_domain::gate::ChangeKey;
+use tallybook_domain::id::Id;
 use tallybook_domain::session::{BindingReason, OriginOverlap, SessionOrigin, same_agent};
+use tallybook_domain::state::Order;
 use tallybook_domain::{Code, Error, Result};
 
 use super::context::DecisionContext;
 use crate::Config;
 use crate::journal::{Entry, Fact};
-use crate::state::Session;
+use crate::state::{Session, TaskState, keys};
 
+/// Refuses the author of `report`. Where a subagent reported for the holder, both are authors.
 pub fn require_other(context: &DecisionContext<'_>, report: &Entry) -> Result<()> {
-    let refuse = |message: String| Error::new(Code::SelfReview, message);
-    let same_caller = context.origin.caller == report.by.caller;
-    if same_caller && context.origin.token.is_some() {
-        let message = "this token wrote the report, so none of its sessions can judge it";
-        return Err(refuse(message.into()).hint("Ask an agent with another token."));
+    if context.origin.caller == report.by.caller && context.origin.token.is_some() {
+        return Err(same_token("wrote the report"));
     }
     let Some(judge) = &context.actor.session else {
         return context.actor.require_operator("judge a report with no session");
     };
-    // Where a subagent reported for the holder, both are authors.
     let holder = report.attempt_id.map(|id| context.state.attempt(id)).transpose()?;
-    for author in [report.session()?].into_iter().chain(holder.map(|it| it.session_id)) {
-        let author = context.state.session(author)?;
-        let name = &author.agent_id;
-        for kin in context.state.lineage(judge) {
-            if same_agent(&kin?.agent_id, name) {
-                return Err(refuse(format!(
-                    "{name} wrote this report, so neither it nor its subagents can judge it"
-                )));
-            }
+    let mut authors = [report.session()?].into_iter().chain(holder.map(|it| it.session_id));
+    authors.try_for_each(|author| require_distinct(context, judge, author, "wrote this report"))
+}
+
+/// Refuses a session that claimed, reported or edited on one of `branches`, or that worked on one of
+/// `tasks`. It never refuses an operator.
+pub fn require_outsider(
+    context: &DecisionContext<'_>,
+    branches: &[ChangeKey],
+    tasks: &[TaskState],
+) -> Result<()> {
+    let Some(judge) = &context.actor.session else {
+        return context.actor.require_operator("approve with no session");
+    };
+    let state = context.state;
+    let on_branches = branches.iter().map(keys::authors_on);
+    let on_branches = on_branches.flat_map(|list| state.list(&list, Order::Descending).values());
+    let holders = tasks.iter().flat_map(|task| task.last_attempt);
+    let mut authors = on_branches.chain(holders.map(|id| Ok(state.attempt(id)?.session_id)));
+    authors
+        .try_for_each(|author| require_distinct(context, judge, author?, "worked on this change"))
+}
+
+/// `deed` says what `author` did, as in "wrote this report".
+fn require_distinct(
+    context: &DecisionContext<'_>,
+    judge: &Session,
+    author: Id,
+    deed: &str,
+) -> Result<()> {
+    let author = context.state.session(author)?;
+    let (name, same_caller) = (&author.agent_id, context.origin.caller == author.caller);
+    if same_caller && context.origin.token.is_some() {
+        return Err(same_token(deed));
+    }
+    for kin in context.state.lineage(judge) {
+        if same_agent(&kin?.agent_id, name) {
+            let message = format!("{name} {deed}, so neither it nor its subagents can judge it");
+            return Err(Error::new(Code::SelfReview, message));
         }
-        if same_caller
-            && may_be_one_agent(
-                context.config,
-                origin_of(context, judge)?,
-                origin_of(context, &author)?,
-            )
-        {
-            let message =
-                format!("{name} wrote this report, and no key tells this session from it");
-            let hint =
-                "Ask a person, an agent of another host, or one whose session a person started.";
-            return Err(refuse(message).hint(hint));
-        }
+    }
+    if same_caller
+        && may_be_one_agent(
+            context.config,
+            origin_of(context, judge)?,
+            origin_of(context, &author)?,
+        )
+    {
+        let message = format!("{name} {deed}, and no key tells this session from it");
+        let hint = "Ask a person, an agent of another host, or one whose session a person started.";
+        return Err(Error::new(Code::SelfReview, message).hint(hint));
     }
     Ok(())
 }
 
-/// A shell with no key could be any agent. Which other origins overlap depends on the hosts.
+fn same_token(deed: &str) -> Error {
+    Error::new(Code::SelfReview, format!("this token {deed}, so none of its sessions can judge it"))
+        .hint("Ask an agent with another token.")
+}
+
+/// A shell with no key could be any agent. Which other origins overlap depends on the hosts, and
+/// until that is stated, any two that differ may, unless a person started one of the sessions.
 fn may_be_one_agent(config: &Config, judge: SessionOrigin, author: SessionOrigin) -> bool {
     judge == SessionOrigin::KeylessShell
-        || config.origin_overlaps.contains(&OriginOverlap { judge, author })
+        || match &config.origin_overlaps {
+            Some(overlaps) => overlaps.contains(&OriginOverlap { judge, author }),
+            None => judge != author && ![judge, author].contains(&SessionOrigin::Operator),
+        }
 }
 
 fn origin_of(context: &DecisionContext<'_>, session: &Session) -> Result<SessionOrigin> {

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use tallybook_domain::id::Id;
 use tallybook_domain::request::{ClaimTask, MoveTask};
+use tallybook_domain::session::{BindingReason, same_agent};
 use tallybook_domain::stage::Stage;
 use tallybook_domain::view::SessionState;
 use tallybook_domain::{Code, Error, Result};
@@ -46,7 +47,8 @@ pub fn claim(context: &mut DecisionContext<'_>, claim: ClaimTask) -> Result<Draf
         expires_at,
     };
     let place = context.origin.place.clone();
-    Ok(context.draft(Fact::TaskClaimed { revision: task.revision, lease, place }).about(&task))
+    let claimed = context.draft(Fact::TaskClaimed { revision: task.revision, lease, place });
+    Ok(claimed.about(&task).on_branch_of(context.origin))
 }
 
 pub fn release(context: &DecisionContext<'_>, release: MoveTask) -> Result<Draft> {
@@ -55,7 +57,8 @@ pub fn release(context: &DecisionContext<'_>, release: MoveTask) -> Result<Draft
     if !context.actor.holds(&task) && !context.actor.is_operator() {
         return Err(not_held(&task).hint("Only its holder or an operator can release it."));
     }
-    Ok(context.draft(Fact::TaskReleased {}).about(&task).with_body(release.reason))
+    let released = context.draft(Fact::TaskReleased {}).about(&task);
+    Ok(released.with_body(release.reason).with_work_of(context.origin))
 }
 
 pub fn cancel(context: &DecisionContext<'_>, cancel: MoveTask) -> Result<Draft> {
@@ -63,8 +66,23 @@ pub fn cancel(context: &DecisionContext<'_>, cancel: MoveTask) -> Result<Draft> 
     require_stage(&task, "cancelled", &[Stage::Inbox, Stage::Active, Stage::Review])?;
     if !context.actor.is_operator() {
         require_unheld(context, &task)?;
+        require_creator(context, &task)?;
     }
-    Ok(context.draft(Fact::TaskCancelled {}).about(&task).with_body(cancel.reason))
+    let cancelled = context.draft(Fact::TaskCancelled {}).about(&task);
+    Ok(cancelled.with_body(cancel.reason).with_work_of(context.origin))
+}
+
+/// An agent may withdraw only what it asked for itself, in any of its sessions.
+fn require_creator(context: &DecisionContext<'_>, task: &TaskState) -> Result<()> {
+    let creator = context.state.entry(task.event_id.seq())?.by;
+    let is_same_agent = match (creator.session_id, &context.actor.session) {
+        (Some(id), Some(own)) => same_agent(&context.state.session(id)?.agent_id, &own.agent_id),
+        (Some(_), None) => false,
+        (None, _) => creator.reason != BindingReason::OperatorCommand,
+    };
+    (is_same_agent && creator.caller == context.origin.caller)
+        .then_some(())
+        .ok_or_else(|| Error::operator_only("cancel a task that someone else created"))
 }
 
 pub fn not_held(task: &TaskState) -> Error {

@@ -1,6 +1,7 @@
 //! One request's turn at the ledger: who acts, when, and how drafts become entries.
 
 use serde_json::Value;
+use tallybook_domain::gate::{ChangeKey, Work};
 use tallybook_domain::id::{Id, TaskId};
 use tallybook_domain::journal::{Anchor, Hash, Parts, Record};
 use tallybook_domain::request::{Origin, RequestDigest, bounded_raw};
@@ -29,6 +30,8 @@ pub(crate) struct Draft {
     pub task_id: Option<TaskId>,
     pub thread_key: Option<String>,
     pub attempt_id: Option<Id>,
+    pub branch: Option<ChangeKey>,
+    pub work: Option<Box<Work>>,
     pub by: Actor,
     pub text: Text,
     pub raw: Value,
@@ -40,7 +43,17 @@ impl Draft {
     }
 
     pub fn with_body(self, body: Option<String>) -> Self {
-        Self { text: Text { body, ..Text::default() }, ..self }
+        Self { text: Text { body, ..self.text }, ..self }
+    }
+
+    /// Notes the branch on which the request was made, if it was made in git.
+    pub fn on_branch_of(self, origin: &Origin) -> Self {
+        Self { branch: origin.place.as_ref().and_then(ChangeKey::of_place), ..self }
+    }
+
+    /// Records the files that the request is about.
+    pub fn with_work_of(self, origin: &Origin) -> Self {
+        Self { work: origin.work.clone(), ..self }
     }
 }
 
@@ -66,6 +79,8 @@ impl<'a> DecisionContext<'a> {
             task_id: None,
             thread_key: None,
             attempt_id: self.actor.lease().map(|lease| lease.attempt_id),
+            branch: None,
+            work: None,
             by: self.actor.by.clone(),
             text: Text::default(),
             raw: Value::Null,
@@ -101,6 +116,8 @@ impl<'a> DecisionContext<'a> {
         let (seq, rng) = (self.head.seq + 1, &mut self.rng);
         let id = Id::of_entry(self.at, seq, rng.next_u128());
         draft.text.names = draft.fact.take_names();
+        let work = draft.work.as_ref().map(|work| Box::new(work.without_names()));
+        draft.text.work = draft.work.filter(|named| Some(named) != work.as_ref());
         let parts = Parts {
             text: (draft.text != Text::default()).then(|| salted(&draft.text, rng)),
             raw: (!draft.raw.is_null()).then(|| salted(&bounded_raw(draft.raw), rng)),
@@ -120,6 +137,8 @@ impl<'a> DecisionContext<'a> {
             task_id: draft.task_id,
             thread_key: draft.thread_key,
             attempt_id: if opens_attempt { Some(id) } else { draft.attempt_id },
+            branch: draft.branch,
+            work,
             by: draft.by,
             submission: keyed
                 .map(|(key, command, _)| Submission { key: key.into(), command: command.into() }),

@@ -29,7 +29,11 @@ pub fn record(
     raw: Value,
 ) -> Result<Draft> {
     let named = claims.task_id.map(|id| context.state.find_task(&id)).transpose()?;
+    let is_work_on_branch = fact.edits_a_file() || matches!(fact, Fact::RunStarted { .. });
     let mut draft = Draft { raw, ..context.draft(fact) };
+    if is_work_on_branch {
+        draft = draft.on_branch_of(context.origin);
+    }
     if let Some(task) = context.actor.served_task.as_ref().or(named.as_ref()) {
         draft = draft.about(task);
     }

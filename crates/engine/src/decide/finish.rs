@@ -9,7 +9,7 @@ use tallybook_domain::{Code, Error, NextStep, Result};
 
 use super::claim::not_held;
 use super::context::{DecisionContext, Draft};
-use super::{author, require_stage};
+use super::{approve, author, require_stage};
 use crate::journal::{Entry, Fact};
 use crate::state::{Session, TaskState, keys, no_such};
 
@@ -20,10 +20,12 @@ pub fn report(context: &DecisionContext<'_>, report: SubmitReport) -> Result<Dra
         .served_task
         .as_ref()
         .is_none_or(|served_task| served_task.task_id != task.task_id);
-    let (place, tree) =
-        (context.origin.place.clone(), context.origin.tree.clone().filter(|_| !late));
+    let work = context.origin.work.clone().filter(|_| !late);
+    let tree = work.as_ref().and_then(|work| work.tree()).map(String::from);
+    let place = context.origin.place.clone();
     let fact = Fact::Reported { outcome: report.outcome, late, place, tree };
-    let mut draft = context.draft(fact).about(&task).with_body(report.body);
+    let draft = context.draft(fact).about(&task).with_body(report.body);
+    let mut draft = Draft { work, ..draft.on_branch_of(context.origin) };
     if late {
         draft.attempt_id = Some(lost_attempt(context, &task)?.ok_or_else(|| not_held(&task))?);
     }
@@ -52,10 +54,18 @@ pub fn review(context: &DecisionContext<'_>, review: SubmitReview) -> Result<Dra
 }
 
 pub fn accept(context: &DecisionContext<'_>, accept: DecideTask) -> Result<Vec<Draft>> {
+    if accept.despite.is_some() {
+        context.actor.require_operator("accept work that is not proven")?;
+    }
     decide(context, accept, Verdict::Approve)
 }
 
 pub fn reject(context: &DecisionContext<'_>, reject: DecideTask) -> Result<Vec<Draft>> {
+    if reject.despite.is_some() {
+        return Err(Error::invalid(
+            "`despite` is for accepting, and a rejection needs only a reason",
+        ));
+    }
     decide(context, reject, Verdict::Reject)
 }
 
@@ -77,10 +87,15 @@ fn decide(
         require_approval(context, &task, report_id)?;
     }
     let fact = match verdict {
-        Verdict::Approve => Fact::TaskAccepted { report_id },
+        Verdict::Approve => {
+            let waived = approve::require_proven_task(context, &task, decision.despite.is_some())?;
+            Fact::TaskAccepted { report_id, waived }
+        }
         Verdict::Reject => Fact::TaskRejected { report_id },
     };
-    drafts.push(context.draft(fact).about(&task).with_body(decision.reason));
+    let mut draft = context.draft(fact).about(&task).with_body(decision.reason);
+    draft.text.despite = decision.despite;
+    drafts.push(draft);
     Ok(drafts)
 }
 

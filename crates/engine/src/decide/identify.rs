@@ -36,7 +36,11 @@ pub fn identify(context: &mut DecisionContext<'_>, command: &Command) -> Result<
     let (name, session) = claimed.map_or((None, None), |(name, found)| (Some(name), found));
     let served_task = session.as_ref().map_or(Ok(None), |session| state.task_served_by(session))?;
 
-    let task = served_task.as_ref().map(|task| task.task_id.to_string());
+    let mut task = served_task.as_ref().map(|task| task.task_id.to_string());
+    if matches!(command, Command::StartRun(_)) {
+        // A run is for the holder alone, so naming a task while holding none is a mismatch.
+        task.get_or_insert_default();
+    }
     let lookup = match (&name, &session) {
         (None, _) => Lookup::NoSession((!command.needs_session()).then_some(origin.sessionless)),
         (Some(_), None) => Lookup::NotRegistered,

@@ -1,6 +1,7 @@
 //! From a request and the present state to the entries that it adds.
 
 mod actor;
+mod approve;
 mod author;
 mod claim;
 mod context;
@@ -132,7 +133,9 @@ fn draft(context: &mut DecisionContext<'_>, command: Command) -> Result<Vec<Draf
         Command::RecordSkill(skill) => evidence::record_skill(context, skill),
         Command::KeepAlive { run } => runs::keep_alive(context, run),
         Command::FinishRun(finish) => runs::finish(context, finish),
-        Command::RecordRunFiles { run } => runs::record_files(context, run),
+        Command::RecordRunFiles { run, tree, changed } => {
+            runs::record_files(context, run, tree, changed)
+        }
         command if context.actor.by.is_invalid_claim() => identify::refuse(context, &command),
         Command::CreateTask(fields) => define::create(context, fields),
         Command::EditTask(edit) => define::edit(context, edit),
@@ -154,6 +157,7 @@ fn draft(context: &mut DecisionContext<'_>, command: Command) -> Result<Vec<Draf
         Command::Review(review) => finish::review(context, review),
         Command::Eval(eval) => finish::eval(context, eval),
         Command::ArchiveTask(archive) => finish::archive(context, archive),
+        Command::Approve(approval) => approve::commit(context, approval),
         Command::AcceptTask(accept) => return finish::accept(context, accept),
         Command::RejectTask(reject) => return finish::reject(context, reject),
     };

@@ -12,7 +12,8 @@ use crate::journal::{Entry, Fact};
 use crate::state::keys;
 
 /// What the entry point saw for itself, which is no part of what was asked.
-const OBSERVED_FIELDS: [&str; 4] = ["at_root", "names_a_program", "key_lock", "owner"];
+const OBSERVED_FIELDS: [&str; 7] =
+    ["at_root", "check_dir", "names_a_program", "key_lock", "owner", "involved", "gate_scope"];
 /// The only flags that format 1 digested even when they were false.
 const ALWAYS_DIGESTED: [&str; 2] = ["happened", "cut"];
 

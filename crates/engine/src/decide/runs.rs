@@ -3,17 +3,20 @@
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use tallybook_domain::check::spell;
+use tallybook_domain::gate::CheckSpec;
 use tallybook_domain::id::Id;
 use tallybook_domain::journal::Part;
 use tallybook_domain::projection::{Registered, base_name};
 use tallybook_domain::request::{Command, FinishRun, StartRun};
 use tallybook_domain::session::EvidenceSource;
+use tallybook_domain::test_results::TestResults;
 use tallybook_domain::{Code, Error, Result};
 
 use super::context::{DecisionContext, Draft};
 use super::evidence::record;
 use super::once;
-use crate::journal::{CheckStart, Entry, Fact, LeaseGrant};
+use crate::journal::{CheckStart, Entry, Fact, LeaseGrant, Text};
 use crate::query::check_index;
 use crate::state::no_such;
 
@@ -25,28 +28,29 @@ pub fn start(context: &DecisionContext<'_>, run: StartRun) -> Result<Draft> {
     let fields = Registered { program, ..Registered::default() };
     let check = check_start(context, &run)?.filter(|_| context.origin.sees_runs);
     let (owner, lock) = (run.owner, run.key_lock.map(|lock| lock.id));
+    let work = context.origin.work.clone().filter(|_| check.is_some());
     let fact = Fact::RunStarted { fields, check, owner, lock };
-    record(context, fact, run.claims, json!({"argv": run.argv}))
+    Ok(Draft { work, ..record(context, fact, run.claims, json!({"argv": run.argv}))? })
 }
 
+/// The check that `run` is: one of its task's own, or one that the entry point recognised. The id
+/// comes from the very arguments that run, so no command can stand in for another.
 fn check_start(context: &DecisionContext<'_>, run: &StartRun) -> Result<Option<CheckStart>> {
-    let (Some(task), Some(place)) = (&context.actor.served_task, &context.origin.place) else {
-        return Ok(None);
-    };
-    let (Some(list), Some(index), Some(attempt)) =
-        (task.checks_seq, check_index(run, task), task.last_attempt)
-    else {
-        return Ok(None);
-    };
-    if context.state.place_of(attempt)?.is_some_and(|claimed| place.is_mere_subfolder_of(&claimed))
+    let Some(place) = &context.origin.place else { return Ok(None) };
+    let task = context.actor.served_task.as_ref();
+    if let Some(attempt) = task.and_then(|task| task.last_attempt)
+        && context.state.place_of(attempt)?.is_some_and(|it| place.is_mere_subfolder_of(&it))
     {
         return Ok(None);
     }
+    let own = task.and_then(|task| task.checks_seq.zip(check_index(run, task)));
+    let Some(dir) = own.map(|_| String::new()).or(run.check_dir.clone()) else { return Ok(None) };
     Ok(Some(CheckStart {
-        list,
-        index,
+        id: Some(CheckSpec { name: None, run: spell(&run.argv), dir, junit: None }.id()),
+        list: own.map(|(list, _)| list),
+        index: own.map(|(_, index)| index),
         worktree: place.worktree.clone(),
-        tree: context.origin.tree.clone(),
+        tree: context.origin.work.as_ref().and_then(|work| work.tree()).map(String::from),
     }))
 }
 
@@ -59,7 +63,7 @@ pub fn recorded_before(context: &DecisionContext<'_>, command: &Command) -> Resu
             let end = context.state.run_end(own_run(context, run)?.id)?;
             Ok(end.filter(|end| matches!(end.fact, Fact::RunFinished { .. })))
         }
-        Command::RecordRunFiles { run } => context.state.run_files(own_run(context, run)?.id),
+        Command::RecordRunFiles { run, .. } => context.state.run_files(own_run(context, run)?.id),
         _ => Ok(None),
     }
 }
@@ -77,18 +81,34 @@ pub fn finish(context: &DecisionContext<'_>, finish: FinishRun) -> Result<Draft>
     };
     // Arguments that were erased while the command ran must not come back with its end.
     let raw = if context.state.is_erased(&start, Part::Raw)? { Value::Null } else { json!(finish) };
-    let fact = Fact::RunFinished { run: finish.run, fields, tree: None };
-    Ok(Draft { raw, ..continuing(context, start, fact) })
+    let is_check = matches!(start.fact, Fact::RunStarted { check: Some(_), .. });
+    let results = if is_check { finish.tests } else { TestResults::default() };
+    let (tests, results_unreadable) = (results.counts, results.unreadable.is_some());
+    let has_names = results_unreadable || !results.failed.is_empty();
+    let named = Some(results).filter(|_| has_names);
+    let text = unless_erased(context, &start, Text { tests: named, ..Text::default() })?;
+    let fact = Fact::RunFinished { run: finish.run, fields, tree: None, tests, results_unreadable };
+    Ok(Draft { raw, text, ..continuing(context, start, fact) })
 }
 
-pub fn record_files(context: &DecisionContext<'_>, run: Id) -> Result<Draft> {
+pub fn record_files(
+    context: &DecisionContext<'_>,
+    run: Id,
+    tree: String,
+    changed: Vec<String>,
+) -> Result<Draft> {
     let start = own_run(context, run)?;
-    match (&start.fact, context.origin.tree.clone()) {
-        (Fact::RunStarted { check: Some(_), .. }, Some(tree)) => {
-            Ok(bookkeeping(context, start, Fact::RunFilesSeen { run, tree }))
-        }
-        _ => Err(Error::invalid("only the run of a check has files to record")),
+    if !matches!(start.fact, Fact::RunStarted { check: Some(_), .. }) {
+        return Err(Error::invalid("only the run of a check has files to record"));
     }
+    let text = unless_erased(context, &start, Text { paths: changed, ..Text::default() })?;
+    Ok(Draft { text, ..bookkeeping(context, start, Fact::RunFilesSeen { run, tree }) })
+}
+
+/// A run that was erased while it was running keeps no text with its end either.
+fn unless_erased(context: &DecisionContext<'_>, start: &Entry, text: Text) -> Result<Text> {
+    let is_erased = text != Text::default() && context.state.is_erased(start, Part::Text)?;
+    Ok(if is_erased { Text::default() } else { text })
 }
 
 pub fn keep_alive(context: &DecisionContext<'_>, run: Id) -> Result<Draft> {

@@ -32,7 +32,8 @@ pub fn resume(context: &DecisionContext<'_>) -> Option<Draft> {
 }
 
 pub fn end(context: &DecisionContext<'_>) -> Draft {
-    of_own_task(context, Fact::SessionEnded {})
+    let ended = of_own_task(context, Fact::SessionEnded {});
+    if ended.task_id.is_some() { ended.with_work_of(context.origin) } else { ended }
 }
 
 fn is(context: &DecisionContext<'_>, state: SessionState) -> bool {

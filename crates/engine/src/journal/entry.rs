@@ -1,6 +1,7 @@
 //! What an entry says. This is the stored format: fields may be added, never renamed.
 
 use serde::{Deserialize, Serialize};
+use tallybook_domain::gate::{ChangeKey, Work};
 use tallybook_domain::id::{Id, TaskId};
 use tallybook_domain::journal::{Hash, Parts, Record};
 use tallybook_domain::session::{Binding, BindingReason, EvidenceSource};
@@ -27,6 +28,12 @@ pub struct Entry {
     /// create another task.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub attempt_id: Option<Id>,
+    /// The branch on which a claim, a run, a report or an edit of a file was made.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub branch: Option<ChangeKey>,
+    /// The files that the entry is about, without any name. The whole is part of its erasable text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub work: Option<Box<Work>>,
     pub by: Actor,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub submission: Option<Submission>,
@@ -90,6 +97,21 @@ impl Entry {
     /// The task of an entry whose fact is about one.
     pub(crate) fn task(&self) -> Result<TaskId> {
         self.task_id.ok_or_else(|| self.lacks("task"))
+    }
+
+    /// The branches on which the entry was made.
+    pub(crate) fn branches(&self) -> Vec<ChangeKey> {
+        let in_format_1 = match &self.fact {
+            Fact::TaskClaimed { place, .. } | Fact::Reported { place, .. } if self.v == 1 => {
+                place.as_ref().and_then(|place| place.branch.as_deref())
+            }
+            _ => None,
+        };
+        let of_commit = self.work.iter().flat_map(|work| work.branches.clone());
+        match self.branch.clone().or(in_format_1.map(ChangeKey::of_branch)) {
+            Some(branch) => vec![branch],
+            None => of_commit.collect(),
+        }
     }
 
     /// The session of an entry whose fact needs one.

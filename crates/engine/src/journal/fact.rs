@@ -1,11 +1,13 @@
 //! The things that can happen. This is the stored format: it may grow, but nothing is renamed.
 
 use serde::{Deserialize, Serialize};
+use tallybook_domain::gate::{CheckId, Override};
 use tallybook_domain::id::{Id, TaskId};
 use tallybook_domain::journal::{Anchor, Hash};
 use tallybook_domain::place::Place;
 use tallybook_domain::projection::{ACTION_TYPES, Registered};
 use tallybook_domain::request::{Priority, Scope, SkillLevel, Verdict, WorkOutcome};
+use tallybook_domain::test_results::TestCounts;
 use tallybook_domain::time::Timestamp;
 use tallybook_domain::{Error, Result};
 
@@ -34,9 +36,14 @@ pub enum Fact {
     TaskReleased {},
     TaskCancelled {},
     TaskArchived {},
+    /// Approves the change that the report describes.
     TaskAccepted {
         report_id: Id,
+        #[serde(flatten)]
+        waived: Waived,
     },
+    /// Approves the change in this entry's `work`.
+    CommitApproved(Waived),
     TaskRejected {
         report_id: Id,
     },
@@ -83,6 +90,12 @@ pub enum Fact {
         /// Format 1 only: what [`Fact::RunFilesSeen`] now tells.
         #[serde(skip_serializing_if = "Option::is_none")]
         tree: Option<String>,
+        /// The counts of a check's tests. The names of those that failed are erasable text.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        tests: Option<TestCounts>,
+        /// The check wrote a JUnit file that cannot be read.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        results_unreadable: bool,
     },
     /// The fingerprint of the files after a check. It follows the end of the run, which must not
     /// wait for it.
@@ -100,7 +113,7 @@ pub enum Fact {
         late: bool,
         #[serde(skip_serializing_if = "Option::is_none")]
         place: Option<Place>,
-        /// The fingerprint of the files on which its attempt ran checks.
+        /// The fingerprint of the reported files.
         #[serde(skip_serializing_if = "Option::is_none")]
         tree: Option<String>,
     },
@@ -199,13 +212,30 @@ pub struct SessionOpening {
 /// Which check a run is, so that no diagnosis needs the run's raw arguments.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CheckStart {
-    /// The `seq` of the entry that gave the task its list of checks.
-    pub list: u64,
-    pub index: usize,
+    /// Format 1 lacks it, and so its runs count only in their own attempt.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<CheckId>,
+    /// For one of a task's own checks, the `seq` of the entry that gave the task its list of checks.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub list: Option<u64>,
+    /// The check's position in that list.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub index: Option<usize>,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub worktree: String,
     /// The fingerprint of the files; `None` if they could not be read.
     pub tree: Option<String>,
+}
+
+/// What an operator let pass with an approval. The reason is erasable text.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Waived {
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub overrides: Vec<Override>,
+    /// The checks of the base that the change drops.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub retired: Vec<CheckId>,
 }
 
 /// A lease as it was given out.
@@ -233,6 +263,7 @@ impl Fact {
             Self::TaskCancelled {} => "task.cancelled",
             Self::TaskArchived {} => "task.archived",
             Self::TaskAccepted { .. } => "task.accepted",
+            Self::CommitApproved(_) => "review.commit_approved",
             Self::TaskRejected { .. } => "task.rejected",
             Self::SessionStarted(_) => "session.started",
             Self::SessionNamed { .. } => "session.named",
@@ -283,6 +314,17 @@ impl Fact {
 
     pub(crate) fn never_started(&self) -> bool {
         matches!(self, Self::RunFinished { fields, .. } if fields.code.as_deref() == Some(Self::NOT_STARTED))
+    }
+
+    /// Whether it is the end of a run that a signal stopped.
+    pub(crate) fn was_signalled(&self) -> bool {
+        let code = self.registered().and_then(|fields| fields.code.as_deref());
+        code.is_some_and(|code| code.starts_with("signal_"))
+    }
+
+    /// Whether it says that a session changed a file.
+    pub(crate) fn edits_a_file(&self) -> bool {
+        matches!(self, Self::Action { action_type, .. } if action_type == "file.edit" || action_type == "file.write")
     }
 
     pub(crate) fn forget_program(&mut self) {

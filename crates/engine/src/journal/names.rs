@@ -7,11 +7,9 @@ use std::mem::take;
 
 use serde::{Deserialize, Serialize};
 use tallybook_domain::place::Place;
+use tallybook_domain::text::ERASED;
 
 use super::Fact;
-
-/// Stands for a title, check or name that was erased. No command line is spelt like this.
-pub const ERASED: &str = "[erased]";
 
 /// The default is what an erasure leaves.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]

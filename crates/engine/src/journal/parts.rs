@@ -3,7 +3,9 @@
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use tallybook_domain::gate::Work;
 use tallybook_domain::journal::{Hash, Part, Record};
+use tallybook_domain::test_results::TestResults;
 use tallybook_domain::{Error, Result};
 
 use super::export::is_left_out;
@@ -21,6 +23,18 @@ pub(crate) struct Text {
     pub checks: Vec<String>,
     #[serde(default, skip_serializing_if = "Names::is_empty")]
     pub names: Names,
+    /// The entry's `work` with its names, if it has any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub work: Option<Box<Work>>,
+    /// An operator's reason for overriding findings.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub despite: Option<String>,
+    /// What the tests of a check did, if that includes any name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tests: Option<TestResults>,
+    /// The files that changed while a check ran.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub paths: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -32,19 +32,24 @@ pub fn erasure_plan(state: State<'_>, moment: Moment, target: &EraseTarget) -> R
     }
 }
 
-/// Both entries of a run hold its arguments, so they go together.
+/// The entries of a run share its arguments and paths, so they go together.
 fn of_event(state: State<'_>, event: &Entry) -> Result<ErasurePlan> {
     if event.beside.is_empty() && !event.has_names_inside() {
         return Err(Error::invalid(format!("event {} has no text or raw to erase", event.id))
             .hint("Only titles, bodies, reasons, payloads, paths and names can be erased."));
     }
-    let other_end = match event.fact {
-        Fact::RunStarted { .. } => state.run_end(event.id)?.map(|end| end.id),
-        Fact::RunFinished { run, .. } => Some(run),
+    let run = match event.fact {
+        Fact::RunStarted { .. } => Some(event.id),
+        Fact::RunFinished { run, .. } | Fact::RunFilesSeen { run, .. } => Some(run),
         _ => None,
     };
-    let events =
-        [event.id].into_iter().chain(other_end).chain(other_tries(state, event)?).collect();
+    let mut events = vec![event.id];
+    if let Some(run) = run {
+        let files = state.run_files(run)?.filter(|files| !files.beside.is_empty());
+        let later = state.run_end(run)?.into_iter().chain(files).map(|entry| entry.id);
+        events.extend([run].into_iter().chain(later).filter(|&id| id != event.id));
+    }
+    events.extend(other_tries(state, event)?);
     Ok(ErasurePlan::Event {
         event_type: event.fact.event_type().into(),
         task_id: event.task_id,

@@ -27,6 +27,7 @@ fn headline(fact: &Fact) -> String {
         Fact::ClaimRefused { command } => command.clone(),
         Fact::EffectResolved { happened: true, .. } => "effect resolved: it happened".into(),
         Fact::EffectResolved { .. } => "effect resolved: it did not happen".into(),
+        Fact::CommitApproved(_) => "commit approved".into(),
         Fact::RunFilesSeen { .. } => "the files after a check were seen".into(),
         Fact::ClockSteppedBack { from } => format!("the clock stepped back from {from}"),
         Fact::Action { action_type, .. } => action_type.clone(),
@@ -49,7 +50,7 @@ fn fields(fact: &Fact) -> EventFields {
         Fact::Reviewed { report_id, verdict, .. } => {
             (shown.subject_id, shown.verdict) = (Some(report_id), Some(verdict));
         }
-        Fact::TaskAccepted { report_id: id }
+        Fact::TaskAccepted { report_id: id, .. }
         | Fact::TaskRejected { report_id: id }
         | Fact::SessionStarted(SessionOpening { session_id: id, .. })
         | Fact::SessionNamed { session_id: id, .. }

@@ -30,19 +30,26 @@ pub fn evidence(
             source: source(task.event_id),
             ..record::Task::default()
         });
+        let mut reported = None;
         if let Some(id) = task.current_attempt() {
             let attempt = state.attempt(id)?;
             add_work(&mut evidence, now, task, &attempt);
             add_judgement(&mut evidence, &attempt);
             if let Some(id) = attempt.report_id {
                 let mut report = report_record(id, &attempt);
-                if !task.checks.is_empty() {
-                    report = checks::with_reported_outcome(report, state.entry(id.seq())?.fact);
+                if !task.checks.is_empty() || attempt.has_project_checks {
+                    let entry = reported.insert(state.entry(id.seq())?);
+                    report = checks::with_reported_outcome(report, &entry.fact);
                 }
                 evidence.reports.push(report);
             }
         }
-        evidence.checks.extend(checks::records(state, task, task.current_attempt())?);
+        evidence.checks.extend(checks::records(
+            state,
+            task,
+            task.current_attempt(),
+            reported.as_ref(),
+        )?);
         if all_reports {
             add_other_reports(&mut evidence, state, task)?;
         }

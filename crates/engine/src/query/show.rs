@@ -1,11 +1,16 @@
 //! One task in full.
 
 use tallybook_domain::Result;
+use tallybook_domain::files::ListedFile;
 use tallybook_domain::id::Id;
+use tallybook_domain::stage::Stage;
 use tallybook_domain::state::Order;
 use tallybook_domain::time::Timestamp;
-use tallybook_domain::view::{AttemptEnd, AttemptView, TaskView, Writing, WritingKind};
+use tallybook_domain::view::{
+    AttemptEnd, AttemptView, ReportedChange, TaskView, Writing, WritingKind,
+};
 
+use super::proof;
 use crate::journal::{Entry, Fact};
 use crate::state::{Attempt, State, keys};
 
@@ -24,7 +29,19 @@ pub fn task(state: State<'_>, now: Timestamp, id: &str, text_of: Option<Id>) -> 
     let attempts = attempts_within(state, task.last_attempt, SHOWN_MAX, &mut reasons)?;
     let oldest = attempts.first().map(|shown| state.attempt(shown.attempt_id)).transpose()?;
     let more_attempts = oldest.is_some_and(|attempt| attempt.previous.is_some());
+    let (work, mut verdict) = proof::of_current_attempt(state, &task)?;
+    verdict.findings.retain(|_| task.stage == Stage::Review);
+    let is_reported = task.current_final_report_id.is_some() && work.tree().is_some();
     let mut view = TaskView {
+        check_results: verdict.checks,
+        findings: verdict.findings,
+        change: is_reported.then(|| ReportedChange {
+            change: work.change(),
+            committed: work.files.is_committed(),
+            changed_count: work.changed_count,
+            changed_files: ListedFile::first_of(&work.changed),
+            base: work.base,
+        }),
         body: state.body_of(&task)?,
         event_id: task.event_id,
         parent: task.spec.parent,

@@ -1,5 +1,6 @@
 //! Every kind of row. Numbers are padded so that byte order is numeric order.
 
+use tallybook_domain::gate::{ChangeKey, CheckId};
 use tallybook_domain::id::{Id, TaskId};
 use tallybook_domain::journal::Hash;
 use tallybook_domain::request::Priority;
@@ -61,9 +62,63 @@ pub fn hosted(host_key: &str) -> String {
     format!("host/{host_key}")
 }
 
-/// The start of an attempt's latest run of a check.
+/// The start of an attempt's latest run of one of its task's own checks.
 pub fn check_run(attempt: Id, list: u64, index: usize) -> String {
     format!("check/{:012}/{list}/{index}", attempt.seq())
+}
+
+/// The start of an attempt's latest run of each check, by the check's id.
+pub fn checks_in(attempt: Id) -> String {
+    format!("checked/{:012}/", attempt.seq())
+}
+
+pub fn check_in(attempt: Id, check: &CheckId) -> String {
+    format!("{}{check}", checks_in(attempt))
+}
+
+/// The history of a check's runs on a tree.
+pub fn runs_on(tree: &str, check: &CheckId) -> String {
+    format!("runs/{tree}/{check}")
+}
+
+/// The entry that saw other files after a check that began on `tree` and exited 0.
+pub fn changed_during(tree: &str, check: &CheckId) -> String {
+    format!("changed-during/{tree}/{check}")
+}
+
+/// The first whole run of a check on a branch, from one merge base.
+pub fn first_run(branch: &ChangeKey, merge_base: &str, check: &CheckId) -> String {
+    format!("first-run/{branch}/{merge_base}/{check}")
+}
+
+/// The start of a check's latest pass on a branch or, with none given, anywhere.
+pub fn latest_pass(check: &CheckId, branch: Option<&ChangeKey>) -> String {
+    format!("passed/{check}/{}", branch.map(ToString::to_string).unwrap_or_default())
+}
+
+/// The ids of the open attempts on a branch, by the `seq` of their claims.
+pub fn open_on(branch: &ChangeKey) -> String {
+    format!("open-on/{branch}/")
+}
+
+/// The ids of the ended attempts and the approvals on a branch, by the `seq` that ended or gave each.
+pub fn ended_on(branch: &ChangeKey) -> String {
+    format!("ended-on/{branch}/")
+}
+
+/// The branches that an open attempt is listed on.
+pub fn branches_of(attempt: Id) -> String {
+    format!("branches-of/{:012}/", attempt.seq())
+}
+
+/// The ids of the attempts that reported, and of the approvals that approved, a tree or a set of paths.
+pub fn about_change(key: &ChangeKey) -> String {
+    format!("about/{key}/")
+}
+
+/// The sessions that claimed, reported or edited on a branch.
+pub fn authors_on(branch: &ChangeKey) -> String {
+    format!("author/{branch}/")
 }
 
 pub fn token(name: &str) -> String {

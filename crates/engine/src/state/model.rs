@@ -1,9 +1,11 @@
 //! The values of rows. Each is bounded in size however long its history is.
 
 use serde::{Deserialize, Serialize};
+use tallybook_domain::gate::ChangeKey;
 use tallybook_domain::id::{Id, TaskId};
 use tallybook_domain::request::Verdict;
 use tallybook_domain::stage::Stage;
+use tallybook_domain::test_results::TestCounts;
 use tallybook_domain::time::Timestamp;
 use tallybook_domain::view::{AttemptEnd, SessionState};
 
@@ -118,6 +120,15 @@ pub(crate) struct Attempt {
     pub unfinished_runs: u64,
     /// The start of its latest run of any check.
     pub latest_check: Option<Id>,
+    /// Its latest run of a check, or report, that recorded the files.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub latest_work: Option<Id>,
+    /// The branch on which it last claimed, ran or reported.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub branch: Option<ChangeKey>,
+    /// Whether its final report names checks of the project.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_project_checks: bool,
     pub report_id: Option<Id>,
     pub latest_review: Option<(Id, Verdict)>,
     /// The latest rejecting review that says why.
@@ -126,6 +137,13 @@ pub(crate) struct Attempt {
     pub eval: Option<(Id, Option<Id>)>,
     /// How it ended, and by which entry.
     pub end: Option<(AttemptEnd, Id)>,
+}
+
+/// The counts of a check's first whole run on a branch, and the tree on which it ran.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct FirstRun {
+    pub tree: String,
+    pub counts: Option<TestCounts>,
 }
 
 /// How many actions there were, and the latest.

@@ -1,6 +1,7 @@
 //! Reading an entry together with its erasable names.
 
 use tallybook_domain::Result;
+use tallybook_domain::gate::Work;
 use tallybook_domain::id::Id;
 use tallybook_domain::journal::{Part, Record};
 use tallybook_domain::place::Place;
@@ -27,6 +28,22 @@ impl State<'_> {
             entry.fact.forget_program();
         }
         Ok(entry)
+    }
+
+    /// The text beside `entry`, which is empty after an erasure.
+    pub(crate) fn text_of(self, entry: &Entry) -> Result<Text> {
+        if entry.beside.text.is_none() {
+            return Ok(Text::default());
+        }
+        // Text that was tampered with gives no names. `verify` reports it.
+        let record = self.record(entry.seq, &[Part::Text])?;
+        Ok(entry.open(&record, Part::Text).ok().flatten().unwrap_or_default())
+    }
+
+    /// The files that `entry` is about, with their names unless those were erased.
+    pub(crate) fn work_of(self, entry: &Entry) -> Result<Option<Work>> {
+        let Some(unnamed) = &entry.work else { return Ok(None) };
+        Ok(Some(*self.text_of(entry)?.work.unwrap_or_else(|| unnamed.clone())))
     }
 
     /// Where an attempt was claimed, unless that was erased.

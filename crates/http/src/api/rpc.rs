@@ -23,12 +23,8 @@ pub(super) async fn write(Call { app, caller, parts, .. }: Call, body: Body) -> 
 
 pub(super) async fn read(Call { app, caller, .. }: Call, body: Body) -> Result<Response> {
     let mut query = parse_body(&app, body, ARGUMENT_BYTES_MAX, |it| input::json(it)).await?;
-    match &mut query {
-        Query::Briefing(origin) => origin.caller.clone_from(&caller.permit.caller),
-        Query::WorktreeToFingerprint(request) => {
-            request.origin.caller.clone_from(&caller.permit.caller)
-        }
-        _ => {}
+    if let Query::Briefing(origin) | Query::OpenAttempt { origin, .. } = &mut query {
+        origin.caller.clone_from(&caller.permit.caller);
     }
     app.read(&caller, |reader| Ok(reply::json(&reader.answer(query)?))).await
 }

@@ -30,7 +30,7 @@ pub fn outcome(mut outcome: Outcome) -> Reply {
             }
             lines.push("Then call report.".into());
         }
-        Detail::Report { report_id, checks } => {
+        Detail::Report { report_id, checks, .. } => {
             lines.push(format!("Filed report {report_id}. {standing}"));
             lines.extend(checks.iter().map(check));
             if outcome.stage == Some(Stage::Review) {

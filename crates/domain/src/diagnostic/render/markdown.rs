@@ -4,23 +4,10 @@ use super::layout::Layout;
 use super::theme::Theme;
 use super::totals::{Case, Cause, Subject, Totals};
 use crate::diagnostic::{Edge, NOTICE, Reason, ReportRow, Source, Status, TaskDiagnosis};
-use crate::text::printable;
+use crate::text::markdown as escape;
 
 pub(super) struct Markdown {
     pub theme: Theme,
-}
-
-/// Escapes users' text so that Markdown shows it literally. Such text never starts a line, so block
-/// markers need no escape.
-fn escape(text: &str) -> String {
-    let mut escaped = String::with_capacity(text.len());
-    for c in printable(text).chars() {
-        if "\\`*_[]<>|&~#$@:".contains(c) {
-            escaped.push('\\');
-        }
-        escaped.push(c);
-    }
-    escaped
 }
 
 fn table_row<S: AsRef<str>>(cells: impl IntoIterator<Item = S>, out: &mut String) {

@@ -51,6 +51,11 @@ impl Theme {
         Self { json_output, ..self }
     }
 
+    /// Styles `text` for its role.
+    pub fn paint(&self, tone: Tone, text: &str) -> String {
+        (self.paint)(tone, text)
+    }
+
     /// Returns what to do about `reason` in this theme's words, or `None` if nothing needs doing.
     pub fn advice(&self, reason: Reason) -> Option<String> {
         (self.advice)(reason).or_else(|| reason.explanation().advice.map(String::from))

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::diagnostic::{Problem, Reason, Source, Status, Summary};
+use crate::text::counted;
 
 /// How many rows are named under one cause.
 const CONFLICTS_MAX: u64 = 20;
@@ -207,8 +208,4 @@ impl Totals {
             Subject::Reports => format!("Use {json_output} for every report, with its sources."),
         }
     }
-}
-
-fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -8,8 +8,8 @@ use tallybook_domain::request::Verdict;
 use tallybook_domain::stage::Stage;
 use tallybook_domain::view::AttemptEnd;
 
-use super::clock;
-use crate::journal::{Entry, Fact, LeaseGrant};
+use super::{branches, clock};
+use crate::journal::{Entry, Fact, LeaseGrant, TaskSpec};
 use crate::state::draft::Draft;
 use crate::state::{Attempt, Lease, Tally, keys};
 
@@ -57,6 +57,9 @@ pub fn open(draft: &mut Draft<'_>, entry: &Entry, revision: u32, grant: LeaseGra
         self_reported: Tally::default(),
         unfinished_runs: 0,
         latest_check: None,
+        latest_work: None,
+        branch: None,
+        has_project_checks: false,
         report_id: None,
         latest_review: None,
         objection: None,
@@ -79,10 +82,44 @@ pub fn cancel(draft: &mut Draft<'_>, entry: &Entry) -> Result<()> {
 
 pub fn submit(draft: &mut Draft<'_>, entry: &Entry) -> Result<()> {
     end_lease(draft, entry, AttemptEnd::Reported, AttemptEnd::Reported)?;
-    current(draft, entry, |attempt| attempt.report_id = Some(entry.id))?;
+    note_work(draft, entry)?;
+    current(draft, entry, |attempt| {
+        attempt.report_id = Some(entry.id);
+        attempt.has_project_checks = entry.work.as_ref().is_some_and(|it| !it.checks.is_empty());
+    })?;
     let task = draft.task(entry.task()?)?;
     (task.stage, task.current_final_report_id) = (Stage::Review, Some(entry.id));
     Ok(())
+}
+
+/// Remembers the entry as the latest sight of its attempt's files, if it recorded any.
+pub fn note_work(draft: &mut Draft<'_>, entry: &Entry) -> Result<()> {
+    match entry.work {
+        Some(_) => own(draft, entry, |attempt| attempt.latest_work = Some(entry.id)),
+        None => Ok(()),
+    }
+}
+
+/// An edit of only the priority or the labels leaves the work as it was, so the open attempt moves
+/// on to the new revision. Format 1 did not do that, and its diagnoses must stay as they were.
+pub fn carry_over(
+    draft: &mut Draft<'_>,
+    entry: &Entry,
+    revision: u32,
+    new: &TaskSpec,
+) -> Result<()> {
+    let task = draft.task(entry.task()?)?;
+    let (old, was) = (&task.spec, task.revision);
+    let is_same_work =
+        TaskSpec { priority: old.priority, labels: old.labels.clone(), ..new.clone() } == *old;
+    if entry.v == 1 || !is_same_work {
+        return Ok(());
+    }
+    current(draft, entry, |attempt| {
+        if attempt.revision == was {
+            attempt.revision = revision;
+        }
+    })
 }
 
 pub fn accept(draft: &mut Draft<'_>, entry: &Entry) -> Result<()> {
@@ -152,11 +189,25 @@ fn end_lease(
         draft.put(keys::lost(task_id, lease.session_id), &lease.attempt_id);
         by_another
     };
-    draft.attempt(lease.attempt_id, |attempt| attempt.end = Some((end, entry.id)))
+    end_attempt(draft, entry, lease.attempt_id, end)
+}
+
+/// A reported attempt stays open on its branches until someone has judged it.
+fn end_attempt(draft: &mut Draft<'_>, entry: &Entry, id: Id, end: AttemptEnd) -> Result<()> {
+    let is_on_a_branch = draft.attempt(id, |attempt| {
+        attempt.end = Some((end, entry.id));
+        attempt.branch.is_some()
+    })?;
+    if is_on_a_branch && end != AttemptEnd::Reported {
+        branches::close(draft, entry, id)?;
+    }
+    Ok(())
 }
 
 fn conclude(draft: &mut Draft<'_>, entry: &Entry, end: AttemptEnd, stage: Stage) -> Result<()> {
-    current(draft, entry, |attempt| attempt.end = Some((end, entry.id)))?;
+    if let Some(id) = draft.task(entry.task()?)?.current_attempt() {
+        end_attempt(draft, entry, id, end)?;
+    }
     let task = draft.task(entry.task()?)?;
     task.stage = stage;
     task.current_final_report_id.take_if(|_| !stage.is_submitted());

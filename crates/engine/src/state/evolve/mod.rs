@@ -2,6 +2,8 @@
 //! replayed one alike, so the rows can always be rebuilt from the journal.
 
 mod attempts;
+mod branches;
+mod check_runs;
 mod clock;
 mod erasure;
 mod runs;
@@ -27,6 +29,7 @@ pub fn evolve(state: State<'_>, entry: &Entry, record: &Record) -> Result<Change
         attempts::renew_lease(&mut draft, entry)?;
         sessions::wake(&mut draft, entry)?;
         apply(&mut draft, entry, record)?;
+        branches::index(&mut draft, entry)?;
     }
     Ok(draft.finish())
 }
@@ -67,6 +70,9 @@ fn apply(draft: &mut Draft<'_>, entry: &Entry, record: &Record) -> Result<()> {
     match &entry.fact {
         Fact::TaskCreated(spec) => tasks::create(draft, entry, spec, text()?),
         &Fact::TaskEdited { revision, ref spec, new_title, new_body, new_checks } => {
+            if !(new_title || new_body || new_checks) {
+                attempts::carry_over(draft, entry, revision, spec)?;
+            }
             tasks::redefine(draft, entry, revision, spec)?;
             tasks::rewrite(
                 draft.task(entry.task()?)?,
@@ -129,11 +135,14 @@ fn apply(draft: &mut Draft<'_>, entry: &Entry, record: &Record) -> Result<()> {
         }
         Fact::RunFilesSeen { run, .. } => {
             draft.put(keys::run_files(*run), &entry.id);
-            Ok(())
+            let end = draft.before.run_end(*run)?;
+            end.map_or(Ok(()), |end| check_runs::settle(draft, *run, &end, entry))
         }
         Fact::ClockSteppedBack { from } => clock::step_back(draft, entry, *from),
         Fact::LossAccepted { mark } => erasure::accept_loss(draft, entry, *mark),
+        Fact::Reported { late: false, .. } => attempts::note_work(draft, entry),
         Fact::Reported { .. }
+        | Fact::CommitApproved(_)
         | Fact::SessionResumed {}
         | Fact::ClaimRefused { .. }
         | Fact::RawRead { .. }

@@ -3,14 +3,20 @@
 use tallybook_domain::Result;
 use tallybook_domain::id::Id;
 
-use super::attempts;
+use super::{attempts, check_runs};
 use crate::journal::{CheckStart, Entry, Fact};
 use crate::state::draft::Draft;
 use crate::state::keys;
 
 pub fn start(draft: &mut Draft<'_>, entry: &Entry, check: Option<&CheckStart>) -> Result<()> {
     if let Some((attempt_id, check)) = entry.attempt_id.zip(check) {
-        draft.put(keys::check_run(attempt_id, check.list, check.index), &entry.id);
+        if let Some((list, index)) = check.list.zip(check.index) {
+            draft.put(keys::check_run(attempt_id, list, index), &entry.id);
+        }
+        if let Some(id) = &check.id {
+            draft.put(keys::check_in(attempt_id, id), &entry.id);
+        }
+        attempts::note_work(draft, entry)?;
         draft.attempt(attempt_id, |attempt| attempt.latest_check = Some(entry.id))?;
     }
     attempts::count_run(draft, entry, 1)
@@ -25,6 +31,7 @@ pub fn finish(draft: &mut Draft<'_>, entry: &Entry, run: Id) -> Result<()> {
         draft.put(keys::submission(&used.key), &run.seq());
     }
     draft.put(keys::run_end(run), &entry.id);
+    check_runs::finish(draft, run, entry)?;
     attempts::count_run(draft, entry, -1)?;
     attempts::count_action(draft, entry)
 }

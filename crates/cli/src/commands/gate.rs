@@ -1,0 +1,76 @@
+//! `tallybook gate`, `tallybook approve` and `tallybook task diff`.
+
+use std::io::{self, IsTerminal};
+
+use serde_json::json;
+use tallybook_app::Gate;
+use tallybook_domain::diagnostic::Format;
+use tallybook_domain::text::printable_block;
+use tallybook_domain::view::{TaskView, WritingKind};
+use tallybook_domain::{Error, GateScope, NextStep, Result};
+use tallybook_ports::Worktrees;
+
+use super::Exit;
+use crate::args;
+use crate::context::Context;
+use crate::output::Output;
+use crate::render;
+use crate::wording::{hint, theme};
+
+pub async fn gate(context: &Context, args: args::Gate, out: &mut Output) -> Result<Exit> {
+    out.json |= args.format == Format::Json;
+    let format = if out.json { Format::Json } else { args.format };
+    let gate =
+        Gate { service: context.caught_up_service().await?, repository: &context.checkout()? };
+    let verdict = gate.judge(&args.scope.into()).await?;
+    out.text(&verdict.render(format, theme(out.paint.0), hint))?;
+    Ok(if verdict.passed { Exit::Fine } else { Exit::Findings })
+}
+
+pub async fn approve(context: &Context, args: args::Approve, out: &mut Output) -> Result<()> {
+    let gate =
+        Gate { service: context.caught_up_service().await?, repository: &context.checkout()? };
+    let scope = args.scope.into();
+    let approved = gate.approve(&scope, args.despite, context.origin(), context.key.clone()).await;
+    out.show(&approved.map_err(|refusal| context.advise(refusal))?, render::outcome)
+}
+
+pub async fn diff(context: &Context, id: &str, out: &mut Output) -> Result<()> {
+    let task = context.service()?.read().await?.task(id)?;
+    let task_id = task.card.task_id;
+    let reported = task.change.as_ref().ok_or_else(|| {
+        Error::not_found(format!("{task_id} has no final report that recorded its files"))
+            .next(NextStep::ShowTask { task_id: Some(task_id.number.to_string()) })
+    })?;
+    // What was never committed exists only in the reporter's working tree.
+    let trees = context.trees()?;
+    let checkout = match reporters_worktree(&task).filter(|root| trees.is_of_project(root)) {
+        Some(root) => trees.checkout(root),
+        None => context.checkout()?,
+    };
+    if !out.json && !io::stdout().is_terminal() {
+        return checkout.diff(&reported.change, &mut io::stdout().lock());
+    }
+    let mut patch = Vec::new();
+    checkout.diff(&reported.change, &mut patch)?;
+    let patch = String::from_utf8_lossy(&patch);
+    let document = json!({"task_id": task_id, "change": reported, "patch": patch});
+    out.show(&document, |_, _| printable_block(&patch).into_owned())
+}
+
+fn reporters_worktree(task: &TaskView) -> Option<&str> {
+    task.reports.iter().find_map(|report| match &report.kind {
+        WritingKind::Report { report_id, place, .. }
+            if task.current_final_report_id == Some(*report_id) =>
+        {
+            Some(place.as_ref()?.worktree.as_str())
+        }
+        _ => None,
+    })
+}
+
+impl From<args::Judged> for GateScope {
+    fn from(args::Judged { tasks, commit, base }: args::Judged) -> Self {
+        Self { tasks, commit, base }
+    }
+}
