@@ -10,8 +10,8 @@ pub enum Stream {
     Stderr,
 }
 
-/// Sees each chunk of output, in the order of its stream, before the chunk is passed on. It is
-/// called on other threads, one call at a time, and is dropped before [`crate::run`] returns.
+/// Sees each chunk of output, in the order of its stream. It is called on other threads,
+/// one call at a time, and is dropped before [`crate::run`] returns.
 pub type Observer = Box<dyn FnMut(Stream, &[u8]) + Send>;
 
 /// The default runs the command as if it were not wrapped.

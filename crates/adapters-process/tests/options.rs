@@ -2,7 +2,7 @@
 #![cfg(unix)]
 
 use std::ffi::OsString;
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Read};
 use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
@@ -79,4 +79,23 @@ fn a_command_can_outlive_the_reader() {
     assert_eq!((finished.exit_code, &finished.output_error), (Some(0), &None));
     assert!(finished.stderr.text().ends_with("\n200000\n"));
     assert_eq!(seen.lines().count(), 200_000);
+}
+
+/// On Linux, a stream changes to another way of copying after some megabytes.
+#[test]
+fn a_long_stream_is_passed_on_and_observed_whole_even_if_the_reader_leaves_late() {
+    let numbers =
+        |last: u32| (1..=last).map(|number| format!("{number:0999}\n")).collect::<String>();
+    if let Some(mut copy) = copy_of_this_test() {
+        let mut copy = copy.spawn().unwrap();
+        let expected = numbers(20_000);
+        let mut passed_on = vec![0; expected.len()];
+        copy.stderr.take().unwrap().read_exact(&mut passed_on).unwrap();
+        assert!(passed_on == expected.as_bytes());
+        return assert!(copy.wait_with_output().unwrap().status.success());
+    }
+    let options = Options { outlives_reader: true, ..Options::default() };
+    let (finished, [_, seen]) = observed(&["sh", "-c", "seq -f %0999.0f 30000 >&2"], options);
+    assert_eq!((finished.exit_code, finished.output_error), (Some(0), None));
+    assert!(seen == numbers(30_000));
 }

@@ -60,12 +60,25 @@ fn without_return(line: &[u8]) -> &[u8] {
     line.strip_suffix(b"\r").unwrap_or(line)
 }
 
+/// Colour codes such as `ESC[1;32m` are skipped here, which is several times faster than the full
+/// parser. That takes over at any other code.
 fn without_colour<'a>(line: &'a [u8], plain: &'a mut Vec<u8>) -> &'a [u8] {
-    if memchr(ESCAPE, line).is_none() {
+    let mut start = 0;
+    plain.clear();
+    for escape in memchr_iter(ESCAPE, line) {
+        plain.extend_from_slice(&line[start..escape]);
+        let code = line[escape + 1..].strip_prefix(b"[").unwrap_or_default();
+        let digits = code.iter().take_while(|byte| matches!(byte, b'0'..=b';')).count();
+        if code.get(digits) != Some(&b'm') {
+            strip_bytes(&line[escape..]).for_each(|text| plain.extend_from_slice(text));
+            return plain;
+        }
+        start = escape + b"\x1b[m".len() + digits;
+    }
+    if start == 0 {
         return line;
     }
-    plain.clear();
-    strip_bytes(line).for_each(|text| plain.extend_from_slice(text));
+    plain.extend_from_slice(&line[start..]);
     plain
 }
 
@@ -88,7 +101,7 @@ mod tests {
     fn lines_are_the_same_however_they_arrive() {
         let (head, tail) = ("h".repeat(END_BYTES), "t".repeat(END_BYTES));
         let middle = "m".repeat(50_000);
-        let stream = format!("a\r\n\n\x1b[1;32m✔\tb\x1b[0m\r\n{head}{middle}{tail}\nlast");
+        let stream = format!("a\r\n\n\x1b[1;32m✔\tb\x1b(B\x1b[m\r\n{head}{middle}{tail}\nlast");
         for chunk_bytes in [1, 2, 7, END_BYTES, LINE_BYTES_MAX + 1, stream.len()] {
             let expected = ["a", "", "✔\tb", &format!("{head}{tail}"), "last"];
             assert_eq!(lines_of(&stream, chunk_bytes), expected);

@@ -18,7 +18,7 @@ impl Names {
         self.0.len() >= TestResults::NAMES_MAX
     }
 
-    /// Adds a name that came from [`identifier`] or [`title`], or is a path.
+    /// Adds a name whose parameters are already removed.
     pub fn add(&mut self, name: &str) {
         if self.is_full() {
             return;
@@ -48,6 +48,17 @@ fn is_invisible(c: char) -> bool {
 /// A name from the source code, such as a function's, up to its parameters.
 pub(crate) fn identifier(name: &str) -> &str {
     name.split(OPENERS).next().unwrap_or_default().trim()
+}
+
+/// A Python test's name. `parameterized` and `ddt` append a number and then the parameters, as in
+/// `test_login_0_sesame`, so what follows a number is left out. `test_1_login` only sets an order.
+pub(crate) fn python_test(name: &str) -> String {
+    let parts: Vec<_> = name.split('_').collect();
+    let is_index = |at: &usize| parts[*at].parse::<u32>().is_ok() && parts[at - 1] != "test";
+    match (1..parts.len() - 1).find(is_index) {
+        Some(at) => format!("{}_{MASK}", parts[..=at].join("_")),
+        None => name.to_owned(),
+    }
 }
 
 /// A name in free text. Runners write parameters into such a title with nothing to mark them, so it
@@ -110,6 +121,14 @@ mod tests {
             ("takes { key: sesame }", "takes"),
         ] {
             assert_eq!(title(text), kept);
+        }
+    }
+
+    #[test]
+    fn a_python_name_ends_after_the_number_of_its_case() {
+        assert_eq!(python_test("test_login_0_open_sesame"), "test_login_0_…");
+        for name in ["test_1_login", "test_error_404", "test", ""] {
+            assert_eq!(python_test(name), name);
         }
     }
 

@@ -1,6 +1,8 @@
 //! The command stays in this process's group, so that job control, the terminal and a supervisor
 //! that kills the group all reach it as they would unwrapped.
 
+#[cfg(target_os = "linux")]
+mod bulk;
 mod relay;
 mod sender;
 mod signals;

@@ -25,6 +25,8 @@ pub(super) struct Relay {
     outlives_reader: bool,
     /// Why nothing more is written to `to`, while the command is left to run on.
     write_error: Option<io::Error>,
+    #[cfg(target_os = "linux")]
+    bulk: super::bulk::Bulk,
 }
 
 /// The writing ends of the relays' pipes.
@@ -70,7 +72,17 @@ impl Relay {
         let to_process = matches!(kind, FileType::Fifo | FileType::Socket);
         let (ended, outlives_reader) = (ended.try_clone()?, options.outlives_reader);
         Ok((
-            Self { stream, from, to, to_process, ended, outlives_reader, write_error: None },
+            Self {
+                stream,
+                from,
+                to,
+                to_process,
+                ended,
+                outlives_reader,
+                write_error: None,
+                #[cfg(target_os = "linux")]
+                bulk: Default::default(),
+            },
             writer,
         ))
     }
@@ -126,7 +138,17 @@ impl Relay {
     }
 
     fn copy(&mut self, buffer: &mut [u8], tap: &Tap) -> io::Result<usize> {
+        #[cfg(target_os = "linux")]
+        if self.write_error.is_none()
+            && let Some(count) = self.bulk.share(&self.from, &self.to, buffer.len())
+        {
+            io::Read::read_exact(&mut self.from, &mut buffer[..count])?;
+            tap.push(&buffer[..count]);
+            return Ok(count);
+        }
         let count = retry_on_intr(|| read(&self.from, &mut *buffer))?;
+        #[cfg(target_os = "linux")]
+        self.bulk.count(&self.from, &self.to, count);
         tap.push(&buffer[..count]);
         if self.write_error.is_none() {
             match self.pass_on(&buffer[..count]) {

@@ -10,7 +10,7 @@ use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
 use tallybook_domain::test_results::TestCounts;
 
-use crate::names::{Names, identifier, is_ordinary, title};
+use crate::names::{Names, identifier, is_ordinary, python_test, title};
 
 const FILE_MIB_MAX: u64 = 256;
 /// The parser holds one tag or one stretch of text at a time.
@@ -166,7 +166,11 @@ fn without_values(name: &str) -> String {
             || code.split(['.', ':', '/', '\\']).any(|part| matches!(part, "test" | "tests"))
             || code.split(['.', ':', '/', '\\', '_']).all(is_ordinary)
             || code.contains('.') && code.split(['.', '/', '_', '-']).all(is_ordinary));
-    if is_code { code.to_owned() } else { title(name) }
+    match code {
+        _ if !is_code => title(name),
+        _ if code.starts_with("test_") => python_test(code),
+        _ => code.to_owned(),
+    }
 }
 
 /// Empty if the attribute is absent, or refers to an entity that XML does not define.

@@ -7,7 +7,8 @@ use super::{Run, Runner, Step, begin_if, one_line};
 use crate::names::{Names, identifier};
 use crate::tally::{Counts, Extent, Report};
 
-pub(super) const RUNNER: Runner = Runner { first_bytes: b"rte0123456789", begin };
+pub(super) const RUNNER: Runner =
+    Runner { starts: &["running", "test result", "error: could", "#"], begin };
 
 const LABELS: Labels =
     Labels { passed: &["passed", "measured"], failed: &["failed"], skipped: &["ignored"] };
@@ -82,7 +83,10 @@ impl Libtest {
 
 #[inline]
 fn announced(line: &[u8]) -> Option<u64> {
-    let (tests, label) = numbered(after(line, "running ")?)?;
+    let rest = line
+        .strip_prefix(b"running ")
+        .filter(|rest| rest.first().is_some_and(u8::is_ascii_digit))?;
+    let (tests, label) = numbered(text(rest))?;
     // A shuffled run adds its seed.
     matches!(label.split(" (shuffle").next()?, "test" | "tests").then_some(tests)
 }

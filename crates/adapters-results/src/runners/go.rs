@@ -9,7 +9,8 @@ use super::{Run, Runner, Step, begin_if};
 use crate::names::identifier;
 use crate::tally::{Counts, Report};
 
-pub(super) const RUNNER: Runner = Runner { first_bytes: b"=-oF?t", begin };
+pub(super) const RUNNER: Runner =
+    Runner { starts: &["=== RUN", "--- FAIL", "ok  ", "FAIL", "?   ", "testing:"], begin };
 
 const NO_TESTS: &[u8] = b"testing: warning: no tests to run";
 

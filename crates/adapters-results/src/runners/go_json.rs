@@ -8,7 +8,7 @@ use super::{Run, Runner, Step, begin_if};
 use crate::names::{Names, identifier};
 use crate::tally::{Counts, Report};
 
-pub(super) const RUNNER: Runner = Runner { first_bytes: b"{", begin };
+pub(super) const RUNNER: Runner = Runner { starts: &["{\"Time"], begin };
 
 fn begin(line: &[u8]) -> Option<Box<dyn Run>> {
     begin_if::<Events>(event(line).is_some())

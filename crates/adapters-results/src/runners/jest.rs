@@ -7,7 +7,8 @@ use super::{Run, Runner, Step, begin_if, one_line};
 use crate::names::titles;
 use crate::tally::{Counts, Extent, Report};
 
-pub(super) const RUNNER: Runner = Runner { first_bytes: b"PFTNc", begin };
+pub(super) const RUNNER: Runner =
+    Runner { starts: &["PASS", "FAIL", "Test Suites", "No tests", "console."], begin };
 
 const LABELS: Labels =
     Labels { passed: &["passed"], failed: &["failed"], skipped: &["skipped", "todo"] };

@@ -8,7 +8,8 @@ use super::{Run, Runner, Step, begin_if, one_line};
 use crate::names::{identifier, title};
 use crate::tally::{Counts, Extent, Report};
 
-pub(super) const RUNNER: Runner = Runner { first_bytes: b"[T", begin };
+pub(super) const RUNNER: Runner =
+    Runner { starts: &["[INFO]", "[WARNING]", "[ERROR]", "T E S", "Tests run"], begin };
 
 const START: &[u8] = b" T E S T S";
 const TESTS_RUN: &str = "Tests run: ";

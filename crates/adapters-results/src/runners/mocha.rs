@@ -8,7 +8,8 @@ use super::{Run, Runner, Step, begin_if, one_line};
 use crate::names::{Names, titles};
 use crate::tally::{Counts, Extent, Report};
 
-pub(super) const RUNNER: Runner = Runner { first_bytes: b"\xe2E0123456789", begin };
+pub(super) const RUNNER: Runner =
+    Runner { starts: &["✔ ", "#", "Exception", "Error: No"], begin };
 
 const TICK: &[u8] = "✔ ".as_bytes();
 const HEADING_LINES_MAX: usize = 16;

@@ -12,10 +12,12 @@ mod mocha;
 mod nextest;
 mod node;
 mod pytest;
+mod sieve;
 mod text;
 mod unittest;
 mod vitest;
 
+use self::sieve::Sieve;
 use crate::tally::{Counts, Report};
 
 /// Where two runners print alike, the one with the stricter form comes first.
@@ -34,8 +36,9 @@ const RUNNERS: &[Runner] = &[
 ];
 
 struct Runner {
-    /// The bytes that a line which begins a run can start with, after its indent.
-    first_bytes: &'static [u8],
+    /// How a line that begins a run can start, after its indent. `#` stands for a digit, and `*` for
+    /// a mark of progress such as a dot. Most other lines never reach `begin`.
+    starts: &'static [&'static str],
     /// Returns a new run if the line begins one. The run then reads that same line.
     begin: fn(&[u8]) -> Option<Box<dyn Run>>,
 }
@@ -63,31 +66,17 @@ pub(crate) enum Step {
     EndedBefore,
 }
 
-/// For each byte, one bit for each runner whose run could begin with it.
-const CANDIDATES: [u32; 256] = {
-    let mut table = [0; 256];
-    let mut runner = 0;
-    while runner < RUNNERS.len() {
-        let mut bytes = RUNNERS[runner].first_bytes;
-        while let [byte, rest @ ..] = bytes {
-            table[*byte as usize] |= 1 << runner;
-            bytes = rest;
-        }
-        runner += 1;
-    }
-    table
-};
-
 #[inline]
 pub(crate) fn begun_by(line: &[u8]) -> Option<Box<dyn Run>> {
-    let mut candidates = CANDIDATES[usize::from(*line.iter().find(|&&byte| byte != b' ')?)];
-    while candidates != 0 {
-        if let Some(run) = (RUNNERS[candidates.trailing_zeros() as usize].begin)(line) {
-            return Some(run);
+    static SIEVE: Sieve = {
+        let (mut sieve, mut runner) = (Sieve::EMPTY, 0);
+        while runner < RUNNERS.len() {
+            sieve.add(runner, RUNNERS[runner].starts);
+            runner += 1;
         }
-        candidates &= candidates - 1;
-    }
-    None
+        sieve
+    };
+    SIEVE.owners(text::indented(line).1).find_map(|runner| (RUNNERS[runner].begin)(line))
 }
 
 #[inline]

@@ -7,7 +7,7 @@ use super::{Run, Runner, Step, begin_if};
 use crate::names::identifier;
 use crate::tally::{Counts, Extent, Report};
 
-pub(super) const RUNNER: Runner = Runner { first_bytes: b"S", begin };
+pub(super) const RUNNER: Runner = Runner { starts: &["Starting", "Summary"], begin };
 
 const LABELS: Labels = Labels {
     passed: &["passed"],

@@ -5,10 +5,10 @@ use tallybook_domain::test_results::TestCounts;
 
 use super::text::{Labels, after, numbered, text};
 use super::{Run, Runner, Step, begin_if};
-use crate::names::identifier;
+use crate::names::{identifier, python_test};
 use crate::tally::{Counts, Extent, Report};
 
-pub(super) const RUNNER: Runner = Runner { first_bytes: b"=.FEsxXRu,n123456789", begin };
+pub(super) const RUNNER: Runner = Runner { starts: &["=", "****", "#", "no tests"], begin };
 
 const LABELS: Labels = Labels {
     passed: &["passed", "xpassed"],
@@ -127,8 +127,16 @@ impl Pytest {
     fn read_name(&mut self, line: &[u8]) {
         let Some(rest) = after(line, "FAILED ").or_else(|| after(line, "ERROR ")) else { return };
         let name = identifier(rest.split(" - ").next().unwrap_or(rest));
-        if name.contains("::") || name.ends_with(".py") {
-            self.report.failed.add(name);
+        // The later lines of a message can start in the same way.
+        let is_file =
+            |path: &str| path.ends_with(".py") || path.contains('.') && !path.contains(' ');
+        match name.split_once("::") {
+            Some((path, test)) if is_file(path) && !test.contains(' ') => {
+                let parts: Vec<_> = test.split("::").map(python_test).collect();
+                self.report.failed.add(&format!("{path}::{}", parts.join("::")));
+            }
+            None if name.ends_with(".py") => self.report.failed.add(name),
+            _ => {}
         }
     }
 }
@@ -145,10 +153,15 @@ fn banner(line: &[u8]) -> Option<&str> {
 /// Such as `..F.s    [ 62%]`.
 #[inline]
 fn is_quiet_progress(line: &[u8]) -> bool {
-    line.ends_with(b"%]")
-        && line.rsplit_once_str(" [").is_some_and(|(marks, _)| {
-            !marks.starts_with(b" ") && marks.iter().all(|mark| b".FEsxXRu,- ".contains(mark))
-        })
+    let is_mark = |byte: &u8| {
+        matches!(byte, b'.' | b'F' | b'E' | b's' | b'x' | b'X' | b'R' | b'u' | b',' | b'-' | b' ')
+    };
+    match line {
+        [marks @ .., b' ', b'[', _, _, _, b'%', b']'] => {
+            marks.iter().all(is_mark) && line[0] != b' '
+        }
+        _ => false,
+    }
 }
 
 #[inline]

@@ -9,7 +9,7 @@ pub(super) fn after<'a>(line: &'a [u8], prefix: &str) -> Option<&'a str> {
 }
 
 pub(super) fn text(line: &[u8]) -> &str {
-    line.utf8_chunks().next().map_or("", |chunk| chunk.valid())
+    str::from_utf8(line).unwrap_or_else(|error| text(&line[..error.valid_up_to()]))
 }
 
 /// The number of spaces that `line` starts with, and the rest of it.

@@ -8,9 +8,10 @@ use tallybook_domain::test_results::TestCounts;
 
 use super::text::{after, numbered, text};
 use super::{Run, Runner, Step, begin_if};
+use crate::names::python_test;
 use crate::tally::{Counts, Extent, Report};
 
-pub(super) const RUNNER: Runner = Runner { first_bytes: b"t-=.FEsxu", begin };
+pub(super) const RUNNER: Runner = Runner { starts: &["test", "----", "====", "****"], begin };
 
 const RULE: &[u8] = &[b'-'; 70];
 const DOUBLE_RULE: &[u8] = &[b'='; 70];
@@ -115,7 +116,7 @@ impl Unittest {
         self.headings += u64::from(kind != "UNEXPECTED SUCCESS");
         self.is_certain = true;
         let class = class.strip_suffix(&format!(".{method}")).unwrap_or(class);
-        self.report.failed.add(&format!("{class}.{method}"));
+        self.report.failed.add(&format!("{class}.{}", python_test(method)));
     }
 
     fn end(&mut self, tests: u64, verdict: &str) -> Option<()> {

@@ -6,7 +6,8 @@ use super::{Run, Runner, Step, begin_if, one_line};
 use crate::names::{Names, titles};
 use crate::tally::{Counts, Extent, Report};
 
-pub(super) const RUNNER: Runner = Runner { first_bytes: b"RTFN", begin };
+pub(super) const RUNNER: Runner =
+    Runner { starts: &["RUN ", "Test Files", "FAIL", "No test"], begin };
 
 const LABELS: Labels = Labels {
     passed: &["passed"],

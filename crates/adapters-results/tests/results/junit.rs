@@ -60,6 +60,7 @@ fn names_lose_their_parameters() {
     for (class, name, kept) in [
         ("com.shop.LoginTest", "logsIn(String)[1] hunter2", "com.shop.LoginTest › logsIn"),
         ("LoginTest", "[1] hunter2", "LoginTest"),
+        ("shop", "test_login_0_sesame", "shop › test_login_0_…"),
         ("shop", "TestLogin/sesame", "shop › TestLogin"),
         ("", "testLogin with data set &quot;sesame&quot;", "testLogin"),
         ("login with hunter2", "login with hunter2", "login with …"),

@@ -9,7 +9,8 @@ use super::text::script_path;
 use super::{Run, Runner, begin_if};
 use crate::names::title;
 
-pub(super) const RUNNER: Runner = Runner { first_bytes: b"T\xe2\xef", begin };
+pub(super) const RUNNER: Runner =
+    Runner { starts: &["TAP ", "ℹ ", "✔ ", "✖ ", "﹣ ", "⚠ "], begin };
 
 fn begin(line: &[u8]) -> Option<Box<dyn Run>> {
     begin_if::<tap::Tap>(tap::begins(line)).or_else(|| begin_if::<spec::Spec>(spec::begins(line)))
