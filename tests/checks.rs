@@ -10,6 +10,7 @@ on_both_stores!(
     a_report_tells_how_each_check_stands,
     a_report_describes_the_files_where_its_author_is,
     a_check_that_needs_a_shell_is_refused,
+    an_interrupted_check_is_no_pass_and_raises_no_doubt,
     a_keyed_run_happens_once,
 );
 
@@ -80,6 +81,20 @@ fn a_report_describes_the_files_where_its_author_is(env: &TestEnv) {
 fn a_check_that_needs_a_shell_is_refused(env: &TestEnv) {
     let error = env.fails("task create Work --check 'make && make test'", 2, "invalid_input");
     assert!(text(&error["hint"]).ends_with("sh -c 'make && make test'"), "{error}");
+}
+
+/// The check catches the signal, as test runners do, and exits with the status that it is given.
+fn an_interrupted_check_is_no_pass_and_raises_no_doubt(env: &TestEnv) {
+    let script = "[ -z \"$STATUS\" ] && exit\ntrap \"exit $STATUS\" TERM\nkill $PPID\nwhile :; do sleep 0.01; done\n";
+    write(env.dir.join("test.sh"), script).unwrap();
+    env.create("Work --check 'sh test.sh' --check true");
+    for status in ["0", "2"] {
+        let stopped = env.with_var("STATUS", status).run("check 1 --json").exits(1).json();
+        let results: Vec<_> =
+            list(&stopped["checks"]).iter().map(|it| text(&it["result"])).collect();
+        assert_eq!(results, ["failed", "not_run"]);
+    }
+    assert_eq!(list(&env.json("check 1")["findings"]), &[] as &[Value]);
 }
 
 fn a_keyed_run_happens_once(env: &TestEnv) {

@@ -32,6 +32,8 @@ pub struct Finished {
     /// is 127 (not found) or 126.
     pub exit_code: Option<i32>,
     pub signal: Option<i32>,
+    /// Whether a signal such as Ctrl-C asked it to stop. It may have caught that, and exited.
+    pub told_to_stop: bool,
     /// Why the command did not start.
     pub spawn_error: Option<String>,
     /// Why output could not be passed on, such as a full disk. A closed pipe is not an error.

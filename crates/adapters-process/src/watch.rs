@@ -108,7 +108,7 @@ impl Watch {
             }
         }
         let Seen { stdout, stderr, .. } = mem::take(&mut *lock(&self.seen));
-        Finished { stdout, stderr, ..finished }
+        Finished { stdout, stderr, told_to_stop, ..finished }
     }
 }
 

@@ -196,6 +196,7 @@ fn end_of(run: Id, argv: Vec<String>, finished: &Finished, tests: TestResults) -
         argv,
         exit_code: finished.exit_code.unwrap_or(128 + finished.signal.unwrap_or(0)),
         signal: finished.signal,
+        interrupted: finished.told_to_stop,
         error: finished.spawn_error.clone(),
         duration_ms: finished.duration.as_millis() as u64,
         stdout: finished.stdout.text(),

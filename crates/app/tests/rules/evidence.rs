@@ -40,6 +40,7 @@ fn a_run_keeps_its_lease_and_ends_in_the_attempt_where_it_began() {
         argv,
         exit_code: 2,
         signal,
+        interrupted: false,
         error,
         duration_ms,
         stdout,

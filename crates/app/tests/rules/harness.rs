@@ -313,6 +313,7 @@ pub fn finish(started: &Value, exit_code: i32) -> Command {
         argv,
         exit_code,
         signal,
+        interrupted: false,
         error,
         duration_ms,
         stdout,

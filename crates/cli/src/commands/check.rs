@@ -17,9 +17,6 @@ use crate::output::{self, Output};
 use crate::recorded_run::{CheckRun, RecordedRun};
 use crate::wording::{hint, theme};
 
-/// SIGHUP, SIGINT, SIGQUIT and SIGTERM: someone wants the whole command to stop.
-const STOP_SIGNALS: [i32; 4] = [1, 2, 3, 15];
-
 pub async fn check(context: &Context, args: Check, out: &mut Output) -> Result<Exit> {
     let (service, repository) = (context.caught_up_service().await?, &context.checkout()?);
     let attempt = service.read().await?.open_attempt(None, &context.origin())?;
@@ -41,14 +38,14 @@ pub async fn check(context: &Context, args: Check, out: &mut Output) -> Result<E
             stdout_to_stderr: out.json,
         };
         let ended = run.run(context).await?;
-        if ended.command.signal.is_some_and(|signal| STOP_SIGNALS.contains(&signal)) {
-            return Ok(Exit::Like(Box::new(ended.command)));
+        ran.push(spec.id());
+        if ended.command.told_to_stop {
+            break;
         }
         if ended.files.as_ref() != work.as_ref().map(|work| &work.files) {
             let base = scope.base.as_deref();
             work = ended.files.map(|files| work_of_run(repository, files, base)).transpose()?;
         }
-        ran.push(spec.id());
     }
     if !ran.is_empty() {
         context.caught_up_service().await?;

@@ -49,7 +49,7 @@ pub struct FinishedRun {
     pub event_id: Option<Id>,
     /// The exit status, as a shell gives it.
     pub exit_code: i64,
-    /// Whether a signal ended it.
+    /// Whether a signal ended it, or asked it to stop. Such a run is no pass, whatever its status.
     pub signalled: bool,
     /// What its tests did, as far as that is known.
     pub tests: TestResults,
@@ -59,7 +59,7 @@ impl FinishedRun {
     /// What this run alone shows. Counts can undo an exit status of 0, but never a failed one.
     pub fn result(&self) -> CheckResult {
         match self.tests.counts {
-            _ if self.exit_code != 0 => CheckResult::Failed,
+            _ if self.exit_code != 0 || self.signalled => CheckResult::Failed,
             Some(counts) if counts.failed > 0 => CheckResult::Failed,
             _ if self.tests.unreadable.is_some() => CheckResult::Unreadable,
             Some(counts) if counts.passed == 0 => CheckResult::RanNoTests,

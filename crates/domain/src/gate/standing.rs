@@ -132,11 +132,11 @@ fn not_passed(label: &str, run: &FinishedRun) -> GateFinding {
         }
         _ => {
             let how = match run.exit_code {
-                0 => "exited 0, but".into(),
                 code if run.signalled => format!("was stopped by a signal (exit {code})"),
+                0 => "exited 0, but".into(),
                 code => format!("failed (exit {code})"),
             };
-            let joint = if run.exit_code == 0 { "" } else { ":" };
+            let joint = if run.exit_code == 0 && !run.signalled { "" } else { ":" };
             let tests = match counts.failed {
                 0 => String::new(),
                 failed => format!("{joint} {failed} of {} failed", counted(counts.total(), "test")),

@@ -275,6 +275,9 @@ pub struct FinishRun {
     pub exit_code: i32,
     /// The signal that ended the command, if any.
     pub signal: Option<i32>,
+    /// Whether a signal asked the command to stop, even if it then exited by itself.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub interrupted: bool,
     /// Why the command could not be started.
     pub error: Option<String>,
     /// How long the command ran, in milliseconds.

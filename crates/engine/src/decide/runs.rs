@@ -71,7 +71,10 @@ pub fn recorded_before(context: &DecisionContext<'_>, command: &Command) -> Resu
 /// The end of a run belongs where its start did, whatever became of the session or its lease.
 pub fn finish(context: &DecisionContext<'_>, finish: FinishRun) -> Result<Draft> {
     let start = own_run(context, finish.run)?;
-    let signalled = finish.signal.map(|signal| format!("signal_{signal}"));
+    let is_check = matches!(start.fact, Fact::RunStarted { check: Some(_), .. });
+    // Test runners catch Ctrl-C, and exit with a status of their own.
+    let interrupted = (is_check && finish.interrupted).then(|| Fact::INTERRUPTED.into());
+    let signalled = finish.signal.map(|signal| format!("signal_{signal}")).or(interrupted);
     let fields = Registered {
         ok: Some(finish.exit_code == 0),
         exit_code: Some(finish.exit_code.into()),
@@ -81,7 +84,6 @@ pub fn finish(context: &DecisionContext<'_>, finish: FinishRun) -> Result<Draft>
     };
     // Arguments that were erased while the command ran must not come back with its end.
     let raw = if context.state.is_erased(&start, Part::Raw)? { Value::Null } else { json!(finish) };
-    let is_check = matches!(start.fact, Fact::RunStarted { check: Some(_), .. });
     let results = if is_check { finish.tests } else { TestResults::default() };
     let (tests, results_unreadable) = (results.counts, results.unreadable.is_some());
     let has_names = results_unreadable || !results.failed.is_empty();

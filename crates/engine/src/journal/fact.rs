@@ -312,6 +312,9 @@ impl Fact {
     /// The `code` of a run whose program could not be started.
     pub(crate) const NOT_STARTED: &str = "not_started";
 
+    /// The `code` of a check that exited by itself after a signal had asked it to stop.
+    pub(crate) const INTERRUPTED: &str = "interrupted";
+
     pub(crate) fn never_started(&self) -> bool {
         matches!(self, Self::RunFinished { fields, .. } if fields.code.as_deref() == Some(Self::NOT_STARTED))
     }
@@ -319,7 +322,7 @@ impl Fact {
     /// Whether it is the end of a run that a signal stopped.
     pub(crate) fn was_signalled(&self) -> bool {
         let code = self.registered().and_then(|fields| fields.code.as_deref());
-        code.is_some_and(|code| code.starts_with("signal_"))
+        code.is_some_and(|code| code.starts_with("signal_") || code == Self::INTERRUPTED)
     }
 
     /// Whether it says that a session changed a file.
