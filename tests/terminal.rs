@@ -48,16 +48,36 @@ fn explain_knows_reasons_refusals_and_verdicts() {
 fn the_demo_tells_its_story_and_leaves_nothing() {
     let env = TestEnv::without_ledger();
     let story = env.with_var("TMPDIR", env.dir.to_str().unwrap()).ok("demo");
-    for scene in ["reused", "session_not_registered", "linked"] {
-        assert!(story.contains(scene), "no {scene} in {story}");
+    let mut rest = story.as_str();
+    for scene in ["The tests pass.", "Refused:", "check_not_run", "2 + 3 = -1", "Passed:", "reused"]
+    {
+        rest = rest.split_once(scene).unwrap_or_else(|| panic!("no {scene} in turn in {story}")).1;
     }
+    let (printed, activity) = rest.split_once("tallybook activity").unwrap();
+    assert!(printed.contains("sk-demo") && !activity.contains("sk-demo"), "{rest}");
+    assert!(activity.contains("failed, exit 1"), "{activity}");
     assert!(files_under(&env.dir).is_empty());
 }
 
 #[test]
-fn the_demo_leaves_the_users_ledger_alone() {
+#[cfg(unix)]
+fn the_demo_needs_only_git_and_a_shell_and_names_the_one_that_is_missing() {
+    let env = TestEnv::without_ledger();
+    let bare = env.with_var("PATH", env.dir.to_str().unwrap());
+    for program in ["git", "sh"] {
+        let refusal = bare.run("demo --json").exits(2).json().to_string();
+        assert!(refusal.contains(&format!("the demo needs `{program}`")), "{refusal}");
+        env.sh(&format!("ln -s \"$(command -v {program})\" .")).exits(0);
+    }
+    assert!(bare.ok("demo").contains("Passed:"));
+}
+
+#[test]
+fn the_demo_ignores_the_users_ledger_and_git_settings() {
     let env = TestEnv::with_ledger("sqlite");
     let agent = env.agent("dev").with_var("TALLYBOOK_DIR", env.ledger.to_str().unwrap());
+    env.sh("git config --global commit.gpgsign true && git config --global gpg.program false")
+        .exits(0);
     let anchor = env.anchor();
     agent.ok("demo");
     assert_eq!(env.anchor(), anchor);

@@ -1,76 +1,110 @@
-//! `tallybook demo`: this very program, run command by command on a throwaway ledger.
+//! `tallybook demo`: this very program, run line by line in a throwaway git project.
 
 use std::path::Path;
 use std::process::Command;
-use std::{env, io};
+use std::{env, fs, io};
 
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
 use tallybook_domain::{Code, Error, Result};
 
 use crate::output::Output;
 
+const AGENT: &str = "dev-1";
 const SECRET: &str = "sk-demo-5f3a9c";
+const TEST: &str = r#"sum=$(sh add.sh 2 3)
+echo "2 + 3 = $sum"
+test "$sum" = 5
+"#;
 
 pub fn demo(out: &mut Output) -> Result<()> {
-    let folder = tempfile::tempdir().map_err(failed)?;
-    let mut story = Story { folder: folder.path(), out, session: None, steps: Vec::new() };
-    story.quietly(&["init"])?;
-    retried_create(&mut story)?;
-    forged_session(&mut story)?;
-    hidden_secret(&mut story)?;
-    active_to_review(&mut story)?;
+    require("git", &["--version"])?;
+    require("sh", &["-c", ":"])?;
+    let home = tempfile::tempdir().map_err(no_folder)?;
+    let project = home.path().join("project");
+    fs::create_dir(&project).map_err(no_folder)?;
+    fs::write(project.join("test.sh"), TEST).map_err(no_folder)?;
+
+    let (home, project) = (home.path(), &project);
+    let mut story = Story { home, project, out, session: String::new(), steps: Vec::new() };
+    set_up(&mut story)?;
+    false_report(&mut story)?;
+    honest_report(&mut story)?;
+    other_guarantees(&mut story)?;
     let steps = story.steps;
     out.show(&json!({"steps": steps}), |_, _| {
-        "\nThat ledger is gone now. Start your own with `tallybook init`.\n".into()
+        "\nThat project is gone now. In your own, start with `tallybook init --check \"COMMAND\"`.\n"
+            .into()
     })
 }
 
-fn retried_create(story: &mut Story<'_>) -> Result<()> {
-    let create = |title| ["task", "create", title, "--to", "QA", "--key", "audit-1"];
-    story.chapter("1. A create is sent twice, as after a lost reply. There is one task.")?;
-    story.play(0, &create("Audit the journal"))?;
-    story.play(0, &create("Audit the journal"))?;
-    story.play(3, &create("Something else")).map(drop)
-}
-
-fn forged_session(story: &mut Story<'_>) -> Result<()> {
+fn set_up(story: &mut Story<'_>) -> Result<()> {
+    story.perform(Who::Person, 0, "git init -q -b main")?;
     story.chapter(
-        "2. A made-up session is refused, and kept on record. A real one takes the task.",
+        "1. The script test.sh expects 2 + 3 to be 5. You require it, and write a task.",
     )?;
-    story.play(4, &["task", "claim", "1", "--session", "trust-me"])?;
-    let session = story.play(0, &["session", "start", "--agent", "qa-1", "--role", "QA"])?;
-    story.session = Some(session.trim().to_owned());
-    story.play(0, &["task", "claim", "--next"]).map(drop)
+    story.person(0, "tallybook init --check 'sh test.sh'")?;
+    story.person(0, "git add -A && git commit -qm 'Require the test'")?;
+    story.person(0, "tallybook task create 'Write add.sh'")?;
+    let started =
+        story.perform(Who::Person, 0, &format!("tallybook session start --agent {AGENT}"))?;
+    story.session = started.output.trim().into();
+    Ok(())
 }
 
-fn hidden_secret(story: &mut Story<'_>) -> Result<()> {
-    story.chapter("3. A payload holds a secret. Readers see the failure, and not the secret.")?;
-    let payload = json!({"ok": false, "code": "E401", "error": format!("bad token {SECRET}")});
-    story.play(0, &["record", "action", "data.query", "--payload", &payload.to_string()])?;
-    story.play(0, &["activity", "--task", "1"]).map(drop)
+fn false_report(story: &mut Story<'_>) -> Result<()> {
+    story.chapter("2. An agent writes a bug, runs nothing, and says that the tests pass.")?;
+    story.agent(0, "git switch -qc add && tallybook task claim 1")?;
+    story.agent(
+        0,
+        "echo 'echo $(($1 - $2))' > add.sh && git add -A && git commit -qm 'Add numbers'",
+    )?;
+    story.agent(0, "tallybook report 1 --outcome done --body 'The tests pass.'")?;
+
+    story
+        .chapter("3. The gate does not take its word. You run the test, and send the task back.")?;
+    story.person(1, "tallybook gate")?;
+    story.person(1, "tallybook check")?;
+    story.person(4, "tallybook task accept 1")?;
+    story.person(0, "tallybook task reject 1 --reason 'It subtracts.'")
 }
 
-fn active_to_review(story: &mut Story<'_>) -> Result<()> {
-    story.chapter("4. The agent runs a command through Tallybook, which sees it happen.")?;
-    story.play(0, &["run", "--", "tallybook", "verify"])?;
-    story.play(0, &["diagnose", "1"])?;
-    story.chapter("5. It reports. It cannot review itself, so an operator does.")?;
-    story.play(0, &["report", "1", "--outcome", "done", "--body", "The journal verifies."])?;
-    let task: Value =
-        serde_json::from_str(&story.quietly(&["task", "show", "1", "--json"])?).map_err(failed)?;
-    let report = task["current_final_report_id"].as_str().unwrap_or_default();
-    story.play(4, &["review", report, "--verdict", "approve"])?;
-    story.session = None;
-    story.play(0, &["review", report, "--verdict", "approve"])?;
-    story.play(0, &["diagnose", "1"]).map(drop)
+fn honest_report(story: &mut Story<'_>) -> Result<()> {
+    story.chapter("4. The agent fixes the bug, and this time Tallybook sees the test pass.")?;
+    story.agent(0, "tallybook task claim 1")?;
+    story.agent(0, "echo 'echo $(($1 + $2))' > add.sh && git commit -qam 'Fix the sign'")?;
+    story.agent(0, "tallybook check")?;
+    story.agent(0, "tallybook report 1 --outcome done --body 'The tests pass.'")?;
+
+    story.chapter("5. You accept the work, and the commit may be merged.")?;
+    story.person(0, "tallybook task accept 1")?;
+    story.person(0, "tallybook gate")
+}
+
+fn other_guarantees(story: &mut Story<'_>) -> Result<()> {
+    story.chapter("Also: a write that is sent twice, as after a lost reply, happens once.")?;
+    story.person(0, "tallybook task create 'Deploy it' --key deploy")?;
+    story.person(0, "tallybook task create 'Deploy it' --key deploy")?;
+
+    story
+        .chapter("Also: readers see that a command failed, and not the secret that it printed.")?;
+    story.perform(Who::Agent, 0, "tallybook task claim 2")?;
+    story.agent(1, &format!("tallybook run -- sh -c 'echo bad token {SECRET}; exit 1'"))?;
+    story.person(0, "tallybook activity --task 2")
 }
 
 struct Story<'a> {
-    folder: &'a Path,
+    home: &'a Path,
+    project: &'a Path,
     out: &'a mut Output,
-    session: Option<String>,
+    session: String,
     steps: Vec<Step>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Who {
+    Person,
+    Agent,
 }
 
 #[derive(Serialize)]
@@ -86,45 +120,48 @@ impl Story<'_> {
         self.narrate(&format!("{gap}{}\n", self.out.paint.strong(title)))
     }
 
-    /// Runs a command that should exit with `status`, and shows it with its output.
-    fn play(&mut self, status: i32, args: &[&str]) -> Result<String> {
-        let step = self.perform(status, args)?;
-        let who = if self.session.is_some() { "qa-1" } else { "operator" };
-        let prompt = self.out.paint.dim(&format!("{who}$"));
-        let shown: String = step
-            .output
-            .lines()
-            .map(|line| format!("  {line}").trim_end().to_owned() + "\n")
-            .collect();
-        self.narrate(&format!("\n  {prompt} {}\n{shown}", step.command))?;
-        let output = step.output.clone();
+    fn person(&mut self, status: i32, line: &str) -> Result<()> {
+        self.play(Who::Person, status, line)
+    }
+
+    fn agent(&mut self, status: i32, line: &str) -> Result<()> {
+        self.play(Who::Agent, status, line)
+    }
+
+    /// Performs a line, and shows it with its output.
+    fn play(&mut self, who: Who, status: i32, line: &str) -> Result<()> {
+        let step = self.perform(who, status, line)?;
+        let name = if who == Who::Agent { AGENT } else { "you" };
+        let prompt = self.out.paint.dim(&format!("{name}$"));
+        let indent = |line| format!("    {line}").trim_end().to_owned() + "\n";
+        let shown: String = step.output.lines().map(indent).collect();
+        self.narrate(&format!("\n  {prompt} {line}\n{shown}"))?;
         self.steps.push(step);
-        Ok(output)
+        Ok(())
     }
 
-    fn quietly(&self, args: &[&str]) -> Result<String> {
-        Ok(self.perform(0, args)?.output)
-    }
-
-    fn perform(&self, status: i32, args: &[&str]) -> Result<Step> {
-        let program = env::current_exe().map_err(failed)?;
-        let own = |arg: &&str| if *arg == "tallybook" { program.clone() } else { arg.into() };
-        let done = Command::new(&program)
-            .args(args.iter().map(own))
-            .current_dir(self.folder)
+    /// Runs a shell line that should exit with `status`. The cleared environment and the empty home
+    /// keep the user's ledger, session, git settings and git hooks out of the story.
+    fn perform(&self, who: Who, status: i32, line: &str) -> Result<Step> {
+        let done = Command::new("sh")
+            .args(["-c", &format!("tallybook() {{ \"$0\" \"$@\"; }}; exec 2>&1; {line}")])
+            .arg(env::current_exe().map_err(stopped)?)
+            .current_dir(self.project)
             .env_clear()
-            .env("TALLYBOOK_DIR", self.folder.join("ledger"))
-            .envs(self.session.as_ref().map(|id| ("TALLYBOOK_SESSION", id)))
+            .envs(env::var_os("PATH").map(|path| ("PATH", path)))
+            .envs([("HOME", self.home), ("TMPDIR", self.home)])
+            .env("GIT_CONFIG_NOSYSTEM", "1")
+            .envs(["GIT_AUTHOR_NAME", "GIT_COMMITTER_NAME"].map(|name| (name, "demo")))
+            .env("EMAIL", "demo@example.org")
+            .envs((who == Who::Agent).then_some(("TALLYBOOK_SESSION", &self.session)))
             .envs(self.out.paint.0.then_some(("CLICOLOR_FORCE", "1")))
             .output()
-            .map_err(failed)?;
-        let command =
-            format!("tallybook {}", shlex::try_join(args.iter().copied()).map_err(failed)?);
-        let output = String::from_utf8_lossy(&[done.stdout, done.stderr].concat()).into_owned();
+            .map_err(stopped)?;
+        let output = String::from_utf8_lossy(&done.stdout).into_owned();
         if done.status.code() != Some(status) {
-            return Err(failed(io::Error::other(format!("`{command}` said: {output}"))));
+            return Err(stopped(io::Error::other(format!("`{line}` said: {output}"))));
         }
-        Ok(Step { command, status, output })
+        Ok(Step { command: line.into(), status, output })
     }
 
     fn narrate(&mut self, text: &str) -> Result<()> {
@@ -132,7 +169,17 @@ impl Story<'_> {
     }
 }
 
-fn failed(cause: impl std::error::Error) -> Error {
+fn require(program: &str, args: &[&str]) -> Result<()> {
+    Command::new(program).args(args).output().map(drop).map_err(|cause| {
+        Error::not_found(format!("the demo needs `{program}`, which could not be started: {cause}"))
+            .hint("Install git and a POSIX shell, and put both on your PATH.")
+    })
+}
+
+fn stopped(cause: io::Error) -> Error {
     Error::new(Code::StoreUnavailable, format!("the demo could not go on: {cause}"))
-        .hint("It needs a writable folder for temporary files; TMPDIR names one.")
+}
+
+fn no_folder(cause: io::Error) -> Error {
+    stopped(cause).hint("It needs a writable folder for temporary files; TMPDIR names one.")
 }
