@@ -1,4 +1,4 @@
-//! The written pages: their `sh` blocks and their links.
+//! The written pages: their `sh` blocks, the output that they show, and their links.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -15,21 +15,27 @@ struct Page {
     prose: String,
     /// The `sh` blocks, in order.
     script: String,
+    /// The lines of the `text output` blocks, which the script must print in this order.
+    output: Vec<String>,
 }
 
 impl Page {
     fn read(path: PathBuf) -> Self {
         let (mut prose, mut script, mut language) = (String::new(), String::new(), None);
+        let mut output = Vec::new();
         for line in fs::read_to_string(&path).unwrap().lines() {
             match (line.trim_start().strip_prefix("```"), language) {
                 (Some(opened), None) => language = Some(opened),
                 (Some(_), Some(_)) => language = None,
                 (None, None) => prose.extend([line, "\n"]),
-                (None, Some("sh")) => script.extend([line, "\n"]),
+                (None, Some("sh")) => script += &with_stated_status(line),
+                (None, Some("text output")) if !matches!(line, "" | "...") => {
+                    output.push(line.into())
+                }
                 (None, Some(_)) => {}
             }
         }
-        Self { path, prose, script }
+        Self { path, prose, script, output }
     }
 
     fn all() -> impl Iterator<Item = Self> {
@@ -53,6 +59,22 @@ impl Page {
     }
 }
 
+/// Makes a line with a comment such as `# exits 1` succeed only if it exits so.
+fn with_stated_status(line: &str) -> String {
+    match line.split_once("# exits ").and_then(|(_, rest)| rest.get(..1)) {
+        Some(status) => format!("status=0; {{ {line}\n}} || status=$?; test $status = {status}\n"),
+        None => format!("{line}\n"),
+    }
+}
+
+/// The words of a line, without the ids and dates that differ from run to run.
+fn without_ids(line: &str) -> Vec<&str> {
+    let is_id = |word: &str| {
+        word.len() >= 8 && word.chars().all(|c| c.is_ascii_hexdigit() || c.is_ascii_uppercase())
+    };
+    line.split([' ', '.', '-', ',']).map(|word| if is_id(word) { "ID" } else { word }).collect()
+}
+
 /// A page's blocks are one script, run in a new git project that ignores a copy of `fixtures/`.
 #[test]
 fn every_shell_example_runs() {
@@ -68,8 +90,15 @@ fn every_shell_example_runs() {
                 (shell.dir.join(file.strip_prefix(repository()).unwrap()), bytes.clone())
             }));
         }
-        shell.sh("git init -q && echo /fixtures > .gitignore").exits(0);
-        shell.sh(&format!("# {}\nset -eux\n{}", page.path.display(), page.script)).exits(0);
+        shell.sh("git init -q -b main && echo /fixtures > .gitignore").exits(0);
+        shell.sh("git config user.name demo && git config user.email demo@example.org").exits(0);
+        let script = format!("# {}\nexec 2>&1\nset -eux\n{}", page.path.display(), page.script);
+        let printed = shell.sh(&script).exits(0).stdout;
+        let mut lines = printed.lines().map(without_ids);
+        for shown in &page.output {
+            let is_printed = lines.any(|line| line == without_ids(shown));
+            assert!(is_printed, "{} shows `{shown}`, but got:\n{printed}", page.path.display());
+        }
     }
 }
 
