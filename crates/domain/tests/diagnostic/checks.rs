@@ -2,7 +2,9 @@
 
 use insta::assert_snapshot;
 use tallybook_domain::diagnostic::{Reason::*, *};
+use tallybook_domain::gate::FinishedRun;
 use tallybook_domain::stage::Stage;
+use tallybook_domain::test_results::{TestCounts, TestResults};
 
 use crate::{chain, checks, id, now};
 
@@ -103,5 +105,40 @@ fn a_command_stays_text() {
         let (text, markdown) = (diagnosis.to_text(), diagnosis.to_markdown());
         assert!(!text.contains('\x1b') && text.contains(r"\u{1b}[2J"));
         assert!(!markdown.contains("<b>") && markdown.contains(r"\[2J\<b\>\|\`"));
+    }
+}
+
+#[test]
+fn a_linked_check_has_a_tick_only_if_it_passed() {
+    for (exit_code, passed, failed, failure) in [
+        (0, 3, 0, None),
+        (1, 3, 0, Some("failed")),
+        (0, 3, 1, Some("failed")),
+        (0, 0, 0, Some("ran no tests")),
+    ] {
+        let mut e = changed(|e| e.reports[0].done = false);
+        let counts = TestCounts { passed, failed, skipped: 0 };
+        (run(&mut e).exit_code, run(&mut e).tests) = (Some(exit_code), Some(counts));
+        run(&mut e).failed_tests = vec!["<b>\x1b".into(); failed as usize];
+        let one = diagnose_tasks(&e, &["t-1"], now()).unwrap();
+        assert_eq!(one.tasks[0].edges[7].status, Status::Linked);
+        let tests = TestResults { counts: Some(counts), ..TestResults::default() };
+        let in_gate = FinishedRun { exit_code, tests, ..FinishedRun::default() }.result();
+        assert_eq!(failure.unwrap_or("passed"), in_gate.in_words());
+        for n in 2..=4 {
+            e.tasks.push(Task { task_id: format!("t-{n}"), ..e.tasks[0].clone() });
+        }
+        let many = diagnose(&e, now());
+
+        let mark = if failure.is_some() { '✗' } else { '✓' };
+        assert!(one.to_text().contains(&format!("{mark} report_to_check")), "{}", one.to_text());
+        assert!(many.to_text().contains(&format!("checks {mark}")), "{}", many.to_text());
+        assert!(one.to_text().contains(&format!("(exit {exit_code}; {counts}")));
+        assert_eq!(one.to_text().contains(r": <b>\u{1b})"), failed > 0);
+        for markdown in [one.to_markdown(), many.to_markdown()] {
+            let said = markdown.split_once("linked, but it **").and_then(|it| it.1.split_once('*'));
+            assert_eq!(said.map(|it| it.0), failure);
+            assert!(markdown.contains(&counts.to_string()) && !markdown.contains("<b>"));
+        }
     }
 }

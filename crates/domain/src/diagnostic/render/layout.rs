@@ -1,6 +1,7 @@
 //! What the text, Markdown and JSON formats have in common.
 
 use super::totals::{RowFinding, Subject, Totals};
+use crate::diagnostic::Status;
 use crate::diagnostic::outcome::{Edge, EdgeKind, ReportRow, TaskDiagnosis};
 use crate::diagnostic::records::Problem;
 
@@ -53,9 +54,36 @@ impl Edge {
         RowFinding { reason: self.reason_code, command: self.command(), sources: &self.sources }
     }
 
-    /// A check's command and exit status, not yet escaped.
+    /// How the check's run ended, in the gate's words, if it ended and was no pass.
+    ///
+    /// Such an edge may still be linked, since a failed check agrees with a `blocked` report. No
+    /// view may then mark it as it marks a pass.
+    pub fn check_failure(&self) -> Option<&'static str> {
+        match (self.exit_code?, self.tests.flatten()) {
+            (0, None) => None,
+            (0, Some(counts)) if counts.failed == 0 => {
+                (counts.passed == 0).then_some("ran no tests")
+            }
+            _ => Some("failed"),
+        }
+    }
+
+    /// The run's counts and failed tests, as in `2 passed, 1 failed: test_a`, not yet escaped.
+    pub fn test_summary(&self) -> Option<String> {
+        let counts = self.tests.flatten().map(|counts| counts.to_string());
+        let names = (!self.failed_tests.is_empty()).then(|| self.failed_tests.join(", "));
+        counts.into_iter().chain(names).reduce(|counts, names| format!("{counts}: {names}"))
+    }
+
+    /// The failure of a linked check, which its status alone would hide.
+    pub(super) fn linked_failure(&self) -> Option<&'static str> {
+        self.check_failure().filter(|_| self.status == Status::Linked)
+    }
+
+    /// A check's command, exit status and tests, not yet escaped.
     pub(super) fn command(&self) -> Option<String> {
-        let exit = self.exit_code.map(|code| format!(" (exit {code})")).unwrap_or_default();
+        let tests = self.test_summary().map(|tests| format!("; {tests}")).unwrap_or_default();
+        let exit = self.exit_code.map(|code| format!(" (exit {code}{tests})")).unwrap_or_default();
         Some(format!("{}{exit}", self.check.as_ref()?))
     }
 }

@@ -25,6 +25,11 @@ fn status(status: Status) -> String {
     if status.is_gap() { format!("**{status}**") } else { status.to_string() }
 }
 
+fn edge_status(edge: &Edge) -> String {
+    let failure = edge.linked_failure().map(|how| format!(", but it **{how}**"));
+    status(edge.status) + &failure.unwrap_or_default()
+}
+
 fn sources(sources: &[Source]) -> String {
     sources.iter().map(|it| escape(&it.to_string())).collect::<Vec<_>>().join("<br>")
 }
@@ -32,7 +37,7 @@ fn sources(sources: &[Source]) -> String {
 fn cell(edge: &Edge) -> String {
     let gap = || format!("{} `{}`", status(edge.status), edge.reason_code);
     match edge.status {
-        Status::Linked => status(edge.status),
+        Status::Linked => edge_status(edge),
         Status::NotApplicable => "n/a".into(),
         Status::Missing | Status::ObserverOnly => gap(),
         Status::Conflict => format!("{}<br>{}", gap(), sources(&edge.sources)),
@@ -95,7 +100,7 @@ impl Layout for Markdown {
             let command = edge.command().map(|it| format!("<br>{}", escape(&it)));
             let name = format!("`{}`{}", edge.edge, command.unwrap_or_default());
             let reason = format!("`{}`", edge.reason_code);
-            table_row([name, status(edge.status), reason, sources(&edge.sources)], out);
+            table_row([name, edge_status(edge), reason, sources(&edge.sources)], out);
         }
     }
 

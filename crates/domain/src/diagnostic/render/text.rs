@@ -32,6 +32,10 @@ impl Text {
         self.tint(status, mark)
     }
 
+    fn edge_mark(&self, edge: &Edge) -> String {
+        self.mark(shown_as(edge))
+    }
+
     fn sources(&self, indent: usize, sources: &[Source], out: &mut String) {
         for source in sources {
             let line = self.paint(Tone::Dim, &printable(&source.to_string()));
@@ -42,11 +46,10 @@ impl Text {
     /// Writes a line for each check that has a gap or failed, since a mark alone does not explain
     /// those.
     fn checks(&self, checks: &[&Edge], out: &mut String) {
-        let failed = |edge: &Edge| edge.exit_code.is_some_and(|code| code != 0);
-        for edge in checks.iter().filter(|edge| edge.status.is_gap() || failed(edge)) {
+        for edge in checks.iter().filter(|it| it.status.is_gap() || it.check_failure().is_some()) {
             let command = printable(&edge.command().unwrap_or_default()).to_string();
-            let code = self.tint(edge.status, edge.reason_code.as_str());
-            *out += &format!("{:15}{} {command}: {code}\n", "", self.mark(edge.status));
+            let code = self.tint(shown_as(edge), &reason(edge));
+            *out += &format!("{:15}{} {command}: {code}\n", "", self.edge_mark(edge));
             if edge.status == Status::Conflict {
                 self.sources(17, &edge.sources, out);
             }
@@ -121,6 +124,16 @@ impl Text {
     }
 }
 
+/// The status whose mark and colour an edge takes. A check that failed never has a tick.
+fn shown_as(edge: &Edge) -> Status {
+    edge.linked_failure().map_or(edge.status, |_| Status::Conflict)
+}
+
+fn reason(edge: &Edge) -> String {
+    let failure = edge.linked_failure().map(|how| format!(", but it {how}"));
+    format!("{}{}", edge.reason_code, failure.unwrap_or_default())
+}
+
 /// Writes an indented, wrapped paragraph. Width is counted in bytes, which is exact for ASCII.
 fn wrap(text: &str, out: &mut String) {
     const MARGIN: &str = "   ";
@@ -144,9 +157,9 @@ impl Layout for Text {
             task.stage
         );
         for edge in &task.edges {
-            let status = self.tint(edge.status, &format!("{:14}", edge.status));
-            let mark = self.mark(edge.status);
-            *out += &format!("  {mark} {:20}  {status}  {}\n", edge.edge, edge.reason_code);
+            let status = self.tint(shown_as(edge), &format!("{:14}", edge.status));
+            let mark = self.edge_mark(edge);
+            *out += &format!("  {mark} {:20}  {status}  {}\n", edge.edge, reason(edge));
             if let Some(command) = edge.command() {
                 *out += &format!("      {}\n", printable(&command));
             }
@@ -167,7 +180,7 @@ impl Layout for Text {
         *out += &format!(" {:9} {}", task.stage, printable(&task.task_id));
         if !checks.is_empty() {
             *out += "  checks";
-            checks.iter().for_each(|edge| out.extend([" ", &self.mark(edge.status)]));
+            checks.iter().for_each(|edge| out.extend([" ", &self.edge_mark(edge)]));
         }
         for edge in &chain {
             if matches!(edge.status, Status::Missing | Status::ObserverOnly) {
