@@ -15,6 +15,12 @@ from playwright.sync_api import Browser, Locator, expect, sync_playwright
 
 HOSTILE = '</title><img src=x onerror="window.ran=1"><script>window.ran=1</script>'
 MARKER = "secret-7f3a91"
+GIT = "git -c user.name=d -c user.email=d@example.com"
+SUITE = """import unittest
+class Login(unittest.TestCase):
+    def test_right_password(self): pass
+    def test_wrong_password(self): self.fail()
+"""
 REASONS = Path(__file__).resolve().parents[2] / "fixtures" / "reasons"
 
 
@@ -88,8 +94,7 @@ class PanelCase(unittest.TestCase):
 class Ledger(PanelCase):
     def setUp(self) -> None:
         super().setUp()
-        git = "git init -qb fix-login && git -c user.name=d -c user.email=d@example.com"
-        line = f"{git} commit -qm start --allow-empty"
+        line = f"git init -qb fix-login && {GIT} commit -qm start --allow-empty"
         subprocess.run(["sh", "-c", line], cwd=self.project, env=self.env, check=True)
         self.tallybook("init")
         self.tallybook("task", "create", "Fix the login", "--check", "true")
@@ -141,7 +146,46 @@ class Ledger(PanelCase):
         self.page.reload()
         expect(self.page.get_by_text("approves", exact=True)).to_have_count(1)
 
+    def fail_a_test(self, outcome: str) -> None:
+        """Reports on a change that edits an existing test, and whose check fails."""
+        (self.project / "test_<b>.py").write_text("")
+        (self.project / "tallybook.toml").write_text('[checks.test]\nrun = "python3 -Bm unittest"')
+        (self.project / "test_login.py").write_text("")
+        line = f"git add -A && {GIT} commit -qm tests && git branch main"
+        subprocess.run(["sh", "-c", line], cwd=self.project, env=self.env, check=True)
+        (self.project / "test_<b>.py").unlink()
+        (self.project / "test_login.py").write_text(SUITE)
+        line = f"{GIT} commit -qam edit"
+        subprocess.run(["sh", "-c", line], cwd=self.project, env=self.env, check=True)
+        self.dev("check", status=1)
+        self.dev("report", "1", "--outcome", outcome)
+        self.follow("Fix the login")
+
+    def test_unproven_work_is_explained_and_accepted_only_with_a_reason(self) -> None:
+        self.fail_a_test("done")
+        for words in ["1 passed, 1 failed", "test_wrong_password"]:
+            expect(self.page.locator("#checks")).to_contain_text(words)
+        expect(self.page.locator("#findings")).to_contain_text("check_failed")
+        edited = self.page.locator("#change li", has_text="existing test").locator("code")
+        expect(edited).to_have_text(["test_<b>.py", "test_login.py"])
+        self.press("Accept anyway")
+        expect(self.page.get_by_role("alert")).to_contain_text("not_proven")
+        expect(self.page.locator("#stage")).to_have_text("review")
+        self.page.get_by_label("Reason").fill("It fails on main too")
+        self.press("Accept anyway")
+        expect(self.page.locator("#stage")).to_have_text("done")
+        self.assertIn("because: It fails on main too", self.tallybook("gate"))
+
+    def test_a_failed_check_has_no_tick_even_where_it_is_linked(self) -> None:
+        self.fail_a_test("blocked")
+        mark = "it => getComputedStyle(it, '::before').content"
+        for command, wanted in [("unittest", "✗"), ("true", "✓")]:
+            edge = self.edge("report_to_check").filter(has_text=f"{command} exited")
+            expect(edge).to_contain_text("Linked")
+            self.assertIn(wanted, edge.evaluate(mark))
+
     def test_a_report_that_was_not_shown_is_not_accepted(self) -> None:
+        self.dev("run", "--", "true")
         self.hand_in()
         self.follow("Fix the login")
         self.page.get_by_label("Reason").fill("Looks\nright")

@@ -4,10 +4,11 @@ use std::fmt::{self, Write};
 use std::time::Duration;
 
 use askama::filters::{Escaper, Html};
+use tallybook_domain::NextStep;
 use tallybook_domain::diagnostic::Status;
-use tallybook_domain::text::printable_block;
+use tallybook_domain::gate::CheckResult;
+use tallybook_domain::text::{counted, printable_block};
 use tallybook_domain::time::Timestamp;
-use tallybook_domain::{Error, NextStep};
 
 /// The escaper of every template. Besides markup, it spells out control and direction characters,
 /// which could make one text read as another.
@@ -27,6 +28,15 @@ pub fn status(status: &Status) -> &'static str {
         Status::Conflict => "Conflict",
         Status::NotApplicable => "Not applicable",
         Status::ObserverOnly => "Observed only",
+    }
+}
+
+/// The class that colours a check's result. Only a pass is green.
+pub fn tone(result: &CheckResult) -> &'static str {
+    match result {
+        CheckResult::Passed => "linked",
+        CheckResult::Stale | CheckResult::NotRun => "missing",
+        _ => "conflict",
     }
 }
 
@@ -53,12 +63,30 @@ pub fn number(number: impl ToString) -> String {
     digits
 }
 
-/// An error's next step, for someone who has only the panel.
-pub fn hint(error: &Error) -> String {
-    match &error.next_step {
+/// A next step, for someone who has the panel. The gate's other steps are about commits, which no
+/// page judges.
+pub fn hint(step: &NextStep) -> String {
+    const OVERRIDE: &str = "give a reason and press \"Accept anyway\"";
+    match step {
         NextStep::ListTasks | NextStep::ListEvents { .. } => "The board shows every task.".into(),
         NextStep::ShowTask { .. } => "This page shows the task as it stands now.".into(),
         NextStep::Review { .. } => "Press \"Review: approve\" first.".into(),
+        NextStep::CheckReported { task_id } => format!(
+            "Have `tallybook check {}` run on the reported files, or press \"Reject to inbox\". \
+             To do without it, {OVERRIDE}.",
+            task_id.as_deref().unwrap_or("ID")
+        ),
+        NextStep::RepeatChecks { scope, times } => format!(
+            "Have `tallybook check {} --force` run until it has passed {}, or {OVERRIDE}.",
+            scope.tasks.join(" "),
+            counted(*times, "more time"),
+        ),
+        NextStep::AcceptDespite { .. } => {
+            format!("If this is as it should be, {OVERRIDE}. If not, press \"Reject to inbox\".")
+        }
+        NextStep::RejectTask { .. } => {
+            format!("Press \"Reject to inbox\" to have the work done again, or {OVERRIDE}.")
+        }
         other => other.to_string(),
     }
 }

@@ -4,6 +4,7 @@ use askama::Template;
 use serde::Deserialize;
 use tallybook_app::Reader;
 use tallybook_domain::diagnostic::{Diagnosis, NOTICE, Status};
+use tallybook_domain::files::ListedFile;
 use tallybook_domain::id::Id;
 use tallybook_domain::place::Place;
 use tallybook_domain::projection::Event;
@@ -40,6 +41,8 @@ pub struct Decision {
 #[serde(rename_all = "snake_case")]
 pub enum Choice {
     Accept,
+    /// Accept work that is not proven. With no reason, it is refused as a plain acceptance is.
+    AcceptDespite,
     Reject,
     ReviewApprove,
     ReviewReject,
@@ -50,7 +53,7 @@ impl Decision {
         let reason = Some(self.reason.clone()).filter(|reason| !reason.trim().is_empty());
         let report_id = self.report_id.clone();
         let verdict = match self.choice {
-            Choice::Accept | Choice::ReviewApprove => Verdict::Approve,
+            Choice::Accept | Choice::AcceptDespite | Choice::ReviewApprove => Verdict::Approve,
             Choice::Reject | Choice::ReviewReject => Verdict::Reject,
         };
         let decide = |report_id, reason| DecideTask {
@@ -61,6 +64,9 @@ impl Decision {
         };
         match self.choice {
             Choice::Accept => Command::AcceptTask(decide(Some(report_id), reason)),
+            Choice::AcceptDespite => {
+                Command::AcceptTask(DecideTask { despite: reason, ..decide(Some(report_id), None) })
+            }
             Choice::Reject => Command::RejectTask(decide(Some(report_id), reason)),
             Choice::ReviewApprove | Choice::ReviewReject => Command::Review(SubmitReview {
                 report_id,
@@ -81,6 +87,8 @@ struct TaskPage<'a> {
     place: Option<&'a Place>,
     /// The report that awaits a decision.
     pending: Option<Id>,
+    /// The files that the report changes, with existing tests first.
+    changed_files: Vec<&'a ListedFile>,
     diagnosis: Diagnosis,
     documents: Vec<Document<'a>>,
     events: Vec<Event>,
@@ -105,6 +113,8 @@ pub fn task(reader: &Reader<'_>, id: &str, form_state: &DecisionForm) -> Result<
     let writings = view.reports.iter().chain(&view.reviews).chain(&view.evals);
     let mut documents: Vec<_> = writings.map(|writing| document(view, writing)).collect();
     documents.sort_by_key(|document| std::cmp::Reverse(document.id.seq()));
+    let mut changed_files: Vec<_> = view.change.iter().flat_map(|it| &it.changed_files).collect();
+    changed_files.sort_by_key(|file| !file.existing_test);
     Ok(render(&TaskPage {
         source_kind: SourceKind::Ledger,
         view,
@@ -112,6 +122,7 @@ pub fn task(reader: &Reader<'_>, id: &str, form_state: &DecisionForm) -> Result<
         place: place(view),
         pending: view.current_final_report_id.filter(|_| view.card.stage == Stage::Review),
         diagnosis: reader.diagnosis_of(std::slice::from_ref(&id))?,
+        changed_files,
         documents,
         events: activity::latest(reader, Some(id))?,
         form_state,
