@@ -181,6 +181,34 @@ fn a_resume_after_a_throwaway_start_keeps_the_lease(env: &TestEnv) {
 }
 
 #[test]
+fn a_project_with_checks_is_mentioned_at_the_start_with_or_without_a_task() {
+    assert_eq!(claude(&ledger(), "SessionStart", json!({})), "");
+    let env = crate::mcp_gate::gated_project();
+    assert!(claude(&env, "SessionStart", json!({})).contains("`tallybook check` in your shell"));
+    let claim = agents_shell(&env).json("task claim 1");
+    let told = claude(&env, "SessionStart", json!({"source": "resume"}));
+    let line = format!("`tallybook check --session {}`", text(&claim["session_id"]));
+    assert!(told.contains(&line), "{told}");
+    env.ok("task cancel 1");
+    assert!(claude(&env, "SessionStart", json!({})).contains("`tallybook check` in your shell"));
+}
+
+#[test]
+fn the_gate_tool_first_records_the_events_that_wait() {
+    let env = crate::mcp_gate::gated_project();
+    // As the watcher, the test leaves no process to drain in the background.
+    let watcher = File::create(env.ledger.join("spool.watch")).unwrap();
+    watcher.lock().unwrap();
+    let held = lock(&env);
+    claude(&env, "PostToolUse", shell_call("c1", "ls"));
+    drop(held);
+    assert!(env.ledger.join("spool").exists());
+    crate::mcp::Server::start(&env, "").ok("gate", json!({}));
+    assert!(!env.ledger.join("spool").exists());
+    assert_eq!(observed(&env).len(), 1);
+}
+
+#[test]
 fn subagents_that_stop_out_of_order_are_each_their_own() {
     let env = ledger();
     env.create("Work");

@@ -1,6 +1,7 @@
 //! The HTTP API: its commands, pages, streams and limits.
 
 mod access;
+mod proof;
 
 use std::collections::BTreeSet;
 use std::io::{Read, Write};

@@ -31,6 +31,8 @@ mod limits;
 mod manual;
 mod mcp;
 #[cfg(unix)]
+mod mcp_gate;
+#[cfg(unix)]
 mod mishaps;
 #[cfg(unix)]
 mod postgres;

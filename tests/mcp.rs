@@ -59,7 +59,7 @@ impl Server {
     }
 
     #[track_caller]
-    fn fails(&mut self, tool: &str, arguments: Value, code: &str) -> String {
+    pub fn fails(&mut self, tool: &str, arguments: Value, code: &str) -> String {
         self.call(tool, arguments, Some(code)).1
     }
 
@@ -93,7 +93,10 @@ fn the_tools_fit_in_eight_kilobytes_and_say_what_they_change() {
         let has_it = |tool: &&Value| tool["annotations"][hint] == value;
         tools.iter().filter(has_it).map(|tool| text(&tool["name"])).collect()
     };
-    assert_eq!(hinted("readOnlyHint", true), ["task_list", "task_show", "diagnose", "activity"]);
+    assert_eq!(
+        hinted("readOnlyHint", true),
+        ["task_list", "task_show", "diagnose", "gate", "activity"]
+    );
     assert_eq!(hinted("idempotentHint", true), ["task_create"]);
     assert_eq!(hinted("openWorldHint", false), tallybook_hosts::hook::OWN_TOOLS);
     assert_eq!(tools[0]["inputSchema"]["required"], json!(["title", "key"]));
@@ -150,6 +153,7 @@ fn bad_arguments_are_told_what_is_valid_and_write_nothing() {
         ("task_decide", json!({"task_id": 1, "decision": "approve"}), "accept, reject"),
         ("report", json!({"task_id": 1, "outcome": "ok"}), "done, blocked, failed"),
         ("report", json!({"task_id": 1, "outcome": "done", "progress": true}), "not both"),
+        ("task_decide", json!({"task_id": 1, "decision": "accept", "despite": "x"}), "`despite`"),
         ("task_list", json!({"limit": -1}), "whole number"),
         ("activity", json!({"cursor": "x"}), "next_cursor"),
     ] {

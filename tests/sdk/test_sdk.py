@@ -84,7 +84,7 @@ class Flow(unittest.IsolatedAsyncioTestCase):
             PASSING: "check_ran_on_reported_tree",
         }
         self.assertEqual(report.reasons(), expected)
-        for line in (f"FAILED: {FAILING}", f"STALE: {STALE}", f"passed: {PASSING}"):
+        for line in (f"✗ failed  {FAILING}", f"? stale   {STALE}", f"✓ passed  {PASSING}"):
             self.assertIn(line, report.text)
 
         [seen] = (await self.call(reviewer, "diagnose", task_id=task)).data["tasks"]
@@ -125,7 +125,7 @@ class Flow(unittest.IsolatedAsyncioTestCase):
         async with self.agent("dev", mode) as dev, self.agent("reviewer", mode) as reviewer:
             self.assertEqual(dev.protocol_version, revision)
             self.assertIn("tallybook run", dev.instructions or "")
-            self.assertEqual(len((await dev.list_tools()).tools), 11)
+            self.assertEqual(len((await dev.list_tools()).tools), 12)
             checks = [FAILING, STALE, PASSING]
             made = await self.call(reviewer, "task_create", title="Fix it", key="k", checks=checks)
             task = made.data["task_id"]

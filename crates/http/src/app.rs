@@ -9,10 +9,12 @@ use std::thread::JoinHandle;
 use tallybook_app::{Ledger, Reader};
 use tallybook_domain::access::Permit;
 use tallybook_domain::diagnostic::Evidence;
+use tallybook_domain::gate::{Requirements, Work};
 use tallybook_domain::journal::Hash;
 use tallybook_domain::outcome::Outcome;
 use tallybook_domain::request::{Command, Origin, Request, Scope};
 use tallybook_domain::{Code, Error, Result};
+use tallybook_ports::Repository;
 use tokio::runtime::Handle;
 use tokio::sync::{Semaphore, watch};
 
@@ -32,7 +34,8 @@ pub type ReadProject = Box<dyn Fn() -> Result<Evidence> + Send + Sync>;
 
 /// What a server shows.
 pub enum Source {
-    Ledger(Ledger),
+    /// A ledger, and the folder whose settings apply to a report that comes with no files.
+    Ledger(Ledger, Arc<dyn Repository>),
     /// Another tool's folder, which the panel shows read-only. The API does not serve it.
     Project(ReadProject),
 }
@@ -47,7 +50,7 @@ pub struct Config {
 }
 
 enum Backend {
-    Ledger(Arc<Ledger>, Writer),
+    Ledger(Arc<Ledger>, Writer, Arc<dyn Repository>),
     Project(ReadProject),
 }
 
@@ -81,7 +84,7 @@ impl App {
         let log = Log::default();
         let (backend, threads) = match config.source {
             Source::Project(read) => (Backend::Project(read), Vec::new()),
-            Source::Ledger(ledger) => {
+            Source::Ledger(ledger, folder) => {
                 let ledger = Arc::new(ledger);
                 let (noticing, log) = (ledger.clone(), log.clone());
                 let log_notices = move || {
@@ -90,7 +93,7 @@ impl App {
                     }
                 };
                 let (writer, threads) = Writer::start(ledger.clone(), log_notices)?;
-                (Backend::Ledger(ledger, writer), threads)
+                (Backend::Ledger(ledger, writer, folder), threads)
             }
         };
         let shared = Shared {
@@ -162,6 +165,24 @@ impl App {
             .inspect_err(|error| self.credentials.forget_if_refused(caller, error))
     }
 
+    /// What `command` records of files that the server cannot see, and knows at most by their
+    /// `tree`. A report takes the project's checks from the server's folder as it is now, since
+    /// nothing else would ask for them when the task is accepted.
+    pub async fn work_unseen(
+        &self,
+        command: &Command,
+        tree: Option<String>,
+    ) -> Result<Option<Box<Work>>> {
+        let (Command::Report(_), Backend::Ledger(.., folder)) = (command, &self.backend) else {
+            return Ok(None);
+        };
+        let folder = folder.clone();
+        let policy = self.blocking(move || folder.policy()).await?;
+        let checks = policy.as_ref().map(Requirements::from).unwrap_or_default().checks;
+        let work = Work { checks, ..tree.map(Work::of_tree).unwrap_or_default() };
+        Ok((work != Work::default()).then(|| work.into()))
+    }
+
     pub async fn stored_permit(&self, token: Hash) -> Result<Permit> {
         self.with_ledger(move |ledger, runtime| Ok(runtime.block_on(ledger.read_as(token))?.1))
             .await
@@ -187,7 +208,7 @@ impl App {
 
     pub fn ledger(&self) -> Result<(&Arc<Ledger>, &Writer)> {
         match &self.backend {
-            Backend::Ledger(ledger, writer) => Ok((ledger, writer)),
+            Backend::Ledger(ledger, writer, _) => Ok((ledger, writer)),
             Backend::Project(_) => {
                 Err(Error::not_found("this server shows a project's folder, and has no ledger")
                     .hint("Use its panel, or run `tallybook serve` without `--project`."))

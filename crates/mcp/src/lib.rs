@@ -15,10 +15,11 @@ mod transport;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use tallybook_domain::Result;
+use tallybook_domain::gate::GateVerdict;
 use tallybook_domain::outcome::Outcome;
 use tallybook_domain::place::Place;
 use tallybook_domain::request::{HostSession, Origin, Request};
+use tallybook_domain::{GateScope, Result};
 pub use tallybook_wire::Object;
 
 pub use crate::control::Control;
@@ -32,6 +33,12 @@ pub trait McpEnvironment {
     /// Runs a write, after recording spooled events and, if the command needs it, fingerprinting
     /// the worktree.
     fn execute(&self, request: Request) -> impl Future<Output = Result<Outcome>>;
+
+    /// Judges a commit of the server's working tree, after recording spooled events.
+    fn gate(&self, scope: &GateScope) -> impl Future<Output = Result<GateVerdict>>;
+
+    /// Whether the project's settings ask for checks, beside those of any task.
+    fn has_project_checks(&self) -> bool;
 
     fn place(&self) -> Result<Place>;
 

@@ -1,14 +1,17 @@
 //! All that the tools ask of the ledger.
 
 use tallybook_app::Reader;
-use tallybook_domain::Result;
 use tallybook_domain::diagnostic::Diagnosis;
-use tallybook_domain::outcome::Outcome;
+use tallybook_domain::gate::GateVerdict;
+use tallybook_domain::outcome::{Detail, Outcome};
+use tallybook_domain::place::Place;
 use tallybook_domain::projection::Event;
 use tallybook_domain::query::{ActivityFilter, TaskFilter};
 use tallybook_domain::request::{Command, HostSession, Origin, Request};
 use tallybook_domain::session::Sessionless;
-use tallybook_domain::view::{TaskCard, TaskView};
+use tallybook_domain::stage::Stage;
+use tallybook_domain::view::{ReportedChange, TaskCard, TaskView};
+use tallybook_domain::{GateScope, Result};
 use tallybook_wire::{Object, Page};
 
 use crate::McpEnvironment;
@@ -23,6 +26,15 @@ pub struct Service<'a, S> {
 pub struct Caller {
     pub host: Option<HostSession>,
     pub session_id: Option<String>,
+}
+
+/// What the answer to a write tells beyond the write's own outcome.
+#[derive(Default)]
+pub struct Background {
+    /// After a claim, whether the project has checks beside the task's.
+    pub has_project_checks: bool,
+    /// After a final report, the change that it describes.
+    pub change: Option<ReportedChange>,
 }
 
 impl<'a, S: McpEnvironment> Service<'a, S> {
@@ -85,6 +97,32 @@ impl<'a, S: McpEnvironment> Service<'a, S> {
 
     pub async fn diagnose(&self, ids: &[String]) -> Result<Diagnosis> {
         self.read().await?.diagnosis_of(ids)
+    }
+
+    /// The verdict, and the working tree whose `HEAD` is judged if `scope` names no commit.
+    pub async fn gate(&self, scope: &GateScope) -> Result<(GateVerdict, Option<Place>)> {
+        let verdict = self.environment.gate(scope).await?;
+        Ok((verdict, scope.commit.is_none().then(|| self.environment.place()).transpose()?))
+    }
+
+    /// Looks up what the answer to a write should add. The write has happened, so a read that fails
+    /// only leaves its part out.
+    pub async fn background(&self, outcome: &Outcome) -> Background {
+        let mut background = Background::default();
+        match (&outcome.detail, outcome.task_id) {
+            (Detail::Claim { .. }, _) => {
+                background.has_project_checks = self.environment.has_project_checks();
+            }
+            (Detail::Report { report_id, .. }, Some(task_id))
+                if outcome.stage == Some(Stage::Review) =>
+            {
+                let task = self.task(&task_id.to_string(), None).await.ok();
+                let task = task.filter(|it| it.current_final_report_id == Some(*report_id));
+                background.change = task.and_then(|task| task.change);
+            }
+            _ => {}
+        }
+        background
     }
 
     async fn read(&self) -> Result<Reader<'a>> {

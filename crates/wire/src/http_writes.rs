@@ -8,7 +8,7 @@ use tallybook_domain::request::{
 use tallybook_domain::time::parse_age;
 use tallybook_domain::{Error, Result};
 
-use crate::{Object, TaskFields};
+use crate::{Object, Report, TaskFields};
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct Nothing {}
@@ -44,6 +44,49 @@ pub struct TaskMove {
 impl From<TaskMove> for domain::MoveTask {
     fn from(TaskMove { task_id, reason }: TaskMove) -> Self {
         Self { task_id, reason }
+    }
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct TaskAccept {
+    pub task_id: String,
+    /// Refuse unless this is still the current final report
+    pub report_id: Option<String>,
+    pub reason: Option<String>,
+    /// Why work that is not proven is accepted. It needs the scope `operator`, and no session
+    pub despite: Option<String>,
+}
+
+impl TryFrom<TaskAccept> for Command {
+    type Error = Error;
+
+    fn try_from(TaskAccept { task_id, report_id, reason, despite }: TaskAccept) -> Result<Self> {
+        Ok(Self::AcceptTask(domain::DecideTask { task_id, report_id, reason, despite }))
+    }
+}
+
+/// A report from a client whose files the server cannot see.
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct ReportOnTree {
+    #[serde(flatten)]
+    pub report: Report,
+    /// The full id of the git tree of the reported files. Without it, no check counts as run
+    pub tree: Option<String>,
+}
+
+impl ReportOnTree {
+    /// The command, and the tree as git prints it. A shortened id is refused, since it would match
+    /// no run and the report could not be taken back.
+    pub fn into_parts(self) -> Result<(Command, Option<String>)> {
+        let tree = self.tree.map(|tree| tree.trim().to_ascii_lowercase());
+        let is_full_id = |id: &String| {
+            matches!(id.len(), 40 | 64) && id.bytes().all(|it| it.is_ascii_hexdigit())
+        };
+        if !tree.iter().all(is_full_id) {
+            return Err(Error::invalid("`tree` must be the full id of a git tree")
+                .hint("Commit the files, and send what `git rev-parse HEAD^{tree}` prints."));
+        }
+        Ok((self.report.try_into()?, tree))
     }
 }
 

@@ -21,6 +21,7 @@ mod page;
 pub mod problem;
 mod reads;
 mod schema;
+pub mod shell;
 mod writes;
 
 pub use http_writes::*;

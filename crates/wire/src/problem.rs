@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tallybook_domain::text::counted;
 use tallybook_domain::{Class, Code, Error, NextStep};
 
-use crate::Object;
+use crate::{Object, shell};
 
 pub const CONTENT_TYPE: &str = "application/problem+json";
 
@@ -89,6 +90,56 @@ fn hint(step: &NextStep) -> String {
         NextStep::Review { report_id } => {
             format!("Review it first, with POST /v1/reports/{}/reviews.", id(report_id))
         }
+        NextStep::AddCheck => "Add a check to tallybook.toml, and commit it.".into(),
+        NextStep::RunChecks(scope) => format!("Run `{}` where the files are.", shell::check(scope)),
+        NextStep::CommitAndCheck(scope)
+        | NextStep::CheckOutAndCheck(scope)
+        | NextStep::IgnoreGeneratedFiles(scope)
+        | NextStep::FixAndCheck(scope) => {
+            format!("{step} `{}` runs them, where the files are.", shell::check(scope))
+        }
+        NextStep::RepeatChecks { scope, times } => format!(
+            "Run `{} --force` on those files until it has passed {}.",
+            shell::check(scope),
+            counted(*times, "more time"),
+        ),
+        NextStep::GetBaseline { commit } => {
+            format!("To get one, run `tallybook check` in a checkout of {commit}.")
+        }
+        NextStep::Approve(scope) => {
+            format!("A reviewer who did not work on it runs `{}`.", shell::approve(scope))
+        }
+        NextStep::ApproveDespite(scope) => format!(
+            "If this is as it should be, a person runs `{} --despite REASON`.",
+            shell::approve(scope)
+        ),
+        NextStep::WorkOnTask { task_id } => {
+            format!("POST /v1/tasks/{}/claim takes it; then do the work and report.", id(task_id))
+        }
+        NextStep::ReportTask { task_id } => format!(
+            "Its holder sends POST /v1/tasks/{0}/reports, or POST /v1/tasks/{0}/release.",
+            id(task_id)
+        ),
+        NextStep::CheckReported { task_id } => format!(
+            "Run `tallybook check {0}` on the reported files. If the report named no `tree`, send \
+             it back with POST /v1/tasks/{0}/reject, and report again with one.",
+            id(task_id)
+        ),
+        NextStep::AcceptTask { task_id } => {
+            format!(
+                "A reviewer approves its report, and sends POST /v1/tasks/{}/accept.",
+                id(task_id)
+            )
+        }
+        NextStep::AcceptDespite { task_id } => format!(
+            "If this is as it should be, an operator sends POST /v1/tasks/{0}/accept with a reason \
+             in `despite`. If not: POST /v1/tasks/{0}/reject.",
+            id(task_id)
+        ),
+        NextStep::RejectTask { task_id } => format!(
+            "Send it back with POST /v1/tasks/{}/reject, so that the work is done again.",
+            id(task_id)
+        ),
         other => other.to_string(),
     }
 }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use tallybook_domain::id::{Id, TaskId};
 use tallybook_domain::query::{ActivityFilter, TaskFilter};
 use tallybook_domain::stage::Stage;
-use tallybook_domain::{Error, Result};
+use tallybook_domain::{Error, GateScope, Result};
 
 use crate::page;
 
@@ -81,6 +81,23 @@ pub struct Diagnose {
     pub task_id: Option<String>,
     #[serde(flatten)]
     pub paging: Paging,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct Gate {
+    /// Besides those that it finds
+    #[serde(default)]
+    pub task_ids: Vec<String>,
+    /// Default HEAD; from another worktree, give your branch
+    pub commit: Option<String>,
+    /// What it merges into
+    pub base: Option<String>,
+}
+
+impl From<Gate> for GateScope {
+    fn from(Gate { task_ids, commit, base }: Gate) -> Self {
+        Self { tasks: task_ids, commit, base }
+    }
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]

@@ -10,6 +10,7 @@ use tallybook_domain::request::Origin;
 use tallybook_domain::{Error, Result, limits};
 use tallybook_hosts::Host;
 use tallybook_hosts::hook::{Delivery, HookAction, greeting};
+use tallybook_ports::Repository;
 use tallybook_spool::Observation;
 
 use crate::args::Hook;
@@ -19,6 +20,7 @@ use crate::folder::Folder;
 use crate::input;
 use crate::location::LedgerLocation;
 use crate::output::{self, Output};
+use crate::trees::LocalTrees;
 
 /// Runs the program so that a hook exits 0 even on bad usage or a panic: to a host, another status
 /// can mean "block the agent".
@@ -75,6 +77,7 @@ async fn deliver(context: &Context, host: Host, out: &mut Output) -> Result<()> 
     let (delivery, location) = (delivery?, location?);
     location.prepare_local_files()?;
     let origin = Origin { place: Context::place_of(&start).ok(), ..context.origin() };
+    let root = origin.place.as_ref().map(|place| place.worktree.clone());
     let reply = match delivery.action(origin, location.local_files())? {
         HookAction::Nothing => None,
         HookAction::Reply(reply) => Some(reply),
@@ -82,12 +85,20 @@ async fn deliver(context: &Context, host: Host, out: &mut Output) -> Result<()> 
         HookAction::Greet(event) => match record(&location, &event).await? {
             Some(ledger) => {
                 let briefing = ledger.read().await?.briefing(&event.request().origin)?;
-                greeting(delivery.host, &briefing)
+                let trees = LocalTrees { ledger: location.local_files().into() };
+                let has_checks = root.is_some_and(|it| has_project_checks(&trees.checkout(&it)));
+                greeting(delivery.host, &briefing, has_checks)
             }
             None => None,
         },
     };
     reply.map_or(Ok(()), |reply| out.text(&(reply + "\n")))
+}
+
+/// Whether an agent should be told to run `tallybook check`. Settings that cannot be read count
+/// too, since that command then names the mistake.
+pub(super) fn has_project_checks(repository: &dyn Repository) -> bool {
+    repository.policy().map_or(true, |policy| policy.is_some_and(|it| !it.checks.is_empty()))
 }
 
 /// Writes the event to the store, or else to the spool. Returns the ledger if it could be opened.

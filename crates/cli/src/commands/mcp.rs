@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
-use tallybook_app::{ReporterPlace, Service};
-use tallybook_domain::Result;
+use tallybook_app::{Gate, ReporterPlace, Service};
+use tallybook_domain::gate::GateVerdict;
 use tallybook_domain::outcome::Outcome;
 use tallybook_domain::place::Place;
 use tallybook_domain::request::{HostSession, Origin, Request};
+use tallybook_domain::{GateScope, Result};
 use tallybook_hosts::join;
 use tallybook_mcp::{Control, McpEnvironment, Object};
 
+use super::hook::has_project_checks;
 use crate::args::Mcp;
 use crate::context::Context;
 use crate::output::Output;
@@ -36,6 +38,15 @@ impl McpEnvironment for Context {
     async fn execute(&self, request: Request) -> Result<Outcome> {
         self.tell_notices();
         self.submit(request, ReporterPlace::Guessed).await
+    }
+
+    async fn gate(&self, scope: &GateScope) -> Result<GateVerdict> {
+        let service = self.caught_up_service().await?;
+        Gate { service, repository: &self.checkout()? }.judge(scope).await
+    }
+
+    fn has_project_checks(&self) -> bool {
+        self.checkout().is_ok_and(|checkout| has_project_checks(&checkout))
     }
 
     fn place(&self) -> Result<Place> {

@@ -1,6 +1,7 @@
 //! `serve`: wires the HTTP server to this project's ledger, or to another tool's folder.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde_json::json;
 use tallybook_adapters_fcop as fcop;
@@ -50,5 +51,5 @@ async fn source(context: &Context, project: Option<PathBuf>) -> Result<Source> {
     }
     let ledger = context.folder()?.ledger(LOCK_WAIT)?;
     ledger.read().await?;
-    Ok(Source::Ledger(ledger))
+    Ok(Source::Ledger(ledger, Arc::new(context.checkout()?)))
 }

@@ -10,9 +10,12 @@ const TITLE_CHARS_MAX: usize = 100;
 const CHECKS_MAX: usize = 5;
 const CHECK_BYTES_MAX: usize = 400;
 
-/// Returns the hook's output, or `None` if the agent holds no task and no task is available.
-pub fn greeting(host: Host, briefing: &Briefing) -> Option<String> {
-    let text = text(briefing)?;
+/// Returns the hook's output, or `None` if there is no task and no check to tell of.
+/// `has_project_checks` says whether the project's settings ask for checks of their own.
+pub fn greeting(host: Host, briefing: &Briefing, has_project_checks: bool) -> Option<String> {
+    let mut lines = about_tasks(briefing);
+    lines.extend(has_project_checks.then(|| about_project_checks(briefing)));
+    let text = (!lines.is_empty()).then(|| lines.join("\n"))?;
     let output = match host {
         Host::Cursor => json!({"additional_context": text}),
         _ => json!({
@@ -22,7 +25,17 @@ pub fn greeting(host: Host, briefing: &Briefing) -> Option<String> {
     Some(output.to_string())
 }
 
-fn text(briefing: &Briefing) -> Option<String> {
+/// The line names the session that holds a task, since a subagent's shell looks like its parent's.
+fn about_project_checks(briefing: &Briefing) -> String {
+    let session = briefing.session_id.filter(|_| briefing.held.is_some());
+    let option = session.map(|id| format!(" --session {id}")).unwrap_or_default();
+    format!(
+        "Tallybook: this project has checks. After your last edit, and before you report, run \
+         `tallybook check{option}` in your shell."
+    )
+}
+
+fn about_tasks(briefing: &Briefing) -> Vec<String> {
     let mut lines = Vec::new();
     if let Some(task) = &briefing.held {
         lines.push(format!("Tallybook: you hold {}.", card(task)));
@@ -32,13 +45,12 @@ fn text(briefing: &Briefing) -> Option<String> {
         let runs = briefing.checks.iter().map(|check| &check.run).filter(whole);
         lines.extend(runs.take(CHECKS_MAX).map(|run| format!("Check: {run}")));
         lines.push("task_show has the details and every check. Finish with report.".into());
-    } else {
-        briefing.ready.first()?;
+    } else if !briefing.ready.is_empty() {
         lines.push("Tallybook: you hold no task. These are ready:".into());
         lines.extend(briefing.ready.iter().map(|task| format!("- {}", card(task))));
         lines.push("If you are asked to work on one, take it with task_claim first.".into());
     }
-    Some(lines.join("\n"))
+    lines
 }
 
 /// The title is quoted, and cannot close a tag that a host puts around the text.

@@ -14,7 +14,7 @@ use crate::{Host, SERVER_NAME};
 
 /// The names of the MCP server's tools. They identify calls from Cursor, which omits the server's
 /// name.
-pub const OWN_TOOLS: [&str; 11] = [
+pub const OWN_TOOLS: [&str; 12] = [
     "task_create",
     "task_list",
     "task_show",
@@ -25,6 +25,7 @@ pub const OWN_TOOLS: [&str; 11] = [
     "review",
     "record_skill",
     "diagnose",
+    "gate",
     "activity",
 ];
 

@@ -41,7 +41,7 @@ pub fn is_bookkeeping(command: &str) -> bool {
     let mut words = words(command);
     let is_ours = |word: String| Path::new(&word).file_stem().is_some_and(|it| it == "tallybook");
     words.next().is_some_and(is_ours)
-        && !words.any(|word| word == "run")
+        && !words.any(|word| word == "run" || word == "check")
         && !runs_more(command.trim().trim_end_matches("2>&1"))
 }
 
@@ -110,7 +110,7 @@ mod tests {
             assert!(is_bookkeeping(command), "{command}");
         }
         let more = ["tallybook run -- make", "tallybook skills; make", "tallybook \"$(make)\""];
-        for command in more.into_iter().chain(["make"]) {
+        for command in more.into_iter().chain(["tallybook check", "make"]) {
             assert!(!is_bookkeeping(command), "{command}");
         }
     }

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 use tallybook_domain::Code;
 use tallybook_domain::creation::Disposition;
+use tallybook_domain::gate::GateCode;
 use tallybook_domain::limits::KEY_CHARS_MAX;
 use tallybook_wire::{Object, problem};
 
@@ -30,7 +31,10 @@ pub(super) fn document(routes: &[Route]) -> Value {
         "paths": paths,
         "components": {
             "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
-            "schemas": {"Outcome": outcome(), "Problem": problem()},
+            "schemas": {
+                "Outcome": outcome(), "Problem": problem(),
+                "Finding": finding(), "NextStep": next_step(),
+            },
         },
     })
 }
@@ -111,6 +115,7 @@ fn outcome() -> Value {
             "action_taken": {"type": "boolean"},
             "event_id": {"type": "string"},
             "task_id": {"type": ["string", "null"]},
+            "findings": findings(),
         },
     })
 }
@@ -120,11 +125,46 @@ fn problem() -> Value {
     json!({
         "type": "object",
         "description": "An RFC 9457 problem.",
-        "required": ["type", "title", "status", "detail", "code", "hint"],
+        "required": ["type", "title", "status", "detail", "code", "hint", "next_step"],
         "properties": {
             "type": text, "title": text, "detail": text, "hint": text,
             "status": {"type": "integer"},
             "code": {"type": "string", "enum": Code::NAMES},
+            "next_step": {"$ref": "#/components/schemas/NextStep"},
+            "findings": findings(),
+        },
+    })
+}
+
+fn findings() -> Value {
+    json!({
+        "type": "array",
+        "description": "What stops a task's acceptance.",
+        "items": {"$ref": "#/components/schemas/Finding"},
+    })
+}
+
+fn finding() -> Value {
+    json!({
+        "type": "object",
+        "required": ["code", "message", "subject", "files", "next_step"],
+        "properties": {
+            "code": {"type": "string", "enum": GateCode::NAMES},
+            "message": {"type": "string"},
+            "subject": {"type": ["string", "null"], "description": "The id of a check or a task"},
+            "files": {"type": "array", "items": {"type": "string"}},
+            "next_step": {"$ref": "#/components/schemas/NextStep"},
+        },
+    })
+}
+
+fn next_step() -> Value {
+    json!({
+        "type": "object",
+        "description": "A hint as data. Its other members, such as `task_id`, depend on `action`. A later version may add actions.",
+        "required": ["action"],
+        "properties": {
+            "action": {"type": "string", "examples": ["check_reported", "accept_despite", "reject_task"]},
         },
     })
 }

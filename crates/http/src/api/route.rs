@@ -109,6 +109,15 @@ impl Route {
         about: NameAndSummary,
         command: fn(T) -> Result<Command>,
     ) -> Self {
+        Self::write_on_tree(path, about, move |arguments| Ok((command(arguments)?, None)))
+    }
+
+    /// A write whose arguments may also name the git tree that it is about.
+    pub fn write_on_tree<T: JsonSchema + DeserializeOwned + Send + 'static>(
+        path: &'static str,
+        about: NameAndSummary,
+        command: impl Fn(T) -> Result<(Command, Option<String>)> + Copy + Send + Sync + 'static,
+    ) -> Self {
         let handler = move |call, body| write(call, body, command);
         Self::new((Method::POST, path), about, Kind::Write, Schema::of::<Write<T>>(), handler)
             .keeping_empty(&["key"])
@@ -141,7 +150,7 @@ impl Route {
 async fn write<T: DeserializeOwned + Send + 'static>(
     mut call: Call,
     body: Body,
-    command: fn(T) -> Result<Command>,
+    command: impl Fn(T) -> Result<(Command, Option<String>)>,
 ) -> Result<Response> {
     let header_key = input::idempotency_key(&call.parts.headers)?;
     if call.route.needs_key && header_key.is_none() {
@@ -150,15 +159,17 @@ async fn write<T: DeserializeOwned + Send + 'static>(
     }
     let (Write { arguments, key, session_id }, given) =
         arguments::<Write<T>>(&mut call, body).await?;
-    let mut command = command(arguments)?;
+    let (mut command, tree) = command(arguments)?;
     match &mut command {
         Command::RecordAction(action) => action.payload = given,
         Command::RecordSkill(skill) => skill.payload = given,
         _ => {}
     }
+    let work = call.app.work_unseen(&command, tree).await?;
     // The origin starts with the highest trust, and the token's scopes then lower it.
     let origin = Origin {
         session: session_id,
+        work,
         records_as: EvidenceSource::SdkToolCall,
         ..Origin::operator("")
     };

@@ -18,6 +18,9 @@ pub(super) async fn write(Call { app, caller, parts, .. }: Call, body: Body) -> 
             .hint("Use POST /v1/events/{id}/raw."));
     }
     request.key = input::one_key(input::idempotency_key(&parts.headers)?, request.key)?;
+    if request.origin.work.is_none() {
+        request.origin.work = app.work_unseen(&request.command, None).await?;
+    }
     Ok(reply::json(&app.submit(&caller, request).await?))
 }
 

@@ -24,11 +24,6 @@ fn task_writes() -> Vec<Route> {
         wire::TaskEdit::try_into,
     )
     .keeping_empty(&["title", "body", "from", "to", "thread", "priority", "parent"]);
-    let decide = |path, about, decision| {
-        Route::write(path, about, wire::TaskDecide::try_into)
-            .fixing("decision", decision)
-            .keeping_empty(&["report_id"])
-    };
     vec![
         Route { needs_key: true, ..create.creating() },
         Route { method: Method::PATCH, ..edit },
@@ -50,8 +45,19 @@ fn task_writes() -> Vec<Route> {
             ("task_release", "Return a task to the inbox"),
             wire::TaskRelease::try_into,
         ),
-        decide("/v1/tasks/{id}/accept", ("task_accept", "Accept a task in review"), "accept"),
-        decide("/v1/tasks/{id}/reject", ("task_reject", "Send a task in review back"), "reject"),
+        Route::write(
+            "/v1/tasks/{id}/accept",
+            ("task_accept", "Accept a task in review, if its work is proven"),
+            wire::TaskAccept::try_into,
+        )
+        .keeping_empty(&["report_id"]),
+        Route::write(
+            "/v1/tasks/{id}/reject",
+            ("task_reject", "Send a task in review back"),
+            wire::TaskDecide::try_into,
+        )
+        .fixing("decision", "reject")
+        .keeping_empty(&["report_id"]),
         Route::write(
             "/v1/tasks/{id}/cancel",
             ("task_cancel", "Cancel an open task"),
@@ -91,10 +97,10 @@ fn work() -> Vec<Route> {
             wire::RecordSkill::try_into,
         )
         .creating(),
-        Route::write(
+        Route::write_on_tree(
             "/v1/tasks/{id}/reports",
             ("report", "Report on the task that the session holds"),
-            wire::Report::try_into,
+            wire::ReportOnTree::into_parts,
         )
         .creating(),
         Route::write(
@@ -150,7 +156,17 @@ fn task_reads() -> Vec<Route> {
         Route::read(
             "/v1/tasks/{id}",
             ("task_show", "Show a task, with its attempts, reports and reviews"),
-            &["task_id", "title", "body", "stage", "revision", "current_final_report_id"],
+            &[
+                "task_id",
+                "title",
+                "body",
+                "stage",
+                "revision",
+                "current_final_report_id",
+                "check_results",
+                "findings",
+                "change",
+            ],
             |reader, it: wire::OneTask| Ok(json(&reader.task(&it.task_id)?)),
         ),
         Route::read(

@@ -1,40 +1,57 @@
 //! The answer to a write, and what to do next.
 
+use serde_json::json;
 use tallybook_domain::check::Standing;
-use tallybook_domain::diagnostic::{Reason, Status};
+use tallybook_domain::gate::{CheckResult, CheckStanding};
 use tallybook_domain::outcome::{Detail, Outcome};
 use tallybook_domain::stage::Stage;
 use tallybook_domain::text::printable;
 
-use super::Reply;
 use super::bounds::Cuts;
+use super::{Reply, proof};
+use crate::service::Background;
 
-pub fn outcome(mut outcome: Outcome) -> Reply {
+pub fn outcome(mut outcome: Outcome, mut background: Background) -> Reply {
     let task = outcome.task_id.map(|id| id.to_string()).unwrap_or_default();
     let standing = format!("{task} is at stage {}.", outcome.stage.map_or("", Stage::as_str));
-    let (mut lines, mut cuts) = (Vec::new(), Cuts::default());
+    let (mut lines, mut cuts, mut added) = (Vec::new(), Cuts::default(), None);
     if !outcome.action_taken {
         lines.push("Reused: an earlier call did this, and nothing was written now.".into());
     }
     match &mut outcome.detail {
         Detail::Creation { .. } if outcome.action_taken => lines.push(format!("Created {task}.")),
-        Detail::Claim { expires_at, title, checks, earlier_attempts, .. }
+        Detail::Claim { session_id, expires_at, title, checks, earlier_attempts, .. }
             if outcome.stage == Some(Stage::Active) =>
         {
             lines.push(format!("Claimed {task} until {expires_at}: {}", printable(title)));
             earlier_attempts.iter_mut().for_each(|it| lines.extend(cuts.attempt(it)));
             lines.push("Read it with task_show, and do the work.".into());
-            if !checks.is_empty() {
+            if background.has_project_checks {
+                // The line names its session, since a subagent's shell looks like its parent's.
+                let line = format!("tallybook check --session {session_id}");
+                lines.push("After your last edit, run every check in your shell with:".into());
+                added = Some(("run_before_report", json!(line)));
+                lines.push(line);
+            } else if !checks.is_empty() {
                 lines.push("After your last edit, run at the root of the working tree:".into());
                 lines.extend(checks.iter().map(|it| printable(&it.run).into_owned()));
             }
             lines.push("Then call report.".into());
         }
-        Detail::Report { report_id, checks, .. } => {
+        Detail::Report { report_id, checks, check_results, findings } => {
             lines.push(format!("Filed report {report_id}. {standing}"));
-            lines.extend(checks.iter().map(check));
+            lines.extend(proof::checks(check_results));
             if outcome.stage == Some(Stage::Review) {
-                lines.push(after_report(checks).into());
+                lines.extend(checks.iter().filter_map(|it| unlinked_pass(it, check_results)));
+                lines.extend(proof::findings(findings));
+                if let Some(change) = &mut background.change {
+                    lines.extend(proof::change(change));
+                    added = Some(("change", json!(change)));
+                }
+                lines.push(match findings.is_empty() {
+                    true => "Another agent or the user reviews it next.".into(),
+                    false => "Unless you can cure that now, tell the user.".into(),
+                });
             }
         }
         Detail::Review { review_id } => {
@@ -49,26 +66,26 @@ pub fn outcome(mut outcome: Outcome) -> Reply {
         }
         _ => lines.push(standing),
     }
-    cuts.noted_in(Reply::new(&outcome, lines))
-}
-
-fn check(standing: &Standing) -> String {
-    let Standing { check, reason_code, exit_code, .. } = standing;
-    let word = match (reason_code, exit_code) {
-        (Reason::CheckStale, _) => "STALE",
-        (Reason::CheckNotRun, _) => "MISSING",
-        (_, Some(code)) if *code != 0 => "FAILED",
-        (Reason::CheckRanOnReportedTree, _) => "passed",
-        _ => "UNPROVEN",
-    };
-    format!("{word}: {} ({})", printable(check), standing.grounds())
-}
-
-fn after_report(checks: &[Standing]) -> &'static str {
-    if checks.iter().all(|it| it.status == Status::Linked) {
-        "Another agent or the user reviews it next."
-    } else {
-        "The checks do not back this report; tell the user so. Once a reviewer has rejected it, \
-         claim the task again, run each check after your last edit, and report anew."
+    let mut reply = Reply::new(&outcome, lines);
+    if let Some((name, value)) = added {
+        reply.json[name] = value;
     }
+    if let Detail::Report { findings, .. } = &outcome.detail {
+        reply = proof::with_hints(reply, findings);
+    }
+    cuts.noted_in(reply)
+}
+
+/// A check that passed on the reported files, though not in a run that is linked to the report.
+fn unlinked_pass(edge: &Standing, results: &[CheckStanding]) -> Option<String> {
+    let passed =
+        results.iter().any(|it| it.check == edge.check && it.result == CheckResult::Passed);
+    (passed && edge.status.is_gap()).then(|| {
+        format!(
+            "  {} in this attempt: {} ({})",
+            edge.status,
+            printable(&edge.check),
+            edge.grounds()
+        )
+    })
 }

@@ -6,9 +6,9 @@ use tallybook_domain::text::printable;
 use tallybook_domain::view::{TaskView, Writing, WritingKind};
 use tallybook_domain::{Error, Result};
 
-use super::Reply;
 use super::bounds::{Cuts, PAGE_CHARS};
 use super::lists::{card, listed};
+use super::{Reply, proof};
 
 /// How many of the latest attempts, reports, reviews and EVALs are shown, of each kind.
 const SHOWN_MAX: usize = 5;
@@ -24,7 +24,9 @@ pub fn task(mut task: TaskView) -> Reply {
     lines.extend(listed("Part of", task.parent));
     lines.extend(listed("After", &task.after));
     lines.extend(listed("Related", &task.refs));
-    lines.extend(task.checks.iter().map(|check| format!("Check: {}", printable(check))));
+    lines.extend(proof::checks(&mut task.check_results));
+    lines.extend(proof::findings(&mut task.findings));
+    lines.extend(task.change.iter_mut().flat_map(proof::change));
     let id = task.card.task_id.to_string();
     lines.extend(task.body.as_mut().map(|body| cuts.quote(&id, body, 0, PAGE_CHARS)));
     task.attempts.iter_mut().for_each(|attempt| lines.extend(cuts.attempt(attempt)));
@@ -36,7 +38,7 @@ pub fn task(mut task: TaskView) -> Reply {
     if task.truncated {
         lines.push("Older items are left out; activity lists them.".into());
     }
-    cuts.noted_in(Reply::new(&task, lines))
+    cuts.noted_in(proof::with_hints(Reply::new(&task, lines), &task.findings))
 }
 
 /// One page of the text that `id` names, or of the task's own body.
