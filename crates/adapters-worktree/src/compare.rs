@@ -38,7 +38,7 @@ const DIFF_TREE: [&str; 6] = [
 pub(crate) struct Difference {
     pub path: Vec<u8>,
     old: Option<Entry>,
-    new: Option<Entry>,
+    pub new: Option<Entry>,
 }
 
 /// The state of one comparison. Its scratch folder is made only if it is needed.
@@ -167,7 +167,7 @@ impl<'a> Comparison<'a> {
 
     /// The paths that differ between two trees, in order. It reads no file's content.
     pub fn differences(&self, from: &str, to: &str) -> io::Result<Vec<Difference>> {
-        let output = self.diff_tree("--raw", from, to)?;
+        let output = self.objects.raw_diff(from, to, || self.diff_tree("--raw", from, to))?;
         let (mut fields, mut found) = (records(&output), Vec::new());
         while let Some((about, path)) = fields.next().zip(fields.next()) {
             let [old_mode, new_mode, old, new, _status] =

@@ -193,8 +193,10 @@ impl History<'_> {
 
     /// Returns `None` if the two have no history in common.
     fn fork(&self, commit: &Commit, base: &Base) -> Result<Option<Fork>> {
-        if commit.id == base.commit || commit.parents == [base.commit.as_str()] {
-            let commits = self.commits(commit, &base.commit)?;
+        if let Some(line) =
+            self.objects.line_between(&commit.id, &base.commit).map_err(unreadable)?
+        {
+            let commits = line.iter().map(|it| Files::of_commit(&it.id, &it.tree)).collect();
             return Ok(Some(Fork { merge_base: base.commit.clone(), commits }));
         }
         let (merge_base, commits) = both(
@@ -214,9 +216,6 @@ impl History<'_> {
 
     /// The commits that `commit` has and `base` lacks, newest first.
     fn commits(&self, commit: &Commit, base: &str) -> Result<Vec<Files>> {
-        if commit.id == base {
-            return Ok(Vec::new());
-        }
         if commit.parents == [base] {
             return Ok(vec![Files::of_commit(&commit.id, &commit.tree)]);
         }

@@ -10,6 +10,8 @@ use crate::git::{input_of, records};
 use crate::scratch::Scratch;
 use crate::tree::Entry;
 
+const STAGED: [&str; 4] = ["ls-files", "-z", "--stage", "-v"];
+
 /// One entry of the index.
 pub(crate) struct Staged {
     /// The letter of `git ls-files -v`: `S` for skip-worktree, lower case for assume-unchanged.
@@ -47,22 +49,18 @@ pub(crate) enum Content {
 impl Scratch<'_> {
     /// The entries of the index, in order of path.
     pub fn staged(&self) -> io::Result<Vec<Staged>> {
-        // Each record is `TAG MODE ID STAGE\tPATH`.
-        let parse = |record: &[u8]| {
-            let (about, path) = record.split_at(record.find_byte(b'\t')?);
-            let [tag, b' ', mode_and_id @ .., b' ', stage] = about else { return None };
-            let entry = Entry::parse(mode_and_id.get(..6)?, mode_and_id.get(7..)?)?;
-            Some(Staged { tag: *tag, stage: *stage, path: path[1..].to_vec(), entry })
-        };
-        let listing = self.ask(&["ls-files", "-z", "--stage", "-v"])?;
-        let staged: Option<Vec<_>> = records(&listing).map(parse).collect();
-        // Git lists a damaged index without complaint, and no true tree could be made from that.
-        let is_sound = |all: &Vec<Staged>| {
-            all.is_sorted_by(|one, next| (&one.path, one.stage) < (&next.path, next.stage))
-        };
-        staged.filter(is_sound).ok_or_else(|| {
-            io::Error::other("git's index is damaged; `git read-tree HEAD` makes it anew")
-        })
+        parse_staged(records(&self.ask(&STAGED)?))
+    }
+
+    /// The entries of the index, and the paths that are neither in it nor ignored. One process lists
+    /// both, since reading the index is much of the cost of each.
+    pub fn staged_and_untracked(&self) -> io::Result<(Vec<Staged>, Vec<Vec<u8>>)> {
+        let listing = self.ask(&[&STAGED[..], &["--others", "--exclude-standard"]].concat())?;
+        let mut untracked = Vec::new();
+        let staged = parse_staged(records(&listing).filter(|record| {
+            record.strip_prefix(b"? ").map(|path| untracked.push(path.to_vec())).is_none()
+        }))?;
+        Ok((staged, untracked))
     }
 
     /// Replaces the index with the few entries that git needs to hash `paths`, which are in order.
@@ -94,6 +92,24 @@ impl Scratch<'_> {
         args.push("--stdin");
         self.feed(&args, &input_of(paths.iter().copied())).map(drop)
     }
+}
+
+/// Each record is `TAG MODE ID STAGE\tPATH`.
+fn parse_staged<'a>(records: impl Iterator<Item = &'a [u8]>) -> io::Result<Vec<Staged>> {
+    let parse = |record: &[u8]| {
+        let (about, path) = record.split_at(record.find_byte(b'\t')?);
+        let [tag, b' ', mode_and_id @ .., b' ', stage] = about else { return None };
+        let entry = Entry::parse(mode_and_id.get(..6)?, mode_and_id.get(7..)?)?;
+        Some(Staged { tag: *tag, stage: *stage, path: path[1..].to_vec(), entry })
+    };
+    let staged: Option<Vec<_>> = records.map(parse).collect();
+    // Git lists a damaged index without complaint, and no true tree could be made from that.
+    let is_sound = |all: &Vec<Staged>| {
+        all.is_sorted_by(|one, next| (&one.path, one.stage) < (&next.path, next.stage))
+    };
+    staged.filter(is_sound).ok_or_else(|| {
+        io::Error::other("git's index is damaged; `git read-tree HEAD` makes it anew")
+    })
 }
 
 /// The entry that `staged`, which is in order of path, has for `path`.

@@ -9,13 +9,15 @@ use std::{fs, io};
 use bstr::ByteSlice;
 use tallybook_domain::files::{Change, Files};
 
-use crate::compare::Comparison;
+use crate::compare::{Comparison, Difference};
 use crate::git;
 use crate::head::is_object_id;
 use crate::tree::Format;
 
 /// The most commits of a base on which a change is tried, to see whether the base has it.
 const CANDIDATES_MAX: usize = 200;
+/// Looking up more paths one by one takes longer than having git merge them.
+const LOOKED_UP_PATHS_MAX: usize = 50;
 /// A larger uncommitted file is not copied for a merge, which seldom needs its content.
 const MERGED_BYTES_MAX: u64 = 64 << 20;
 
@@ -57,6 +59,9 @@ impl Comparison<'_> {
         let mut lost = Vec::new();
         let applied = if start == onto {
             Some(Applied { tree: end, is_clean: true, conflicts: Vec::new() })
+        } else if end == onto || (onto != actual && self.has_as_it_is(&onto, &start, &end)?) {
+            // The change was merged before `onto`, so applying it again alters nothing.
+            Some(Applied { tree: onto, is_clean: true, conflicts: Vec::new() })
         } else {
             if self.objects.tree_id(&end)?.is_none() {
                 lost = self.recover(&end, &self.differences(&start, &end)?, MERGED_BYTES_MAX)?;
@@ -75,10 +80,25 @@ impl Comparison<'_> {
         Ok(Some(paths.into_iter().collect()))
     }
 
+    /// Whether `tree` has each path that differs between `start` and `end` just as `end` has it.
+    /// A long list of paths is not looked at, and gives false.
+    fn has_as_it_is(&self, tree: &str, start: &str, end: &str) -> io::Result<bool> {
+        let differences = self.differences(start, end)?;
+        if differences.len() > LOOKED_UP_PATHS_MAX {
+            return Ok(false);
+        }
+        for Difference { path, new, .. } in differences {
+            if self.objects.entry_at(tree, &path)? != new {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
     /// Whether the commit `base` descends from `commit`.
     pub fn is_ancestor(&self, commit: &str, base: &str) -> io::Result<bool> {
         let args = ["merge-base", "--is-ancestor", commit, base];
-        Ok(commit == base
+        Ok(self.objects.line_between(base, commit)?.is_some()
             || (self.objects.tree_id(commit)?.is_some()
                 && git::ask_if_any(self.worktree.root(), &args)?.is_some()))
     }

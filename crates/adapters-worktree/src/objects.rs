@@ -4,18 +4,21 @@ use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Stdio};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use bstr::ByteSlice;
 
 use crate::git;
 use crate::head::is_object_id;
 use crate::scratch::Scratch;
-use crate::tree::{Format, Tree};
+use crate::tree::{Entry, FOLDER, Format, Tree};
 use crate::worktree::Worktree;
 
 /// The content of a larger blob is passed over. Only the settings file is ever read this way.
 pub(crate) const BLOB_BYTES_MAX: u64 = 1 << 20;
+
+/// Reading this many commits one by one takes about as long as starting git to walk them.
+const LINE_COMMITS_MAX: usize = 16;
 
 pub(crate) struct Object {
     pub id: String,
@@ -43,6 +46,8 @@ struct State {
     batch: Option<Batch>,
     /// Objects by id. An id always names the same content, unlike a branch.
     known: HashMap<String, Arc<Object>>,
+    /// What git printed as the differences between two trees, by their ids.
+    diffs: HashMap<(String, String), Arc<[u8]>>,
 }
 
 impl Objects {
@@ -55,7 +60,7 @@ impl Objects {
         if name.is_empty() || name.contains(char::is_control) {
             return Ok(None);
         }
-        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut state = self.state();
         if let Some(object) = state.known.get(name) {
             return Ok(Some(object.clone()));
         }
@@ -107,8 +112,7 @@ impl Objects {
         let worktree = Worktree::at(&self.root)?.ok_or_else(lacking)?;
         let answer = Scratch::new(&worktree)?.feed(&["cat-file", "--batch"], id.as_bytes())?;
         let object = Arc::new(read_answer(&mut &answer[..])?.ok_or_else(lacking)?);
-        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
-        state.known.insert(object.id.clone(), object.clone());
+        self.state().known.insert(object.id.clone(), object.clone());
         Ok(object)
     }
 
@@ -117,6 +121,49 @@ impl Objects {
         let object = self.referred_to(id)?;
         let tree = object.content.as_ref().and_then(|content| Format::of(id).parse_tree(content));
         tree.ok_or_else(|| io::Error::other(format!("git cannot read the tree {id}")))
+    }
+
+    /// What the tree with the id `tree` has at `path`.
+    pub fn entry_at(&self, tree: &str, path: &[u8]) -> io::Result<Option<Entry>> {
+        let mut entry = Some(Entry { mode: FOLDER, id: tree.into() });
+        for name in path.split_str("/") {
+            let Some(folder) = entry.filter(|it| it.mode == FOLDER) else { return Ok(None) };
+            entry = self.tree(&folder.id)?.remove(name);
+        }
+        Ok(entry)
+    }
+
+    /// The commits from `tip` back to `ancestor`, without the latter, if a short line with no merge
+    /// leads there. `None` leaves open whether one descends from the other.
+    pub fn line_between(&self, tip: &str, ancestor: &str) -> io::Result<Option<Vec<Commit>>> {
+        let (mut line, mut next) = (Vec::new(), tip.to_owned());
+        while next != ancestor {
+            let commit = if line.len() < LINE_COMMITS_MAX { self.commit(&next)? } else { None };
+            let Some(commit) = commit.filter(|it| it.parents.len() == 1) else { return Ok(None) };
+            next = commit.parents[0].clone();
+            line.push(commit);
+        }
+        Ok(Some(line))
+    }
+
+    /// The raw differences between the trees with these ids. Git is asked only the first time.
+    pub fn raw_diff(
+        &self,
+        from: &str,
+        to: &str,
+        ask: impl FnOnce() -> io::Result<Vec<u8>>,
+    ) -> io::Result<Arc<[u8]>> {
+        let key = (from.to_owned(), to.to_owned());
+        if let Some(known) = self.state().diffs.get(&key) {
+            return Ok(known.clone());
+        }
+        let printed = Arc::<[u8]>::from(ask()?);
+        self.state().diffs.insert(key, printed.clone());
+        Ok(printed)
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -17,7 +17,6 @@ use crate::scratch::Scratch;
 use crate::tree::{Entry, SUBMODULE};
 use crate::worktree::is_repository;
 
-const UNTRACKED: [&str; 4] = ["ls-files", "-z", "--others", "--exclude-standard"];
 const CHANGED: [&str; 4] = ["diff-files", "-z", "--name-only", "--ignore-submodules"];
 /// The settings that decide which mode and id git gives a file.
 const CONVERSION_SETTINGS: &str =
@@ -49,11 +48,10 @@ pub(crate) fn scan(
     left_out: &LeftOut,
     cache: &mut HashCache,
 ) -> io::Result<Scan> {
-    // The three listings must see one index, even if someone stages a file meanwhile.
+    // The listings must see one index, even if someone stages a file meanwhile.
     scratch.copy_index()?;
-    let (changed, (untracked, staged)) =
-        both(|| scratch.ask(&CHANGED), || both(|| scratch.ask(&UNTRACKED), || scratch.staged()));
-    let (staged, untracked, changed) = (staged?, untracked?, changed?);
+    let (changed, listed) = both(|| scratch.ask(&CHANGED), || scratch.staged_and_untracked());
+    let ((staged, untracked), changed) = (listed?, changed?);
     let mut suspects = suspects(scratch, &staged, &changed, &untracked)?;
     suspects.retain(|path, _| !left_out.is_in_ledger(path));
 
@@ -85,7 +83,10 @@ pub(crate) fn scan(
     };
     let described =
         staged.into_iter().filter(|it| !doubted.contains(&it.path) && !is_displaced(it));
-    Ok(Scan { files: described.map(|it| (it.path, it.entry)).chain(hashed).collect(), nested })
+    // Collected alone, the long list keeps its memory.
+    let mut files: Vec<_> = described.map(|it| (it.path, it.entry)).collect();
+    files.extend(hashed);
+    Ok(Scan { files, nested })
 }
 
 /// The paths that the index may not describe.
@@ -93,7 +94,7 @@ fn suspects<'a>(
     scratch: &Scratch,
     staged: &'a [Staged],
     changed: &'a [u8],
-    untracked: &'a [u8],
+    untracked: &'a [Vec<u8>],
 ) -> io::Result<BTreeMap<&'a [u8], Suspect>> {
     let unwatched = staged.iter().filter(|it| it.is_flagged() || it.entry.mode == SUBMODULE);
     // A file that a sparse checkout leaves out is as the index has it. Without a sparse checkout,
@@ -106,7 +107,7 @@ fn suspects<'a>(
         }
     }
     // Git lists a nested repository with a slash at its end.
-    let untracked = records(untracked).map(|path| path.strip_suffix(b"/").unwrap_or(path));
+    let untracked = untracked.iter().map(|path| path.strip_suffix(b"/").unwrap_or(path));
     let tracked = tracked.into_iter().map(|path| (path, Suspect::Tracked));
     Ok(tracked.chain(untracked.map(|path| (path, Suspect::Untracked))).collect())
 }

@@ -229,3 +229,22 @@ fn patterns_match_as_they_do_for_git() {
         assert_eq!(open(&repo).matching(&patterns, &paths).unwrap().join("\n"), ignored);
     }
 }
+
+#[test]
+fn a_change_that_the_base_has_in_part_still_brings_the_rest() {
+    let temp = TempDir::new().unwrap();
+    let repo = project(&temp);
+    commit_file(&repo, "src/first", "1\n");
+    commit_file(&repo, "src/second", "2\n");
+    let change = reported(&repo);
+    commit_on_main(&repo, "src/first", "1\n");
+    git(&repo, &["rebase", "main"]);
+    assert_eq!(departures(&repo, &change), None);
+
+    // Once the base has all of it, the change accounts for nothing on the branch.
+    commit_on_main(&repo, "src/second", "2\n");
+    commit_on_main(&repo, "theirs", "3\n");
+    git(&repo, &["rebase", "main"]);
+    commit_file(&repo, "later", "4\n");
+    assert_eq!(departures(&repo, &change), Some(vec!["later".into()]));
+}

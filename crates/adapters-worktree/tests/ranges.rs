@@ -242,3 +242,18 @@ fn a_mistake_in_the_settings_of_the_base_is_never_read_as_no_settings() {
         assert!(said.contains("in the base main") && said.contains("line 2, column 1"), "{said}");
     }
 }
+
+#[test]
+fn a_range_lists_the_commits_that_git_does_whether_it_is_short_or_long() {
+    let temp = TempDir::new().unwrap();
+    let repo = repository(&temp, "repo", &[]);
+    let start = commit_file(&repo, "count", "0\n");
+    git(&repo, &["switch", "--create", "topic"]);
+    for count in 1..=20 {
+        commit_file(&repo, "count", &format!("{count}\n"));
+        let range = open(&repo).commit_range(None, None).unwrap();
+        let commits: Vec<_> = range.commits.into_iter().filter_map(|it| it.head).collect();
+        assert_eq!(commits.join("\n"), git(&repo, &["rev-list", "main..topic"]));
+        assert_eq!(range.merge_base.as_ref(), Some(&start));
+    }
+}
