@@ -10,6 +10,7 @@ mod operations;
 mod peers;
 mod process;
 mod projects;
+mod repository;
 mod round;
 mod samples;
 mod sections;
@@ -24,7 +25,7 @@ mod worker;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
-use std::{env, path, thread};
+use std::{env, io, path, thread};
 
 use clap::builder::RangedU64ValueParser;
 use clap::{Parser, Subcommand, ValueEnum};
@@ -65,6 +66,9 @@ struct Options {
     /// Backlog.md's CLI
     #[arg(long)]
     backlog: Option<PathBuf>,
+    /// Turborepo's native binary
+    #[arg(long)]
+    turbo: Option<PathBuf>,
     /// [default: sqlite,fs, and postgres with --postgres]
     #[arg(long, value_delimiter = ',')]
     stores: Vec<StoreKind>,
@@ -80,7 +84,7 @@ struct Options {
     #[arg(
         long,
         value_delimiter = ',',
-        default_value = "creates,one-shot,list,shapes,commands,whole,erase,upgrade"
+        default_value = "creates,one-shot,list,shapes,commands,whole,gate,bulk,erase,upgrade"
     )]
     only: Vec<Section>,
     /// The most runs of each command; a round adds about ten entries
@@ -95,13 +99,16 @@ struct Options {
     /// How many tasks the `list` section lists
     #[arg(long, default_value_t = 10_000, value_parser = positive())]
     listed: usize,
+    /// How many files the repositories of the `gate` and `bulk` sections hold
+    #[arg(long, default_value_t = 20_000, value_parser = positive())]
+    files: usize,
     /// How many events with 10 KB outputs each ledger of the `erase` section holds
     #[arg(long, value_delimiter = ',', default_value = "1000,250000", value_parser = positive())]
     erase_events: Vec<usize>,
     /// How many entries the `upgrade` section upgrades
     #[arg(long, default_value_t = 1_000_000, value_parser = positive())]
     upgrade_entries: usize,
-    /// Divides the size of each shape, for a quick trial
+    /// Divides the size of each shape and of the `bulk` section, for a quick trial
     #[arg(long, default_value_t = 1, value_parser = positive())]
     shrink: usize,
     #[command(subcommand)]
@@ -120,6 +127,8 @@ enum Section {
     Shapes,
     Commands,
     Whole,
+    Gate,
+    Bulk,
     Erase,
     Upgrade,
 }
@@ -132,6 +141,9 @@ enum Mode {
     Worker(worker::Worker),
     #[command(hide = true)]
     Floor(floors::Worker),
+    /// Prints so many bytes of a test runner's lines
+    #[command(hide = true)]
+    Print { bytes: usize },
 }
 
 struct Bench {
@@ -182,6 +194,14 @@ impl Bench {
         Ok(TempDir::new_in(&self.scratch)?.keep())
     }
 
+    /// How many entries the ledgers in `store` start with, from the smallest to the largest.
+    fn sizes(&self, store: StoreKind) -> &[usize] {
+        match store {
+            StoreKind::Postgres => &self.options.postgres_entries,
+            StoreKind::Sqlite | StoreKind::Fs => &self.options.entries,
+        }
+    }
+
     fn wants(&self, section: Section) -> bool {
         self.options.only.contains(&section)
     }
@@ -217,6 +237,17 @@ impl Bench {
                 });
             }
         }
+        if self.wants(Section::Gate)
+            && let Some(upstream) = self.failures.attempt("gate", || sections::gate::upstream(self))
+        {
+            for &store in stores {
+                let name = format!("gate, {}", store.name());
+                self.part(&name, || sections::gate::run(self, &upstream, store, targets));
+            }
+        }
+        if self.wants(Section::Bulk) {
+            self.part("bulk", || sections::bulk::run(self, targets));
+        }
         for &store in stores.iter().filter(|_| self.wants(Section::Erase)) {
             let name = format!("erase, {}", store.name());
             self.part(&name, || sections::erase::run(self, store, targets));
@@ -238,10 +269,7 @@ impl Bench {
     }
 
     fn at_sizes(&self, store: StoreKind, targets: &mut Targets) -> Result<()> {
-        let sizes = match store {
-            StoreKind::Postgres => &self.options.postgres_entries,
-            StoreKind::Sqlite | StoreKind::Fs => &self.options.entries,
-        };
+        let sizes = self.sizes(store);
         let (small, large) = sizes.split_at(sizes.partition_point(|&it| it <= SMALL));
         let seed = |sizes: &[usize]| -> Result<Vec<_>> {
             sizes.iter().map(|&it| Ok((it, Subject::with_entries(self, store, it)?))).collect()
@@ -273,6 +301,7 @@ fn main() -> ExitCode {
     let result = match options.mode.take() {
         Some(Mode::Worker(worker)) => worker.run(),
         Some(Mode::Floor(worker)) => worker.run(),
+        Some(Mode::Print { bytes }) => sections::bulk::write_log(io::stdout().lock(), bytes),
         Some(Mode::Projects(projects)) => {
             Bench::new(options).and_then(|it| projects.run(&it.binary, it.scratch.path()))
         }

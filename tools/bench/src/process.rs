@@ -3,7 +3,7 @@
 //! Linux starts a child's peak memory at its parent's. So this process stays small: it discards
 //! large output, and leaves all work with the library to workers.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
@@ -11,6 +11,9 @@ use serde_json::Value;
 
 use crate::Result;
 use crate::samples::Samples;
+
+/// The search path of every process whose environment is cleared.
+pub const PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 
 /// Runs each command in turn, from start to exit. The first only warms the caches.
 pub fn time_each(commands: impl IntoIterator<Item = Command>) -> Result<Samples> {
@@ -23,8 +26,11 @@ pub fn time_each(commands: impl IntoIterator<Item = Command>) -> Result<Samples>
     Samples::new(times.into_iter().skip(1).collect(), peak_bytes)
 }
 
+#[derive(Default)]
 pub struct Run {
     pub time: Duration,
+    /// What it and its children used, or zero where the system does not tell.
+    pub processor_time: Duration,
     pub peak_bytes: Option<u64>,
     /// The standard output, which is empty unless it was piped.
     pub stdout: String,
@@ -36,19 +42,42 @@ pub fn run(command: &mut Command) -> Result<Run> {
 }
 
 pub fn run_fed(command: &mut Command, input: Stdio) -> Result<Run> {
-    command.stdin(input);
+    finish(command.stdin(input), 0, io::read_to_string)
+}
+
+/// Runs a command that must exit with `code`.
+pub fn expect(command: &mut Command, code: i32) -> Result<Run> {
+    finish(command.stdin(Stdio::null()), code, io::read_to_string)
+}
+
+/// Reads and discards the output, which must have at least so many `bytes`.
+pub fn drain(command: &mut Command, bytes: usize) -> Result<Run> {
+    finish(command.stdin(Stdio::null()).stdout(Stdio::piped()), 0, |mut pipe| {
+        let (mut buffer, mut total) = (vec![0; 128 << 10], 0);
+        while let count @ 1.. = pipe.read(&mut buffer)? {
+            total += count;
+        }
+        if total < bytes {
+            return Err(io::Error::other(format!("only {total} of {bytes} bytes arrived")));
+        }
+        Ok(String::new())
+    })
+}
+
+fn finish(
+    command: &mut Command,
+    code: i32,
+    read: impl FnOnce(ChildStdout) -> io::Result<String>,
+) -> Result<Run> {
     let started = Instant::now();
     let mut child = command.spawn().map_err(|error| format!("{}: {error}", name(command)))?;
-    let mut stdout = String::new();
-    if let Some(mut pipe) = child.stdout.take() {
-        pipe.read_to_string(&mut stdout)?;
-    }
-    let (status, peak_bytes) = wait(child)?;
+    let stdout = child.stdout.take().map(read).transpose()?.unwrap_or_default();
+    let (status, used) = wait(child)?;
     let time = started.elapsed();
-    if !status.success() {
+    if status.code() != Some(code) {
         return Err(format!("{}: {status} {stdout}", name(command)).into());
     }
-    Ok(Run { time, peak_bytes, stdout })
+    Ok(Run { time, stdout, ..used })
 }
 
 pub fn output(command: &mut Command) -> Result<Run> {
@@ -116,7 +145,7 @@ impl Drop for ChildProcess {
 
 #[cfg(unix)]
 #[expect(unsafe_code, reason = "the standard library does not tell what a child used")]
-fn wait(child: Child) -> Result<(ExitStatus, Option<u64>)> {
+fn wait(child: Child) -> Result<(ExitStatus, Run)> {
     use std::os::unix::process::ExitStatusExt;
 
     const BYTES_PER_UNIT: u64 = if cfg!(target_vendor = "apple") { 1 } else { 1024 };
@@ -127,12 +156,18 @@ fn wait(child: Child) -> Result<(ExitStatus, Option<u64>)> {
         (libc::wait4(child.id() as libc::pid_t, &mut status, 0, &mut usage), usage)
     };
     if waited < 0 {
-        return Err(std::io::Error::last_os_error().into());
+        return Err(io::Error::last_os_error().into());
     }
-    Ok((ExitStatus::from_raw(status), Some(usage.ru_maxrss as u64 * BYTES_PER_UNIT)))
+    let duration = |it: libc::timeval| Duration::new(it.tv_sec as u64, it.tv_usec as u32 * 1000);
+    let used = Run {
+        processor_time: duration(usage.ru_utime) + duration(usage.ru_stime),
+        peak_bytes: Some(usage.ru_maxrss as u64 * BYTES_PER_UNIT),
+        ..Run::default()
+    };
+    Ok((ExitStatus::from_raw(status), used))
 }
 
 #[cfg(not(unix))]
-fn wait(mut child: Child) -> Result<(ExitStatus, Option<u64>)> {
-    Ok((child.wait()?, None))
+fn wait(mut child: Child) -> Result<(ExitStatus, Run)> {
+    Ok((child.wait()?, Run::default()))
 }

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use crate::Result;
+use crate::process::Run;
 
 pub struct Samples {
     /// The times are sorted, and there is at least one.
@@ -20,6 +21,11 @@ impl Samples {
         Ok(Self { times, peak_bytes })
     }
 
+    pub fn of_runs(runs: &[Run]) -> Result<Self> {
+        let peak_bytes = runs.iter().filter_map(|run| run.peak_bytes).max();
+        Self::new(runs.iter().map(|run| run.time).collect(), peak_bytes)
+    }
+
     pub fn pool(parts: Vec<Self>) -> Result<Self> {
         let peak_bytes = parts.iter().filter_map(|part| part.peak_bytes).max();
         Self::new(parts.into_iter().flat_map(|part| part.times).collect(), peak_bytes)
@@ -32,6 +38,10 @@ impl Samples {
     /// Uses the nearest rank, so the 99th percentile of fewer than 100 samples is the slowest.
     pub fn percentile(&self, percent: usize) -> Duration {
         self.times[(self.count() * percent).div_ceil(100) - 1]
+    }
+
+    pub fn fastest(&self) -> Duration {
+        self.times[0]
     }
 
     pub fn median(&self) -> Duration {

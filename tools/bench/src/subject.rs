@@ -46,7 +46,12 @@ pub struct Subject {
 
 impl Subject {
     pub fn empty(bench: &Bench, store: StoreKind) -> Result<Self> {
-        let subject = Self { binary: bench.binary.clone(), project: bench.new_folder()? };
+        Self::in_folder(bench, store, bench.new_folder()?)
+    }
+
+    /// Makes an empty ledger for the files in `project`.
+    pub fn in_folder(bench: &Bench, store: StoreKind, project: PathBuf) -> Result<Self> {
+        let subject = Self { binary: bench.binary.clone(), project };
         subject.json(&["init", "--store", bench.postgres(store)?.unwrap_or(store.name())])?;
         Ok(subject)
     }
@@ -84,7 +89,7 @@ impl Subject {
         let mut command = trace.map_or_else(|| Command::new(program), Trace::command);
         command.args(trace.map(|_| program)).args(arguments).current_dir(self.folder());
         command.env_clear().env("TALLYBOOK_DIR", self.folder().join(".tallybook"));
-        command.env("PATH", "/usr/local/bin:/usr/bin:/bin");
+        command.env("PATH", process::PATH);
         command
     }
 

@@ -20,7 +20,7 @@ use tallybook_wire as wire;
 
 use crate::create_limit::{LIMIT, keep_going};
 use crate::operations::{self, text};
-use crate::sections::{erase, upgrade};
+use crate::sections::{erase, gate, upgrade};
 use crate::shapes::{self, Shape};
 use crate::{Result, seed};
 
@@ -33,6 +33,12 @@ enum Job {
         shape: Shape,
         size: usize,
         session: String,
+    },
+    /// Records an accepted task for each of the repository's latest commits
+    History {
+        first_task: usize,
+        tasks: usize,
+        files: usize,
     },
     /// Creates as fast as it can, and prints how many a second
     Create {
@@ -74,6 +80,9 @@ impl Worker {
                 Job::Seed { tasks } => seed::seed(&ledger, tasks).await?,
                 Job::Shape { shape, size, session } => {
                     shapes::seed::seed(&ledger, shape, size, &session).await?;
+                }
+                Job::History { first_task, tasks, files } => {
+                    gate::history::seed(&ledger, first_task, tasks, files).await?;
                 }
                 Job::Create { most } => {
                     let (started, mut made) = (Instant::now(), 0);

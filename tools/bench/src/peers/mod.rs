@@ -1,9 +1,10 @@
-//! Other programs that do like work. A [`Peer`] sets the rates to beat; the rest create one at a time.
+//! Other programs that do like work. A [`Peer`] sets the rates to beat; the rest do one thing at a time.
 
 pub mod backlog;
 mod dbos;
 pub mod fcop;
 pub mod temporal;
+pub mod turbo;
 
 use std::env;
 use std::path::{self, Path};
@@ -69,6 +70,7 @@ pub fn print_differences(options: &Options) {
         (&options.python, fcop::DIFFERENCE),
         (&options.temporal, temporal::DIFFERENCE),
         (&options.backlog, backlog::DIFFERENCE),
+        (&options.turbo, turbo::DIFFERENCE),
     ] {
         println!("- {difference}{}", if program.is_some() { "" } else { " Left out of this run." });
     }

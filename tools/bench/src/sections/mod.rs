@@ -1,8 +1,10 @@
 //! Each section measures one table, prints it, and notes its targets.
 
+pub mod bulk;
 pub mod commands;
 pub mod creates;
 pub mod erase;
+pub mod gate;
 pub mod listing;
 pub mod one_shot;
 pub mod upgrade;
