@@ -31,7 +31,7 @@ fn feed(env: &TestEnv, line: &str, input: &[u8]) -> Reply {
 
 /// Delivers an event of session `s1`, unless `fields` name another, and gives the hook's stdout.
 #[track_caller]
-fn hook(env: &TestEnv, host: &str, event: &str, fields: Value) -> String {
+pub fn hook(env: &TestEnv, host: &str, event: &str, fields: Value) -> String {
     let base = json!({"hook_event_name": event, "session_id": "s1", "cwd": env.dir});
     let reply = feed(env, &format!("hook {host}"), with(base, fields).to_string().as_bytes());
     assert_eq!(reply.stderr, "");
@@ -39,24 +39,24 @@ fn hook(env: &TestEnv, host: &str, event: &str, fields: Value) -> String {
 }
 
 #[track_caller]
-fn claude(env: &TestEnv, event: &str, fields: Value) -> String {
+pub fn claude(env: &TestEnv, event: &str, fields: Value) -> String {
     hook(env, "claude-code", event, fields)
 }
 
-fn with(mut base: Value, more: Value) -> Value {
+pub fn with(mut base: Value, more: Value) -> Value {
     base.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
     base
 }
 
-fn call(id: &str, tool: &str, input: Value) -> Value {
+pub fn call(id: &str, tool: &str, input: Value) -> Value {
     json!({"tool_use_id": id, "tool_name": tool, "tool_input": input})
 }
 
-fn shell_call(id: &str, command: &str) -> Value {
+pub fn shell_call(id: &str, command: &str) -> Value {
     call(id, "Bash", json!({"command": command}))
 }
 
-fn agents_shell(env: &TestEnv) -> TestEnv {
+pub fn agents_shell(env: &TestEnv) -> TestEnv {
     env.with_var("CLAUDE_CODE_SESSION_ID", "s1")
 }
 

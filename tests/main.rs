@@ -17,6 +17,7 @@ mod erasure;
 #[cfg(unix)]
 mod faults;
 mod formats;
+mod hooked_checks;
 #[cfg(unix)]
 mod hooks;
 #[cfg(unix)]

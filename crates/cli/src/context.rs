@@ -18,8 +18,8 @@ use tallybook_remote::{Client, RetryPolicy};
 use crate::args::Global;
 use crate::folder::{self, Folder, LOCK_WAIT, OUTSIDE_GIT};
 use crate::location::LedgerLocation;
-use crate::output;
 use crate::trees::LocalTrees;
+use crate::{claimed_checks, output};
 
 pub struct Context {
     named_folder: Option<PathBuf>,
@@ -154,7 +154,12 @@ impl Context {
 
     pub async fn submit(&self, request: Request, place: ReporterPlace) -> Result<Outcome> {
         let service = self.caught_up_service().await?;
-        service.execute(with_files(request, service, &self.trees()?, place).await?).await
+        let request = with_files(request, service, &self.trees()?, place).await?;
+        let location = self.location()?;
+        service
+            .execute(request)
+            .await
+            .inspect(|outcome| claimed_checks::remember(location, outcome))
     }
 
     /// The ledger, once it has the events that hooks and runs left in the spool. A write must come
@@ -205,14 +210,14 @@ impl Context {
 
     /// The current folder, from the root of the working tree, with `/` between names.
     pub fn folder_in_worktree(&self) -> Result<Option<String>> {
-        let (root, here) =
-            (Path::new(&self.place()?.worktree).canonicalize(), here()?.canonicalize());
-        let below = root.ok().zip(here.ok()).and_then(|(root, here)| {
-            let names: Vec<_> =
-                here.strip_prefix(root).ok()?.iter().map(|it| it.to_string_lossy()).collect();
-            Some(names.join("/"))
-        });
-        Ok(below)
+        Ok(Self::folder_below(Path::new(&self.place()?.worktree), &here()?))
+    }
+
+    /// The way from `root` to `folder`, with `/` between names, unless `folder` lies outside.
+    pub fn folder_below(root: &Path, folder: &Path) -> Option<String> {
+        let (root, folder) = (root.canonicalize().ok()?, folder.canonicalize().ok()?);
+        let names = folder.strip_prefix(root).ok()?.iter().map(|name| name.to_string_lossy());
+        Some(names.collect::<Vec<_>>().join("/"))
     }
 
     pub fn tell_notices(&self) {

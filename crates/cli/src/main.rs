@@ -2,6 +2,7 @@
 
 mod args;
 mod catalogue;
+mod claimed_checks;
 mod commands;
 mod context;
 mod delivery;

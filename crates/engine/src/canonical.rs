@@ -46,6 +46,13 @@ impl Canonicalize for Command {
                 approval.involved.iter_mut().try_for_each(task)?;
                 optional(&mut approval.despite, required_reason)
             }
+            Self::RecordCheck(run) if run.argv.is_empty() => Err(Error::invalid("no command ran")),
+            Self::RecordCheck(run) => {
+                validate::shorten_names(&mut run.tests);
+                run.changed.truncate(Files::LISTED_MAX);
+                run.changed.iter().try_for_each(|path| validate::path(path))?;
+                run.tree_after.iter().try_for_each(validate::digest)
+            }
             Self::FinishRun(finish) => {
                 validate::shorten_names(&mut finish.tests);
                 Ok(())

@@ -37,7 +37,9 @@ const CLAUDE_CODE: &[HookEvent] = &[
     every("SubagentStart"),
     every("SubagentStop"),
     every("UserPromptExpansion"),
-    only("PreToolUse", "mcp__tallybook__.*"),
+    every("UserPromptSubmit"),
+    every("Stop"),
+    only("PreToolUse", "Bash|mcp__tallybook__.*"),
     every("PostToolUse"),
     every("PostToolUseFailure"),
 ];
@@ -47,12 +49,18 @@ const CODEX: &[HookEvent] = &[
     every("SessionEnd"),
     every("SubagentStart"),
     every("SubagentStop"),
+    every("UserPromptSubmit"),
+    every("Stop"),
+    only("PreToolUse", "Bash"),
     every("PostToolUse"),
 ];
 
 const CURSOR: &[HookEvent] = &[
     every("sessionStart"),
     every("sessionEnd"),
+    every("beforeSubmitPrompt"),
+    every("stop"),
+    only("preToolUse", "Shell"),
     every("postToolUse"),
     every("postToolUseFailure"),
 ];
@@ -60,7 +68,9 @@ const CURSOR: &[HookEvent] = &[
 const GEMINI: &[HookEvent] = &[
     every("SessionStart"),
     every("SessionEnd"),
-    only("BeforeTool", "^mcp_tallybook_.*"),
+    every("BeforeAgent"),
+    every("AfterAgent"),
+    only("BeforeTool", "^(run_shell_command$|mcp_tallybook_)"),
     every("AfterTool"),
 ];
 

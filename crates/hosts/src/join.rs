@@ -79,7 +79,10 @@ pub fn from_mcp_call(
     ledger_folder: &Path,
 ) -> Option<HostSession> {
     let passed_on = arguments.remove(SESSION_ARGUMENT);
-    let claude = || notes::take(ledger_folder, meta.get("claudecode/toolUseId")?.as_str()?);
+    let claude = || {
+        let note = notes::of_mcp_call(ledger_folder, meta.get("claudecode/toolUseId")?.as_str()?);
+        note.read().inspect(|_| note.remove())
+    };
     let codex = || {
         let turn = meta.get("x-codex-turn-metadata").unwrap_or(&Value::Null);
         let thread = turn["thread_id"].as_str().or_else(|| meta.get("threadId")?.as_str())?;
@@ -165,7 +168,7 @@ mod tests {
     fn a_note_wins_over_the_frozen_variable_and_is_used_up() {
         let folder = tempfile::tempdir().unwrap();
         let subagent = subagent_key(Host::ClaudeCode, "fresh", "a1").unwrap();
-        notes::leave(folder.path(), "../toolu_1", &subagent).unwrap();
+        notes::of_mcp_call(folder.path(), "../toolu_1").leave(&subagent).unwrap();
         let meta = object(json!({"claudecode/toolUseId": "../toolu_1"}));
         let frozen = [("CLAUDE_CODE_SESSION_ID", "stale")];
         let call = || from_mcp_call(&meta, &mut Map::new(), env(&frozen), folder.path());

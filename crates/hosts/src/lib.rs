@@ -7,3 +7,4 @@ mod notes;
 pub mod setup;
 
 pub use host::{HookEvent, Host, SERVER_NAME};
+pub use notes::Note;

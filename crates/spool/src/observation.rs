@@ -2,10 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use tallybook_domain::gate::Work;
 use tallybook_domain::id::Id;
 use tallybook_domain::place::Place;
 use tallybook_domain::request::{
-    Claims, Command, FinishRun, HostSession, Origin, RecordAction, RecordSkill, Request, SkillLevel,
+    Claims, Command, FinishRun, HostSession, Origin, RecordAction, RecordCheck, RecordSkill,
+    Request, SkillLevel,
 };
 use tallybook_domain::session::EvidenceSource;
 
@@ -35,6 +37,11 @@ pub enum Observed {
         payload: Value,
     },
     RunEnd(FinishRun),
+    /// A check that a hook saw, with the files before it.
+    Check {
+        run: Box<RecordCheck>,
+        before: Box<Work>,
+    },
     /// The fingerprint of the files after a check.
     RunFiles {
         run: Id,
@@ -52,13 +59,16 @@ impl Observation {
     }
 
     pub(crate) fn is_of_run(&self) -> bool {
-        matches!(self.observed, Observed::RunEnd(_) | Observed::RunFiles { .. })
+        matches!(
+            self.observed,
+            Observed::RunEnd(_) | Observed::RunFiles { .. } | Observed::Check { .. }
+        )
     }
 
     pub fn request(&self) -> Request {
         let Self { caller, session, host, place, key, observed } = self.clone();
         let records_as = EvidenceSource::SdkToolCall;
-        let origin = Origin { session, host, place, records_as, ..Origin::operator(caller) };
+        let mut origin = Origin { session, host, place, records_as, ..Origin::operator(caller) };
         let claims = Claims::default();
         let command = match observed {
             Observed::Resume => Command::ResumeSession {},
@@ -69,6 +79,10 @@ impl Observation {
             Observed::Skill { name, payload } => {
                 let level = SkillLevel::Invoked;
                 Command::RecordSkill(RecordSkill { name, level, claims, payload: payload.into() })
+            }
+            Observed::Check { run, before } => {
+                origin.work = Some(before);
+                Command::RecordCheck(*run)
             }
             Observed::RunEnd(end) => Command::FinishRun(end),
             Observed::RunFiles { run, tree, changed } => {

@@ -17,7 +17,7 @@ pub(super) type Listing = BTreeMap<PathBuf, Version>;
 
 /// Versions are compared with each other and never with the clock, so a stale file stays stale
 /// whatever its time says.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(super) struct Version {
     bytes: u64,
     modified: Option<SystemTime>,

@@ -12,7 +12,7 @@ use crate::names::Names;
 use crate::tally::plus;
 
 /// The files that matched a pattern before a run.
-#[derive(Debug)]
+#[derive(Debug, serde::Serialize, serde::Deserialize)]
 pub struct JunitFiles {
     dir: PathBuf,
     pattern: String,

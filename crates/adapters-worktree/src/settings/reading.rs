@@ -72,8 +72,10 @@ pub fn parse(bytes: &[u8], origin: Origin) -> Result<Policy> {
         match field.name {
             "checks" => policy.checks = checks(&field)?,
             "gate" => read_gate(&field, &mut policy)?,
+            "hooks" => read_hooks(&field, &mut policy)?,
             _ => {
-                return Err(field.unknown("The file may have the tables [checks.NAME] and [gate]."));
+                return Err(field
+                    .unknown("The file may have the tables [checks.NAME], [gate] and [hooks]."));
             }
         }
     }
@@ -172,6 +174,19 @@ fn read_gate(table: &Field, policy: &mut Policy) -> Result<()> {
                 ));
             }
         }
+    }
+    Ok(())
+}
+
+fn read_hooks(table: &Field, policy: &mut Policy) -> Result<()> {
+    for field in table.table()? {
+        policy.never_sends_back = match (field.name, field.item.as_bool()) {
+            ("send_back", Some(sends_back)) => !sends_back,
+            ("send_back", None) => {
+                return Err(field.error("must be true or false", "Write it without quotes."));
+            }
+            _ => return Err(field.unknown("[hooks] may have `send_back`.")),
+        };
     }
     Ok(())
 }

@@ -17,8 +17,11 @@ pub fn judge_check(run: Option<&CheckRun>, report: Option<&Report>) -> Reason {
     let Some(run) = run.filter(|run| run.counts_for(report.attempt_id.as_deref())) else {
         return Reason::CheckNotRun;
     };
-    let Some(exit_code) = run.exit_code else { return Reason::CheckOutcomeUnknown };
-    if report.done && exit_code != 0 {
+    if run.exit_code.is_none() && !run.failed {
+        return Reason::CheckOutcomeUnknown;
+    }
+    let has_failed_tests = run.tests.is_some_and(|counts| counts.failed > 0);
+    if report.done && (run.exit_code != Some(0) || has_failed_tests) {
         return Reason::ReportContradictsCheck;
     }
     match (&run.tree_before, &run.tree_after, &report.tree) {

@@ -222,6 +222,8 @@ record! {
         attempt_id: Option<String>,
         /// The exit status, or `None` if the end of the run was never recorded.
         exit_code: Option<i64>,
+        /// Whether the run is known to have failed, though its exit status is not known.
+        failed: bool,
         /// How many tests passed, failed and were skipped, if that is known.
         tests: Option<TestCounts>,
         /// The names of the first tests that failed.

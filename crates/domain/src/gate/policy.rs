@@ -24,6 +24,9 @@ pub struct Policy {
     pub signers: Vec<String>,
     /// The public keys that may also vouch for a person's approval.
     pub approvers: Vec<String>,
+    /// Whether hooks let an agent stop without a word, though its work is not proven.
+    #[serde(default)]
+    pub never_sends_back: bool,
 }
 
 named_enum! {

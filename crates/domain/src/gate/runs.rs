@@ -51,6 +51,12 @@ pub struct FinishedRun {
     pub exit_code: i64,
     /// Whether a signal ended it, or asked it to stop. Such a run is no pass, whatever its status.
     pub signalled: bool,
+    /// Whether it is known only to have failed, so that `exit_code` is a stand-in and is not shown.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub status_unseen: bool,
+    /// Whether some of its output was out of sight, so that its counts are missing or too low.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub output_unseen: bool,
     /// What its tests did, as far as that is known.
     pub tests: TestResults,
 }
@@ -80,7 +86,7 @@ impl FinishedRun {
     /// The first whole run sets them. A run in which no test passed may have failed to load most of
     /// the tests, so a larger run replaces it.
     pub fn first_counts(&self, earlier: Option<TestCounts>) -> Option<TestCounts> {
-        let own = self.tests.counts.filter(|_| self.is_whole());
+        let own = self.tests.counts.filter(|_| self.is_whole() && !self.output_unseen);
         let replaces = |own: &TestCounts| {
             earlier.is_none_or(|first| first.passed == 0 && own.total() > first.total())
         };
@@ -109,6 +115,11 @@ impl RunHistory {
     /// Adds a run that started on this tree. Add a run that failed at once. Add any other only if
     /// the files were the same after it, because otherwise it proves nothing about them.
     pub fn record(&mut self, run: FinishedRun) {
+        // A pass whose output was out of sight says less than a run whose counts were seen.
+        let says_more = |latest: &FinishedRun| latest.result() != CheckResult::Failed;
+        if run.output_unseen && says_more(&run) && self.latest.as_ref().is_some_and(says_more) {
+            return;
+        }
         self.counts = run.first_counts(self.counts);
         match run.result() {
             CheckResult::Passed => {

@@ -49,9 +49,12 @@ impl CheckStanding {
             check: check.label(),
             result: evidence.result(),
             event_id: run.and_then(|run| run.event_id),
-            exit_code: run.map(|run| run.exit_code),
+            exit_code: run.filter(|run| !run.status_unseen).map(|run| run.exit_code),
             tests: run.and_then(|run| run.tests.counts),
-            failed_tests: run.map(|run| run.tests.failed.clone()).unwrap_or_default(),
+            failed_tests: run
+                .filter(|run| run.result() == CheckResult::Failed)
+                .map(|run| run.tests.failed.clone())
+                .unwrap_or_default(),
             baseline: evidence.baseline,
             differing: differing.filter(|_| run.is_none()).cloned().unwrap_or_default(),
         }
@@ -132,6 +135,7 @@ fn not_passed(label: &str, run: &FinishedRun) -> GateFinding {
         }
         _ => {
             let how = match run.exit_code {
+                _ if run.status_unseen => "failed".into(),
                 code if run.signalled => format!("was stopped by a signal (exit {code})"),
                 0 => "exited 0, but".into(),
                 code => format!("failed (exit {code})"),
@@ -169,6 +173,14 @@ fn doubts(
         (BaselineSource::MergeBase, Some(base)) => format!("on {}", base.name),
         (BaselineSource::MergeBase, None) => "on the base".into(),
     };
+    if pass.output_unseen {
+        let message = format!(
+            "{label} exited 0, but its counts were out of sight, so they cannot be compared with those {there}"
+        );
+        doubts
+            .push(GateFinding::new(GateCode::FewerTests, message).next(NextStep::RunChecks(scope)));
+        return doubts;
+    }
     let mut doubt = |code, message| {
         doubts.push(GateFinding::new(code, message).next(NextStep::ApproveDespite(scope.clone())));
     };

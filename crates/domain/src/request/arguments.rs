@@ -236,6 +236,28 @@ pub struct StartRun {
     pub owner: Option<String>,
 }
 
+/// The arguments of [`Command::RecordCheck`](super::Command::RecordCheck). The files before the run
+/// are the request's [`work`](super::Origin::work).
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct RecordCheck {
+    /// The program and its arguments.
+    pub argv: Vec<String>,
+    /// The folder in which it ran, as in [`CheckSpec::dir`](crate::gate::CheckSpec::dir).
+    pub dir: String,
+    /// Its own exit status, or `None` if it is known only to have failed.
+    pub exit_code: Option<i32>,
+    /// What its tests did.
+    pub tests: TestResults,
+    /// Whether some of its output was out of sight.
+    pub output_unseen: bool,
+    /// The tree of the files after it, unless they could not be read.
+    pub tree_after: Option<String>,
+    /// The paths that changed while it ran.
+    pub changed: Vec<String>,
+    /// The raw payload, as for an action of the type `command.run`.
+    pub payload: Payload,
+}
+
 /// A lock that a process holds while it runs a command under an idempotency key. The lock is
 /// released when the process dies, so it reveals a crash at once, while heartbeats take a minute.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -61,6 +61,8 @@ pub enum Command {
         /// The paths that changed while the check ran.
         changed: Vec<String>,
     },
+    /// Records a whole run of a check, which an agent's host ran and a hook saw.
+    RecordCheck(RecordCheck),
     /// Records whether a run with no recorded end took effect.
     ResolveEffect(ResolveEffect),
     /// Files a progress report or a final report.

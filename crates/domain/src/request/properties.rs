@@ -79,6 +79,7 @@ impl Command {
             Self::KeepAlive { .. }      => ("run keep-alive",  Some(Write),    Bound,         Unused,        Harmless),
             Self::FinishRun(_)          => ("run finish",      Some(Write),    Bound,         Unused,        Harmless),
             Self::RecordRunFiles { .. } => ("run files",       Some(Write),    Bound,         Unused,        Harmless),
+            Self::RecordCheck(_)        => ("record check",    Some(Write),    NeededBound,   Place,         Duplicates),
             Self::ResolveEffect(_)      => ("effect resolve",  Some(Write),    Bound,         Unused,        Duplicates),
             Self::Report(_)             => ("report",          Some(Write),    NeededBound,   Reported,      Duplicates),
             Self::Review(_)             => ("review",          Some(Write),    Bound,         Unused,        Duplicates),
@@ -161,6 +162,7 @@ impl Command {
             | Self::KeepAlive { .. }
             | Self::FinishRun(_)
             | Self::RecordRunFiles { .. }
+            | Self::RecordCheck(_)
             | Self::ResolveEffect(_)
             | Self::Review(_)
             | Self::Eval(_)

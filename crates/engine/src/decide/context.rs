@@ -26,6 +26,8 @@ pub(crate) struct DecisionContext<'a> {
 
 /// An entry that has no place in the journal yet.
 pub(crate) struct Draft {
+    /// Set only if a later entry of the same write must refer to this one.
+    pub id: Option<Id>,
     pub fact: Fact,
     pub task_id: Option<TaskId>,
     pub thread_key: Option<String>,
@@ -75,6 +77,7 @@ impl<'a> DecisionContext<'a> {
     /// checked, that is the ledger itself.
     pub fn draft(&self, fact: Fact) -> Draft {
         Draft {
+            id: None,
             fact,
             task_id: None,
             thread_key: None,
@@ -114,7 +117,7 @@ impl<'a> DecisionContext<'a> {
         keyed: Option<(&str, &str, &RequestDigest)>,
     ) -> (Entry, Record) {
         let (seq, rng) = (self.head.seq + 1, &mut self.rng);
-        let id = Id::of_entry(self.at, seq, rng.next_u128());
+        let id = draft.id.unwrap_or_else(|| Id::of_entry(self.at, seq, rng.next_u128()));
         draft.text.names = draft.fact.take_names();
         let work = draft.work.as_ref().map(|work| Box::new(work.without_names()));
         draft.text.work = draft.work.filter(|named| Some(named) != work.as_ref());

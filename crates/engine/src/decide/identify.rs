@@ -21,6 +21,7 @@ pub fn identify(context: &mut DecisionContext<'_>, command: &Command) -> Result<
     let (claims, source) = match command {
         Command::RecordAction(action) => (&action.claims, origin.records_as),
         Command::RecordSkill(skill) => (&skill.claims, origin.records_as),
+        Command::RecordCheck(_) => (&no_claims, origin.records_as),
         Command::StartRun(run) if origin.sees_runs => (&run.claims, EvidenceSource::WrappedRun),
         Command::StartRun(run) => (&run.claims, EvidenceSource::SelfReported),
         _ => (&no_claims, EvidenceSource::RuntimeInternal),

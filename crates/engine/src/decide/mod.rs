@@ -14,6 +14,7 @@ mod identify;
 mod once;
 mod replay;
 mod runs;
+mod seen_check;
 mod sessions;
 mod tokens;
 
@@ -131,6 +132,7 @@ fn draft(context: &mut DecisionContext<'_>, command: Command) -> Result<Vec<Draf
     let one = match command {
         Command::RecordAction(action) => evidence::record_action(context, action),
         Command::RecordSkill(skill) => evidence::record_skill(context, skill),
+        Command::RecordCheck(run) => return seen_check::record(context, run),
         Command::KeepAlive { run } => runs::keep_alive(context, run),
         Command::FinishRun(finish) => runs::finish(context, finish),
         Command::RecordRunFiles { run, tree, changed } => {

@@ -35,7 +35,10 @@ pub fn start(context: &DecisionContext<'_>, run: StartRun) -> Result<Draft> {
 
 /// The check that `run` is: one of its task's own, or one that the entry point recognised. The id
 /// comes from the very arguments that run, so no command can stand in for another.
-fn check_start(context: &DecisionContext<'_>, run: &StartRun) -> Result<Option<CheckStart>> {
+pub(super) fn check_start(
+    context: &DecisionContext<'_>,
+    run: &StartRun,
+) -> Result<Option<CheckStart>> {
     let Some(place) = &context.origin.place else { return Ok(None) };
     let task = context.actor.served_task.as_ref();
     if let Some(attempt) = task.and_then(|task| task.last_attempt)
@@ -89,7 +92,14 @@ pub fn finish(context: &DecisionContext<'_>, finish: FinishRun) -> Result<Draft>
     let has_names = results_unreadable || !results.failed.is_empty();
     let named = Some(results).filter(|_| has_names);
     let text = unless_erased(context, &start, Text { tests: named, ..Text::default() })?;
-    let fact = Fact::RunFinished { run: finish.run, fields, tree: None, tests, results_unreadable };
+    let fact = Fact::RunFinished {
+        run: finish.run,
+        fields,
+        tree: None,
+        tests,
+        results_unreadable,
+        output_unseen: false,
+    };
     Ok(Draft { raw, text, ..continuing(context, start, fact) })
 }
 

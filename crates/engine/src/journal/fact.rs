@@ -96,6 +96,9 @@ pub enum Fact {
         /// The check wrote a JUnit file that cannot be read.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         results_unreadable: bool,
+        /// A hook saw the check, and not all of its output.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        output_unseen: bool,
     },
     /// The fingerprint of the files after a check. It follows the end of the run, which must not
     /// wait for it.

@@ -142,7 +142,7 @@ fn run_record(state: State<'_>, attempt: Id, start: Entry) -> Result<record::Che
         && let Fact::RunFinished { fields, tree, tests, .. } = &end.fact
     {
         (run.exit_code, run.tests, run.tree_after) = (fields.exit_code, *tests, tree.clone());
-        run.source = format!("event {}", end.id);
+        (run.failed, run.source) = (fields.exit_code.is_none(), format!("event {}", end.id));
         if fields.exit_code != Some(0) || tests.is_some_and(|counts| counts.failed > 0) {
             run.failed_tests = state.text_of(&end)?.tests.unwrap_or_default().failed;
         }

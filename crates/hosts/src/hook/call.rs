@@ -30,7 +30,7 @@ pub const OWN_TOOLS: [&str; 12] = [
 ];
 
 const PATH_BYTES_MAX: usize = 4 << 10;
-const PATCH_TOOL: &str = "apply_patch";
+pub(super) const PATCH_TOOL: &str = "apply_patch";
 
 pub struct Call<'a> {
     pub host: Host,
@@ -143,11 +143,7 @@ impl Call<'_> {
                 (stdout.text(), exit_code)
             }
             Host::Codex => (tool_response.text(), None),
-            Host::Cursor => {
-                let inner = tool_output.text().unwrap_or_default();
-                let [output, code] = pick(&inner, ["output", "exitCode"]).unwrap_or_default();
-                (output.text(), code.get())
-            }
+            Host::Cursor => shell::cursor_result(tool_output),
             Host::Gemini => {
                 let [told, shown] = tool_response.pick(["llmContent", "returnDisplay"]);
                 let told = told.text();
@@ -163,7 +159,7 @@ impl Call<'_> {
     }
 }
 
-fn file_action(tool: &str) -> Option<&'static str> {
+pub(super) fn file_action(tool: &str) -> Option<&'static str> {
     match tool {
         "Read" | "read_file" | "read_many_files" => Some("file.read"),
         "Edit" | "MultiEdit" | "NotebookEdit" | "StrReplace" | "Delete" | "replace" => {

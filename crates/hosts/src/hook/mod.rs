@@ -5,6 +5,9 @@ mod call;
 mod json;
 mod payload;
 mod shell;
+mod shell_call;
+mod shell_line;
+mod turn;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -12,11 +15,14 @@ use std::path::{Path, PathBuf};
 pub use briefing::greeting;
 pub use call::OWN_TOOLS;
 use serde_json::{Map, Value, json};
+pub use shell_call::{ShellCall, ShellEnd, ShellResult};
+pub use shell_line::ShellLine;
 use tallybook_app::OsEntropy;
 use tallybook_domain::request::{HostSession, Origin};
 use tallybook_domain::{Error, Result, limits};
 use tallybook_ports::Entropy;
 use tallybook_spool::{Observation, Observed};
+pub use turn::{Turn, TurnEvent, send_back};
 
 use self::call::Call;
 use self::payload::Payload;
@@ -97,11 +103,26 @@ impl<'a> Delivery<'a> {
                     HookAction::Record(event(observed, Some(once(&key, id))))
                 })
             }
+            // Cursor blocks the action if a hook that could decide prints anything but JSON.
+            "preToolUse" | "beforeSubmitPrompt" => HookAction::Reply("{}".into()),
             _ => HookAction::Nothing,
         })
     }
 
-    fn session(&self) -> Option<HostSession> {
+    /// The shell call that is about to run or has just ended, if the delivery is about one.
+    pub fn shell_call(&self) -> Option<ShellCall> {
+        ShellCall::of(self.host, &self.payload, &self.session()?, self.folders().next()?)
+    }
+
+    /// What the delivery means for the agent's turn, if anything, and the turn. A subagent's work
+    /// belongs to the turn of the session that started it.
+    pub fn turn_event(&self, ledger_folder: &Path) -> Option<(TurnEvent, Turn)> {
+        let (event, session) = (TurnEvent::of(self.host, &self.payload)?, self.session()?);
+        Some((event, Turn::of(ledger_folder, session.parent.as_ref().unwrap_or(&session.id))))
+    }
+
+    /// The host's session, unless the delivery names none.
+    pub fn session(&self) -> Option<HostSession> {
         let Payload { conversation_id, session_id, agent_id, .. } = self.payload;
         let id = conversation_id.text().or_else(|| session_id.text())?;
         match agent_id.text() {
@@ -115,7 +136,7 @@ impl<'a> Delivery<'a> {
     fn introduce(&self, session: &HostSession, ledger_folder: &Path) -> io::Result<HookAction> {
         let Payload { tool_use_id, tool_input, .. } = self.payload;
         if let (Host::ClaudeCode, Some(call_id)) = (self.host, tool_use_id.text()) {
-            notes::leave(ledger_folder, &call_id, session)?;
+            notes::of_mcp_call(ledger_folder, &call_id).leave(session)?;
         }
         // Gemini documents that it merges the returned arguments, but it replaces them, so all are
         // returned.

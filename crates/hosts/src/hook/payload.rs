@@ -41,4 +41,7 @@ payload!(
     expansion_type,
     command_name,
     prompt_id,
+    stop_hook_active,
+    loop_count,
+    status,
 );

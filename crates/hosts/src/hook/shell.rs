@@ -5,7 +5,8 @@ use std::path::Path;
 
 use shlex::Shlex;
 
-use super::json::Field;
+use super::json::{Field, pick};
+use super::shell_line::ShellLine;
 
 /// These limits keep a command, its output and its error together under the limit on a raw payload.
 pub const COMMAND_BYTES_MAX: usize = 8 << 10;
@@ -35,14 +36,13 @@ pub fn is_patch(command: &str) -> bool {
     words(command).next().is_some_and(|word| word == "apply_patch")
 }
 
-/// Returns whether the command is a single call of `tallybook` that runs nothing else, such as a
-/// claim.
+/// Returns whether the command is a single call of `tallybook`, at most with filters for its output.
+/// Whatever that does or runs, it records by itself.
 pub fn is_bookkeeping(command: &str) -> bool {
-    let mut words = words(command);
     let is_ours = |word: String| Path::new(&word).file_stem().is_some_and(|it| it == "tallybook");
-    words.next().is_some_and(is_ours)
-        && !words.any(|word| word == "run" || word == "check")
-        && !runs_more(command.trim().trim_end_matches("2>&1"))
+    words(command).next().is_some_and(is_ours)
+        && (!runs_more(command.trim().trim_end_matches("2>&1"))
+            || ShellLine::parse(command).is_some())
 }
 
 fn runs_more(command: &str) -> bool {
@@ -78,6 +78,16 @@ pub fn leading_exit_code(error: &str) -> Option<i64> {
     error.lines().next()?.strip_prefix("Exit code ")?.parse().ok()
 }
 
+/// Cursor's output and status. It documents the output as `stdout` and `stderr`, and has been seen
+/// to send `output`.
+pub fn cursor_result(tool_output: Field) -> (Option<String>, Option<i64>) {
+    let inner = tool_output.text().unwrap_or_default();
+    let [output, stdout, stderr, code] =
+        pick(&inner, ["output", "stdout", "stderr", "exitCode"]).unwrap_or_default();
+    let parts = || [stdout, stderr].into_iter().flat_map(Field::text).reduce(|a, b| a + "\n" + &b);
+    (output.text().or_else(parts), code.get())
+}
+
 /// Gemini appends a non-zero status to the output, among a few other lines of its own. `shown` is
 /// the output alone, which distinguishes Gemini's line from one that the command printed.
 pub fn trailing_exit_code(told: &str, shown: Field) -> Option<i64> {
@@ -106,11 +116,15 @@ mod tests {
 
     #[test]
     fn bookkeeping_is_a_lone_call_that_runs_nothing() {
-        for command in ["tallybook report 1 --body 'a; b'", "cd x && /bin/tallybook skills 2>&1"] {
+        for command in [
+            "tallybook report 1 --body 'a; b'",
+            "cd x && /bin/tallybook skills 2>&1",
+            "tallybook run -- make | tail",
+        ] {
             assert!(is_bookkeeping(command), "{command}");
         }
-        let more = ["tallybook run -- make", "tallybook skills; make", "tallybook \"$(make)\""];
-        for command in more.into_iter().chain(["tallybook check", "make"]) {
+        let more = ["tallybook skills; make", "tallybook \"$(make)\""];
+        for command in more.into_iter().chain(["make"]) {
             assert!(!is_bookkeeping(command), "{command}");
         }
     }

@@ -45,13 +45,16 @@ fn parts<'a>(start: &'a Entry, end: &Entry) -> Option<(&'a CheckId, &'a str, Fin
     else {
         return None;
     };
-    let Fact::RunFinished { ref fields, tests, results_unreadable, .. } = end.fact else {
+    let Fact::RunFinished { ref fields, tests, results_unreadable, output_unseen, .. } = end.fact
+    else {
         return None;
     };
     let finished = FinishedRun {
         order: start.seq,
         event_id: Some(end.id),
-        exit_code: fields.exit_code?,
+        exit_code: fields.exit_code.unwrap_or(1),
+        status_unseen: fields.exit_code.is_none(),
+        output_unseen,
         signalled: end.fact.was_signalled(),
         // Rows hold no erasable text. A reader takes the names from beside the entry.
         tests: TestResults {

@@ -1,5 +1,8 @@
 //! `tallybook hook`: record what a host saw, without ever failing or holding up its agent.
 
+mod checks;
+mod turns;
+
 use std::env;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
@@ -9,7 +12,7 @@ use tallybook_app::Service;
 use tallybook_domain::request::Origin;
 use tallybook_domain::{Error, Result, limits};
 use tallybook_hosts::Host;
-use tallybook_hosts::hook::{Delivery, HookAction, greeting};
+use tallybook_hosts::hook::{Delivery, HookAction, greeting, send_back};
 use tallybook_ports::Repository;
 use tallybook_spool::Observation;
 
@@ -53,9 +56,25 @@ pub async fn hook(context: &Context, args: Hook, out: &mut Output) -> Result<()>
         _ => async { delivery::watch(context.location()?).await }.await,
     };
     if let Err(error) = done {
-        output::note(&format!("tallybook hook: {}", error.message));
+        tell(&error);
     }
     Ok(())
+}
+
+fn tell(error: &Error) {
+    output::note(&format!("tallybook hook: {}", error.message));
+}
+
+fn unnoted(error: std::io::Error) -> Error {
+    Error::invalid(format!("a note for a later hook could not be written: {error}"))
+        .caused_by(error)
+}
+
+/// A line may change to another project's folder, whose checks are not this ledger's.
+fn is_of_ledger(context: &Context, location: &LedgerLocation, folder: &Path) -> bool {
+    let LedgerLocation::Folder(own) = location else { return true };
+    let found = folder.canonicalize().ok().and_then(|it| context.ledger_folder_from(&it).ok()?);
+    found.is_some_and(|found| found.canonicalize().ok() == own.path.canonicalize().ok())
 }
 
 async fn deliver(context: &Context, host: Host, out: &mut Output) -> Result<()> {
@@ -78,10 +97,31 @@ async fn deliver(context: &Context, host: Host, out: &mut Output) -> Result<()> 
     location.prepare_local_files()?;
     let origin = Origin { place: Context::place_of(&start).ok(), ..context.origin() };
     let root = origin.place.as_ref().map(|place| place.worktree.clone());
-    let reply = match delivery.action(origin, location.local_files())? {
+    let (folder, call) = (location.local_files(), delivery.shell_call());
+    if let Some(call) = call
+        .as_ref()
+        .filter(|it| it.result.is_none() && is_of_ledger(context, &location, &it.folder))
+    {
+        checks::before(call, folder).unwrap_or_else(|error| tell(&error));
+    }
+    if let Some((event, turn)) = delivery.turn_event(folder) {
+        let own = Origin { host: delivery.session(), ..origin.clone() };
+        match turns::follow(event, &turn, &own, &location).await {
+            Ok(Some(message)) => return out.text(&(send_back(delivery.host, &message) + "\n")),
+            Ok(None) => {}
+            Err(error) => tell(&error),
+        }
+    }
+    let reply = match delivery.action(origin, folder)? {
         HookAction::Nothing => None,
         HookAction::Reply(reply) => Some(reply),
-        HookAction::Record(event) => record(&location, &event).await.map(|_| None)?,
+        HookAction::Record(mut event) => {
+            call.iter().for_each(|call| checks::after(call, folder, &mut event));
+            let recorded = record(&location, &event).await;
+            // The note stays until now, so that a second delivery of the call is the same request.
+            call.iter().for_each(|call| checks::note_of(call, folder).remove());
+            recorded.map(|_| None)?
+        }
         HookAction::Greet(event) => match record(&location, &event).await? {
             Some(ledger) => {
                 let briefing = ledger.read().await?.briefing(&event.request().origin)?;
