@@ -78,6 +78,35 @@ fn a_report_describes_the_files_where_its_author_is(env: &TestEnv) {
     assert_eq!(env.show("1")["reports"][1]["branch"], "feature");
 }
 
+#[test]
+fn an_unreported_task_is_found_by_the_files_that_it_checked() {
+    let env = TestEnv::without_ledger();
+    let git = |line: &str| {
+        env.sh(&line.replace("git", "git -c user.name=t -c user.email=t@example.com")).exits(0)
+    };
+    git("git init -q -b main");
+    env.ok("init --check true");
+    git("git add -A && git commit -qm start && git switch -qc work");
+    env.create("Work");
+    let agent = env.agent("dev");
+    assert!(agent.run("task claim 1").exits(0).stdout.contains("tallybook check --session"));
+    agent.ok("check");
+    env.ok("gate --commit main");
+
+    git("echo >new && git add -A && git commit -qm work");
+    agent.ok("check");
+    for elsewhere in [
+        "git switch -qc renamed",
+        "git switch -q --detach main && git merge -q --no-ff work -m merge",
+    ] {
+        git(elsewhere);
+        assert_eq!(
+            env.run("gate --json").exits(1).json()["findings"][0]["code"],
+            "task_not_accepted"
+        );
+    }
+}
+
 fn a_check_that_needs_a_shell_is_refused(env: &TestEnv) {
     let error = env.fails("task create Work --check 'make && make test'", 2, "invalid_input");
     assert!(text(&error["hint"]).ends_with("sh -c 'make && make test'"), "{error}");

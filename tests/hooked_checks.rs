@@ -12,7 +12,7 @@ const COMMIT: &str = "git add -A && git -c user.name=t -c user.email=t@example.c
 /// It passes while the file `code` holds `good`, and leaves its status in a file that git ignores.
 const SCRIPT: &str = r#"if [ "$1" = other ] || grep -q good code; then s=0; else s=1; fi
 [ $# = 0 ] && [ -z "$CI" ] && echo $s >ran
-[ $s = 0 ] && echo '2 passed in 0.01s' || printf 'FAILED t.py::test_b - no\n1 failed, 1 passed in 0.01s\n'
+[ $s = 0 ] && echo '2 passed in 0.01s' || printf '=== short test summary info ===\nFAILED t.py::test_b - no\n1 failed, 1 passed in 0.01s\n'
 exit $s
 "#;
 

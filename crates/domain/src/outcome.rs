@@ -112,6 +112,8 @@ pub enum Detail {
     },
     /// A task was accepted, or a commit was approved.
     Approval {
+        /// The commit that was approved, if all of the change was committed.
+        commit: Option<String>,
         /// The tree that was approved, if the files were seen.
         tree: Option<String>,
         /// The findings that were overridden.

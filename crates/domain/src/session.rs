@@ -69,7 +69,7 @@ named_enum! {
         SessionAgentMismatch = "session_agent_mismatch",
         /// The claimed session has ended.
         SessionNotActive = "session_not_active",
-        /// The claimed session holds another task.
+        /// The claimed session does not hold the task that was named.
         SessionTaskMismatch = "session_task_mismatch",
         /// The claimed session belongs to another thread.
         SessionThreadMismatch = "session_thread_mismatch",
@@ -100,7 +100,7 @@ impl BindingReason {
             Self::SessionCallerMismatch => "another caller opened that session",
             Self::SessionAgentMismatch => "that session belongs to another agent",
             Self::SessionNotActive => "that session has ended",
-            Self::SessionTaskMismatch => "that session holds another task",
+            Self::SessionTaskMismatch => "that session does not hold that task",
             Self::SessionThreadMismatch => "that session belongs to another thread",
             Self::RuntimeSessionStoreMatch => "the ledger's record of the session agrees",
         }

@@ -129,7 +129,12 @@ fn report(state: State<'_>, entry: &Entry, outcome: Option<WorkOutcome>) -> Resu
 /// `approved` is the entry that recorded the files.
 fn approval(approved: &Entry, waived: &Waived) -> Detail {
     let tree = approved.work.as_ref().and_then(|work| work.tree()).map(String::from);
-    Detail::Approval { tree, overridden: waived.overrides.clone() }
+    let files = approved.work.as_ref().map(|work| &work.files).filter(|it| it.is_committed());
+    Detail::Approval {
+        commit: files.and_then(|it| it.head.clone()),
+        tree,
+        overridden: waived.overrides.clone(),
+    }
 }
 
 fn claim(

@@ -21,7 +21,9 @@ use std::path::Path;
 
 use clap::CommandFactory;
 use tallybook_adapters_process::Finished;
+use tallybook_domain::outcome::Detail;
 use tallybook_domain::{Error, Result};
+use tallybook_ports::Repository;
 
 use crate::args::{Action, Cli, SessionAction, SubmissionAction, TaskAction};
 use crate::context::Context;
@@ -101,7 +103,13 @@ async fn act(action: Action, context: &Context, out: &mut Output) -> Result<Exit
         Action::Erase(args) => return fine(erase::erase(context, args, out).await),
     };
     let outcome = context.execute(command, context.key.clone()).await?;
-    fine(out.show(&outcome, render::outcome))
+    out.show(&outcome, render::outcome)?;
+    if let (Detail::Claim { session_id, .. }, false) = (&outcome.detail, out.json)
+        && context.checkout()?.policy().is_ok_and(|it| it.is_some_and(|it| !it.checks.is_empty()))
+    {
+        out.text(&format!("\nThe project has checks. Before you report, run: tallybook check --session {session_id}\n"))?;
+    }
+    Ok(Exit::Fine)
 }
 
 fn completions(shell: clap_complete::Shell, out: &mut Output) -> Result<()> {

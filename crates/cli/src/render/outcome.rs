@@ -91,13 +91,8 @@ fn described(outcome: &Outcome, paint: Paint) -> String {
                 obstacles(findings, paint)
             )
         }
-        Detail::Approval { tree, overridden } => {
-            let approved = || {
-                format!(
-                    "Approved the change that leads to tree {:.10}",
-                    tree.as_deref().unwrap_or_default()
-                )
-            };
+        Detail::Approval { commit, overridden, .. } => {
+            let approved = || format!("Approved {:.10}", commit.as_deref().unwrap_or_default());
             let lead = if outcome.task_id.is_some() { standing } else { approved() };
             match joined(overridden.iter().map(|it| it.code).collect::<BTreeSet<_>>()) {
                 codes if codes.is_empty() => format!("{lead}\n"),

@@ -18,6 +18,7 @@ pub fn judge(requirements: &Requirements, facts: &GateFacts) -> GateVerdict {
     let mut found: Vec<_> =
         checks.iter().flat_map(|it| standing::findings(it, evidence(it), facts)).collect();
     found.extend(protected(facts));
+    let has_failed = found.iter().any(|it| matches!(it.next_step, NextStep::FixAndCheck(_)));
     if let Some(task) = facts.tasks.iter().find(|task| is_acceptable(task)) {
         // An override of the commit would pass over the task's review as well.
         for it in found.iter_mut().filter(|it| matches!(it.next_step, NextStep::ApproveDespite(_)))
@@ -25,7 +26,7 @@ pub fn judge(requirements: &Requirements, facts: &GateFacts) -> GateVerdict {
             it.next_step = NextStep::AcceptDespite { task_id: Some(task.task_id.clone()) };
         }
     }
-    found.extend(facts.tasks.iter().flat_map(|task| task_findings(task, facts)));
+    found.extend(facts.tasks.iter().flat_map(|task| task_findings(task, has_failed, facts)));
 
     let (mut findings, mut overridden) = (Vec::new(), Vec::new());
     for finding in found {
@@ -106,13 +107,14 @@ fn protected(facts: &GateFacts) -> Option<GateFinding> {
     )
 }
 
-fn task_findings(task: &InvolvedTask, facts: &GateFacts) -> Vec<GateFinding> {
+/// `has_failed` says that a check failed on these files, so that no report of them can be accepted.
+fn task_findings(task: &InvolvedTask, has_failed: bool, facts: &GateFacts) -> Vec<GateFinding> {
     let (id, despite) = (&task.task_id, NextStep::ApproveDespite(Box::new(facts.scope.clone())));
     let task_id = Some(id.clone());
     let reject = NextStep::RejectTask { task_id: task_id.clone() };
     let not_accepted = match task.stage {
         Stage::Done | Stage::Archive => None,
-        Stage::Review if is_acceptable(task) => {
+        Stage::Review if is_acceptable(task) && !has_failed => {
             Some(("is reported, and waits for its review", NextStep::AcceptTask { task_id }))
         }
         Stage::Review if task.is_reported_done => {

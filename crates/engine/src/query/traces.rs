@@ -75,10 +75,27 @@ fn load(
                 let approval = approval(state, &subject, waived, blank.work.as_ref())?;
                 Ok(Some(Trace { state: TraceState::Approved(approval), ..blank }))
             }
+            _ if found_by == FoundBy::Tree && checked_old_files(state, blank.seq, &subject)? => {
+                Ok(None)
+            }
             _ => of_attempt(state, &state.attempt(subject.id)?, branch, blank),
         }
     };
     rows.filter_map(|row| trace(row).transpose()).take(limit).collect()
+}
+
+/// Whether the entry at `seq` is a run on files that were there before the work of the attempt that
+/// `claim` began: those of the claim's own commit or, seen from another branch, of the base.
+fn checked_old_files(state: State<'_>, seq: u64, claim: &Entry) -> Result<bool> {
+    let entry = state.entry(seq)?;
+    let (Fact::RunStarted { .. }, Some(work)) = (&entry.fact, state.work_of(&entry)?) else {
+        return Ok(false);
+    };
+    let claimed_at = state.place_of(claim.id)?.and_then(|place| place.head);
+    // A commit that the base contains is compared with its own parent.
+    let is_in_base = work.base.is_some_and(|name| name.ends_with('^'))
+        && work.base_branch.is_some_and(|base| Some(base) != entry.branch);
+    Ok(work.files.is_committed() && (work.files.head == claimed_at || is_in_base))
 }
 
 fn of_attempt(

@@ -111,7 +111,7 @@ pub fn branches_of(attempt: Id) -> String {
     format!("branches-of/{:012}/", attempt.seq())
 }
 
-/// The ids of the attempts that reported, and of the approvals that approved, a tree or a set of paths.
+/// The ids of the attempts that checked or reported, and of the approvals that approved, a tree or a set of paths.
 pub fn about_change(key: &ChangeKey) -> String {
     format!("about/{key}/")
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use tallybook_domain::limits::IDENTIFIER_CHARS_MAX;
 use tallybook_spool::Observed;
 
-use super::json::{Field, pick};
+use super::json::Field;
 use super::payload::Payload;
 use super::{invoked_skill, shell};
 use crate::{Host, SERVER_NAME};

@@ -59,7 +59,9 @@ impl Edge {
     /// Such an edge may still be linked, since a failed check agrees with a `blocked` report. No
     /// view may then mark it as it marks a pass.
     pub fn check_failure(&self) -> Option<&'static str> {
-        match (self.exit_code?, self.tests.flatten()) {
+        // A hook may see tests fail and not see the exit status.
+        let has_failed_tests = self.tests.flatten().is_some_and(|counts| counts.failed > 0);
+        match (self.exit_code.or(has_failed_tests.then_some(1))?, self.tests.flatten()) {
             (0, None) => None,
             (0, Some(counts)) if counts.failed == 0 => {
                 (counts.passed == 0).then_some("ran no tests")

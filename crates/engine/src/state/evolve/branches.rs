@@ -26,7 +26,7 @@ pub fn index(draft: &mut Draft<'_>, entry: &Entry) -> Result<()> {
     }
     if let Some(attempt) = entry.attempt_id.filter(|_| joins_attempt) {
         branches.first().map_or(Ok(()), |branch| join(draft, entry, attempt, branch))?;
-        if matches!(entry.fact, Fact::Reported { outcome: Some(_), .. }) {
+        if matches!(entry.fact, Fact::Reported { outcome: Some(_), .. } | Fact::RunStarted { .. }) {
             index_change(draft, entry, attempt);
         }
     }
