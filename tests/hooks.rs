@@ -303,6 +303,7 @@ fn the_ledgers_own_tools_are_no_evidence_of_work() {
     claude(&env, "PostToolUse", shell_call("c2", "tallybook task claim --next"));
     hook(&env, "gemini", "AfterTool", call("c3", "mcp_tallybook_report", input.clone()));
     hook(&env, "cursor", "postToolUse", call("c4", "MCP:task_claim", input.clone()));
+    claude(&env, "PostToolUse", call("c6", "mcp__plugin_tallybook_tallybook__gate", json!({})));
     claude(&env, "PostToolUse", call("c5", "mcp__other__report", input));
     let [entry] = &observed(&env)[..] else { panic!("not one entry") };
     assert_eq!(entry["payload"]["tool"], "mcp__other__report");
@@ -368,7 +369,9 @@ fn an_explicit_session_wins_and_is_not_stopped_with_a_subagent() {
 fn an_agents_shell_is_no_operator_but_an_editors_terminal_is() {
     let env = ledger();
     let erase = "erase --older-than 1d --reason test";
-    for mark in ["CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "CURSOR_AGENT", "GEMINI_CLI"] {
+    let known = ["CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "CURSOR_AGENT", "GEMINI_CLI"];
+    let more = ["COPILOT_CLI", "COPILOT_AGENT_SESSION_ID", "AI_AGENT", "OPENCODE"];
+    for mark in known.into_iter().chain(more) {
         let refusal = env.with_var(mark, "1").refused(erase, "operator_only");
         assert!(text(&refusal["hint"]).contains("agent's shell"), "{refusal}");
         env.with_var(mark, "1").refused("export --with-raw --reason test", "operator_only");
@@ -538,4 +541,23 @@ fn a_shell_that_names_its_session_cannot_start_its_own_reviewer() {
     dev.ok("task claim 1");
     let report = dev.report_done("1");
     dev.agent("qa").refused(&format!("review {report} --verdict approve"), "self_review");
+}
+
+#[test]
+fn claude_codes_hooks_are_copilots_when_copilot_runs_them() {
+    let env = ledger();
+    env.create("Work");
+    let copilot = env.with_var("COPILOT_CLI", "1").with_var("AI_AGENT", "copilot");
+    let claim = copilot.with_var("COPILOT_AGENT_SESSION_ID", "s1").json("task claim 1");
+    let told = json!({"text_result_for_llm": "x\n<shellId: 0 completed with exit code 3>"});
+    for tool in ["tallybook-task_show", "Bash"] {
+        let call = json!({"tool_name": tool, "tool_input": {"command": "ls"}, "tool_result": told});
+        claude(&copilot, "PostToolUse", with(call, json!({"timestamp": "t"})));
+    }
+    // Claude Code inherits the variable when Copilot starts it.
+    claude(&copilot, "PostToolUse", shell_call("c1", "ls"));
+    let [own, inner] = &observed(&env)[..] else { panic!("not two entries") };
+    assert_has!(own, {"session_id": claim["session_id"], "attempt_id": claim["attempt_id"]});
+    assert_has!(own["payload"], {"ok": false, "exit_code": 3});
+    assert!(text(&inner["agent_id"]).starts_with("claude-code-"), "{inner}");
 }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::support::{TestEnv, files_under, list, text, write_files};
 
-const HOSTS: [&str; 4] = ["claude-code", "codex", "cursor", "gemini"];
+const HOSTS: [&str; 5] = ["claude-code", "codex", "copilot", "cursor", "gemini"];
 const BINARY: &str = env!("CARGO_BIN_EXE_tallybook");
 const COMMIT: &str = "git -c user.name=t -c user.email=t@example.com commit -q --allow-empty -m c";
 
@@ -46,7 +46,8 @@ fn read_json(env: &TestEnv, name: &str) -> Value {
 fn each_host_gets_the_server_and_hooks_in_its_own_shape() {
     let env = project();
     for host in HOSTS {
-        assert_has!(env.json(&format!("setup {host}")), {"action_taken": true});
+        let has_own_files = host != "copilot";
+        assert_has!(env.json(&format!("setup {host}")), {"action_taken": has_own_files});
     }
     let server = json!({"command": "tallybook", "args": ["mcp"]});
     for file in [".mcp.json", ".cursor/mcp.json", ".gemini/settings.json"] {
@@ -84,7 +85,8 @@ fn a_dry_run_and_a_repeat_change_nothing_and_removal_leaves_nothing() {
     let env = project();
     for host in HOSTS {
         let shown = env.ok(&format!("setup {host} --dry-run"));
-        assert!(shown.contains("would create") && shown.contains(&format!("hook {host}")));
+        let hook = format!("hook {}", host.replace("copilot", "claude-code"));
+        assert!(shown.contains("would create") && shown.contains(&hook));
         assert_has!(env.json(&format!("setup {host} --remove")), {"action_taken": false});
         assert_eq!(fs::read_dir(&env.dir).unwrap().count(), 1, "only .git");
 

@@ -12,6 +12,7 @@ pub const SERVER_NAME: &str = "tallybook";
 pub enum Host {
     ClaudeCode,
     Codex,
+    Copilot,
     Cursor,
     Gemini,
 }
@@ -39,7 +40,7 @@ const CLAUDE_CODE: &[HookEvent] = &[
     every("UserPromptExpansion"),
     every("UserPromptSubmit"),
     every("Stop"),
-    only("PreToolUse", "Bash|mcp__tallybook__.*"),
+    only("PreToolUse", "Bash|mcp__tallybook__.*|mcp__plugin_tallybook_tallybook__.*"),
     every("PostToolUse"),
     every("PostToolUseFailure"),
 ];
@@ -75,21 +76,29 @@ const GEMINI: &[HookEvent] = &[
 ];
 
 impl Host {
-    pub const ALL: [Self; 4] = [Self::ClaudeCode, Self::Codex, Self::Cursor, Self::Gemini];
+    pub const ALL: [Self; 5] =
+        [Self::ClaudeCode, Self::Codex, Self::Copilot, Self::Cursor, Self::Gemini];
 
     /// Returns the host's name, as it is typed after `hook` and `setup` and stored in the ledger.
     pub fn name(self) -> &'static str {
         match self {
             Self::ClaudeCode => "claude-code",
             Self::Codex => "codex",
+            Self::Copilot => "copilot",
             Self::Cursor => "cursor",
             Self::Gemini => "gemini",
         }
     }
 
+    /// The host whose settings this one loads, and whose name its hooks are registered under.
+    /// Copilot CLI runs Claude Code's hooks, so hooks of its own would make each event arrive twice.
+    pub fn settings_owner(self) -> Self {
+        if self == Self::Copilot { Self::ClaudeCode } else { self }
+    }
+
     pub fn hook_events(self) -> &'static [HookEvent] {
         match self {
-            Self::ClaudeCode => CLAUDE_CODE,
+            Self::ClaudeCode | Self::Copilot => CLAUDE_CODE,
             Self::Codex => CODEX,
             Self::Cursor => CURSOR,
             Self::Gemini => GEMINI,

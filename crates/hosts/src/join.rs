@@ -33,20 +33,39 @@ fn marks(host: Host) -> &'static [&'static str] {
     match host {
         Host::ClaudeCode => &["CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_CHILD_SESSION"],
         Host::Codex => &["CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"],
+        Host::Copilot => &["COPILOT_AGENT_SESSION_ID", "COPILOT_CLI"],
         Host::Cursor => &["CURSOR_CONVERSATION_ID", "CURSOR_AGENT"],
         Host::Gemini => &["GEMINI_CLI"],
     }
 }
 
+/// Variables that show an agent of any other host. `AI_AGENT` is a convention that known hosts follow
+/// too. Variables that a person may set, or that an editor sets in every terminal, are left out.
+const OTHER_MARKS: [&str; 8] = [
+    "AI_AGENT",
+    "AMP_CURRENT_THREAD_ID",
+    "ANTIGRAVITY_AGENT",
+    "AUGMENT_AGENT",
+    "CLINE_ACTIVE",
+    "COPILOT_AGENT",
+    "OPENCODE",
+    "QWEN_CODE",
+];
+
 /// The host name that is recorded when an MCP server has to open a session of its own.
 pub const KEYLESS_MCP: &str = "mcp";
 
 /// Where the hosts' session ids cannot tell two sessions apart. Cursor passes its id to the shell
-/// and not to MCP calls, and Gemini CLI does the opposite.
+/// and not to MCP calls, and Gemini CLI does the opposite. Copilot CLI does not promise its id to an
+/// MCP server, and an unknown host gives none to either.
 pub fn origin_overlaps() -> Vec<OriginOverlap> {
     let host = |name: &str| SessionOrigin::Host(name.into());
     let (cursor, gemini) = (Host::Cursor.name(), Host::Gemini.name());
+    let copilot = Host::Copilot.name();
     vec![
+        OriginOverlap { judge: host(KEYLESS_MCP), author: SessionOrigin::KeylessShell },
+        OriginOverlap { judge: host(copilot), author: host(KEYLESS_MCP) },
+        OriginOverlap { judge: host(KEYLESS_MCP), author: host(copilot) },
         OriginOverlap { judge: host(gemini), author: SessionOrigin::KeylessShell },
         OriginOverlap { judge: host(cursor), author: host(KEYLESS_MCP) },
         OriginOverlap { judge: host(KEYLESS_MCP), author: host(cursor) },
@@ -58,7 +77,8 @@ pub fn from_shell(env: impl Fn(&str) -> Option<String>) -> Shell {
     let marked = |host: &Host| marks(*host).iter().any(|name| set(name).is_some());
     let hosts: Vec<_> = Host::ALL.into_iter().filter(marked).collect();
     let key = match hosts[..] {
-        [] => return Shell::Operator,
+        [] if OTHER_MARKS.iter().all(|name| set(name).is_none()) => return Shell::Operator,
+        [host @ Host::Copilot] => set("COPILOT_AGENT_SESSION_ID").and_then(|id| key(host, &id)),
         [host @ Host::ClaudeCode] => set("CLAUDE_CODE_SESSION_ID").and_then(|id| key(host, &id)),
         [host @ Host::Cursor] => set("CURSOR_CONVERSATION_ID").and_then(|id| key(host, &id)),
         [Host::Codex] => set("CODEX_THREAD_ID")

@@ -18,6 +18,7 @@ pub fn greeting(host: Host, briefing: &Briefing, has_project_checks: bool) -> Op
     let text = (!lines.is_empty()).then(|| lines.join("\n"))?;
     let output = match host {
         Host::Cursor => json!({"additional_context": text}),
+        Host::Copilot => json!({"additionalContext": text}),
         _ => json!({
             "hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": text},
         }),

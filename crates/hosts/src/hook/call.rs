@@ -29,6 +29,8 @@ pub const OWN_TOOLS: [&str; 12] = [
     "activity",
 ];
 
+/// What Claude Code calls the server when the plugin provides it.
+const PLUGIN_SERVER_NAME: &str = "plugin_tallybook_tallybook";
 const PATH_BYTES_MAX: usize = 4 << 10;
 pub(super) const PATCH_TOOL: &str = "apply_patch";
 
@@ -49,12 +51,18 @@ impl Call<'_> {
             (Host::Cursor, None) => {
                 tool.strip_prefix("MCP:").is_some_and(|tool| OWN_TOOLS.contains(&tool))
             }
-            _ => tool.starts_with(&format!("mcp__{SERVER_NAME}__")),
+            (Host::Copilot, None) => {
+                let name = tool.strip_prefix(&format!("{SERVER_NAME}-"));
+                name.is_some_and(|tool| OWN_TOOLS.contains(&tool))
+            }
+            _ => [SERVER_NAME, PLUGIN_SERVER_NAME]
+                .iter()
+                .any(|server| tool.starts_with(&format!("mcp__{server}__"))),
         }
     }
 
     /// Returns the id of the call. Codex reports a patch made through its shell twice, and both
-    /// reports get the shell call's id. Gemini gives no id, so its timestamp is used, with a digest
+    /// reports get the shell call's id. Gemini and Copilot give no id, so the timestamp is used, with a digest
     /// of the input to separate calls in the same millisecond. The digest is too short to confirm a
     /// guess at the input, because idempotency keys are never erased.
     pub fn id(&self) -> Option<String> {
@@ -73,7 +81,7 @@ impl Call<'_> {
         let [command, skill, name] = self.payload.tool_input.pick(["command", "skill", "name"]);
         let mut fields = self.fields();
         let action_type = match tool.as_str() {
-            "Bash" | "PowerShell" | "Shell" | "run_shell_command" | PATCH_TOOL => {
+            "Bash" | "Monitor" | "PowerShell" | "Shell" | "run_shell_command" | PATCH_TOOL => {
                 let command = command.text().unwrap_or_default();
                 if tool == PATCH_TOOL || shell::is_patch(&command) {
                     fields["path"] = json!(locate(patched_file(&command), cwd));
@@ -116,7 +124,7 @@ impl Call<'_> {
         let ok = match self.host {
             _ if interrupted => None,
             _ if self.failed => Some(false),
-            Host::ClaudeCode | Host::Cursor => Some(true),
+            Host::ClaudeCode | Host::Copilot | Host::Cursor => Some(true),
             Host::Gemini => Some(!it.tool_response.pick(["error"])[0].is_set()),
             // Codex uses the same event for success and failure.
             Host::Codex => None,
@@ -143,6 +151,7 @@ impl Call<'_> {
                 (stdout.text(), exit_code)
             }
             Host::Codex => (tool_response.text(), None),
+            Host::Copilot => shell::copilot_result(self.payload.tool_result),
             Host::Cursor => shell::cursor_result(tool_output),
             Host::Gemini => {
                 let [told, shown] = tool_response.pick(["llmContent", "returnDisplay"]);

@@ -33,8 +33,8 @@ const ARGUMENTS_BYTES_MAX: usize = 8 * limits::BODY_BYTES_MAX;
 
 /// One run of a hook.
 pub struct Delivery<'a> {
-    /// The host that sent the payload. Cursor can run Claude Code's hooks, and the host is then
-    /// Cursor.
+    /// The host that sent the payload. Cursor and Copilot CLI can run Claude Code's hooks, and
+    /// the host is then that one.
     pub host: Host,
     payload: Payload<'a>,
 }
@@ -56,8 +56,7 @@ impl<'a> Delivery<'a> {
             let (line, column) = (error.line(), error.column());
             Error::invalid(format!("the input is no JSON object (line {line}, column {column})"))
         })?;
-        let host = if payload.cursor_version.is_set() { Host::Cursor } else { registered_for };
-        Ok(Self { host, payload })
+        Ok(Self { host: sender(registered_for, &payload), payload })
     }
 
     /// Returns the folders in which the agent may be working, the most specific first.
@@ -156,6 +155,17 @@ impl<'a> Delivery<'a> {
         let name = command_name.text().filter(|_| expansion_type.get() == Some("slash_command"))?;
         let id = prompt_id.text().map(|prompt| format!("{prompt}/{name}"));
         Some((invoked_skill(&name, Value::Null)?, id))
+    }
+}
+
+/// Copilot CLI's variable alone is no proof, since Claude Code inherits it when Copilot CLI starts
+/// it. Claude Code's payloads have no timestamp.
+fn sender(registered_for: Host, payload: &Payload<'_>) -> Host {
+    let is_copilot = || payload.timestamp.is_set() && join::process_env("COPILOT_CLI").is_some();
+    match registered_for {
+        _ if payload.cursor_version.is_set() => Host::Cursor,
+        Host::ClaudeCode if is_copilot() => Host::Copilot,
+        host => host,
     }
 }
 

@@ -31,6 +31,7 @@ payload!(
     tool_input,
     tool_response,
     tool_output,
+    tool_result,
     mcp_context,
     duration,
     duration_ms,

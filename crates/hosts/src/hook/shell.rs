@@ -88,6 +88,17 @@ pub fn cursor_result(tool_output: Field) -> (Option<String>, Option<i64>) {
     (output.text().or_else(parts), code.get())
 }
 
+/// Copilot CLI's output and status. It ends the output of a finished command with a line of its own,
+/// such as `<shellId: 0 completed with exit code 1>`.
+pub fn copilot_result(tool_result: Field) -> (Option<String>, Option<i64>) {
+    let told = tool_result.pick(["text_result_for_llm"])[0].text();
+    let code = told.as_deref().and_then(|told| {
+        let last = told.trim_end().lines().next_back()?.strip_suffix('>')?;
+        last.rsplit_once("completed with exit code ")?.1.parse().ok()
+    });
+    (told, code)
+}
+
 /// Gemini appends a non-zero status to the output, among a few other lines of its own. `shown` is
 /// the output alone, which distinguishes Gemini's line from one that the command printed.
 pub fn trailing_exit_code(told: &str, shown: Field) -> Option<i64> {

@@ -101,6 +101,9 @@ fn result(host: Host, payload: &Payload<'_>, failed: bool, line: &ShellLine) -> 
         }
         Host::ClaudeCode => claude_code_success(payload.tool_response),
         Host::Codex => (ShellEnd::Unknown, payload.tool_response.text().unwrap_or_default()),
+        Host::Copilot => {
+            (ShellEnd::Unknown, shell::copilot_result(payload.tool_result).0.unwrap_or_default())
+        }
         Host::Cursor if failed => {
             let is_own_failure = payload.failure_type.get() == Some("error");
             let end = if is_own_failure { ShellEnd::Failed } else { ShellEnd::Unknown };

@@ -32,12 +32,13 @@ pub struct Hook<'a> {
 
 pub fn by_file<'a>(setup: &Setup<'a>) -> Vec<(&'static str, Vec<Entry<'a>>)> {
     let Setup { host, program, ledger } = *setup;
+    let host = host.settings_owner();
     let server = |under| [Entry::Server { under, program }].into_iter();
     let hooks = host.hook_events().iter().map(|&event| Entry::Hook(Hook { host, event, program }));
     let writable = |list| ledger.map(|folder| Entry::Writable { list, folder });
     let mut files: Vec<(_, Vec<_>)> = match host {
         // Claude Code's sandbox already lets every worktree write to the common git directory.
-        Host::ClaudeCode => vec![
+        Host::ClaudeCode | Host::Copilot => vec![
             (".mcp.json", server(&["mcpServers"]).collect()),
             (".claude/settings.json", hooks.collect()),
         ],

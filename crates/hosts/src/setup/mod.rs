@@ -50,6 +50,9 @@ impl Setup<'_> {
                 "Start Codex, trust the project, and trust the hooks in `/hooks`. A project's \
                  `writable_roots` replace those in ~/.codex/config.toml: copy over any you need."
             }
+            Host::Copilot => {
+                "Start Copilot CLI, and trust the folder. It shares these files with Claude Code."
+            }
             Host::Cursor => "Open the project in Cursor, and enable the `tallybook` server.",
             Host::Gemini => {
                 "Start Gemini CLI, and trust the folder. Leave its tool sandbox off: no \
