@@ -61,7 +61,10 @@ pub fn bearing(trace: &Trace, judged: &impl JudgedChange) -> Result<Bearing> {
         return Ok(Bearing::Unrelated);
     }
     let change = work.change();
-    if judged.is_covered_by(&change)? || !judged.has_in_base(&change)? {
+    if reports_none_of_this_branch(trace, work)
+        || judged.is_covered_by(&change)?
+        || !judged.has_in_base(&change)?
+    {
         return Ok(Bearing::Involved);
     }
     let is_approval_here = matches!(trace.state, TraceState::Approved(_))
@@ -74,12 +77,26 @@ pub fn bearing(trace: &Trace, judged: &impl JudgedChange) -> Result<Bearing> {
     })
 }
 
+/// Whether a report shows the base's own files: it was made in a checkout of the base, or before any
+/// work and still awaits its review. That the base has those files says nothing of the branch.
+fn reports_none_of_this_branch(trace: &Trace, work: &Work) -> bool {
+    let is_on_base = work.base_branch.as_ref().is_some_and(|base| work.branches.contains(base));
+    let may_be_as_claimed = trace.claimed_at.is_none() || is_as_claimed(trace, work);
+    let is_early = trace.state == TraceState::Open && may_be_as_claimed;
+    trace.found_by == FoundBy::Branch
+        && trace.is_reported
+        && if trace.moved_on { is_on_base } else { is_early }
+}
+
+fn is_as_claimed(trace: &Trace, work: &Work) -> bool {
+    work.files.is_committed() && work.files.head == trace.claimed_at
+}
+
 /// Whether an abandoned attempt changed nothing, or nothing that the judged change touches.
 fn left_nothing_here(trace: &Trace, work: &Work, judged: &impl JudgedChange) -> bool {
-    let is_as_claimed = work.files.is_committed() && work.files.head == trace.claimed_at;
     let is_listed_in_full = work.merge_base.is_some() && work.changed.len() == work.changed_count;
     let overlaps = work.changed.iter().any(|file| judged.paths().contains(file.path.as_str()));
     let describes_this_branch = !(trace.moved_on && trace.is_reported);
     describes_this_branch
-        && ((is_as_claimed && !trace.is_reported) || (is_listed_in_full && !overlaps))
+        && ((is_as_claimed(trace, work) && !trace.is_reported) || (is_listed_in_full && !overlaps))
 }
