@@ -16,7 +16,7 @@ use crate::history::History;
 use crate::objects::Objects;
 use crate::snapshot::Snapshot;
 use crate::worktree::Worktree;
-use crate::{git, patterns, settings};
+use crate::{git, patterns, settings, sparse};
 
 /// A project's working files and its git history.
 ///
@@ -134,6 +134,11 @@ impl Repository for Checkout {
         Ok(files)
     }
 
+    fn absent_files(&self) -> Result<Vec<String>> {
+        let worktree = self.worktree.as_ref().map_err(Error::clone)?;
+        worktree.as_ref().map_or(Ok(Vec::new()), sparse::absent_files).map_err(unreadable)
+    }
+
     fn commit_range(&self, commit: Option<&str>, base: Option<&str>) -> Result<Range> {
         self.history()?.commit_range(commit, base)
     }
@@ -187,9 +192,8 @@ impl Repository for Checkout {
 
     fn departures(&self, change: &Change, range: &Range) -> Result<Option<Vec<String>>> {
         match change.merge_base.as_ref().zip(range.merge_base.as_ref()) {
-            Some((start, onto)) if start != onto => self.compare(Some(Vec::new()), |it| {
-                it.departures(start, &change.files, onto, &range.files)
-            }),
+            Some((start, onto)) if start != onto => self
+                .compare(Some(Vec::new()), |it| it.departures(start, &change.files, onto, range)),
             _ if change.files.tree == range.files.tree => Ok(None),
             _ => self.differences(&change.files, &range.files).map(Some),
         }

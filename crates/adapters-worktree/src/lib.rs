@@ -23,6 +23,7 @@ mod scratch_folder;
 pub mod settings;
 mod siblings;
 mod snapshot;
+mod sparse;
 mod tree;
 mod walk;
 mod watchdog;

@@ -8,6 +8,7 @@ use std::{fs, io};
 
 use bstr::ByteSlice;
 use tallybook_domain::files::{Change, Files};
+use tallybook_domain::gate::Range;
 
 use crate::compare::{Comparison, Difference};
 use crate::git;
@@ -38,15 +39,16 @@ enum Drivers {
 }
 
 impl Comparison<'_> {
-    /// The paths by which `files` depart from a change applied to the commit `onto`, or `None` if
-    /// they do not depart. A change that cannot be reconstructed departs, with no path to name.
+    /// The paths by which `range` departs from a change applied to the commit `onto`, or `None` if
+    /// it does not depart. A change that cannot be reconstructed departs, with no path to name.
     pub fn departures(
         &self,
         start: &str,
         changed: &Files,
         onto: &str,
-        files: &Files,
+        range: &Range,
     ) -> io::Result<Option<Vec<String>>> {
+        let (merge_base, files) = (start, &range.files);
         let trees = (
             self.objects.tree_id(start)?,
             self.tree_of(changed)?,
@@ -56,17 +58,24 @@ impl Comparison<'_> {
         let (Some(start), Some(end), Some(onto), Some(actual)) = trees else {
             return Ok(Some(Vec::new()));
         };
-        let mut lost = Vec::new();
+        let (mut lost, has_same_files) = (Vec::new(), end == actual);
         let applied = if start == onto {
             Some(Applied { tree: end, is_clean: true, conflicts: Vec::new() })
         } else if end == onto || (onto != actual && self.has_as_it_is(&onto, &start, &end)?) {
             // The change was merged before `onto`, so applying it again alters nothing.
-            Some(Applied { tree: onto, is_clean: true, conflicts: Vec::new() })
+            Some(Applied { tree: onto.clone(), is_clean: true, conflicts: Vec::new() })
         } else {
             if self.objects.tree_id(&end)?.is_none() {
                 lost = self.recover(&end, &self.differences(&start, &end)?, MERGED_BYTES_MAX)?;
             }
-            self.apply(&start, &end, &[onto], Drivers::Project, !lost.is_empty())?.pop()
+            self.apply(
+                &start,
+                &end,
+                std::slice::from_ref(&onto),
+                Drivers::Project,
+                !lost.is_empty(),
+            )?
+            .pop()
         };
         let Some(applied) = applied else {
             return Ok(Some(lost.iter().map(|path| git::text(path)).collect()));
@@ -74,9 +83,16 @@ impl Comparison<'_> {
         if applied.is_clean && applied.tree == actual {
             return Ok(None);
         }
-        let mut paths: BTreeSet<_> = applied.conflicts.into_iter().collect();
+        let conflicts: BTreeSet<_> = applied.conflicts.into_iter().collect();
+        let mut paths = conflicts.clone();
         paths
             .extend(self.differences(&applied.tree, &actual)?.iter().map(|it| git::text(&it.path)));
+        // A stacked branch conflicts with its own earlier commits where it edits their lines again.
+        // A last commit on the base branch may also undo those, as nothing is left to merge.
+        let is_own_doing = range.is_on_base_branch() || (!paths.is_empty() && paths == conflicts);
+        if has_same_files && is_own_doing && self.was_built_on(changed, merge_base, &onto)? {
+            return Ok(None);
+        }
         Ok(Some(paths.into_iter().collect()))
     }
 
@@ -93,6 +109,18 @@ impl Comparison<'_> {
             }
         }
         Ok(true)
+    }
+
+    /// Whether the commits from `merge_base` to `changed` passed through `tree`. A commit that was
+    /// merged in does not count, since the merge may have thrown its work away.
+    fn was_built_on(&self, changed: &Files, merge_base: &str, tree: &str) -> io::Result<bool> {
+        let Some(head) = &changed.head else { return Ok(false) };
+        if self.objects.tree_id(head)?.is_none() {
+            return Ok(false);
+        }
+        let not_before = format!("^{merge_base}");
+        let args = ["rev-list", "--first-parent", "--format=%T", head, &not_before, "--"];
+        Ok(git::text(&git::ask(self.worktree.root(), &args)?).lines().any(|it| it == tree))
     }
 
     /// Whether the commit `base` descends from `commit`.

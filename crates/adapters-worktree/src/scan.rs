@@ -99,7 +99,8 @@ fn suspects<'a>(
     let unwatched = staged.iter().filter(|it| it.is_flagged() || it.entry.mode == SUBMODULE);
     // A file that a sparse checkout leaves out is as the index has it. Without a sparse checkout,
     // an absent file was deleted, whatever its flags say.
-    let is_sparse = staged.iter().any(Staged::is_skipped) && is_sparse(scratch)?;
+    let is_sparse =
+        staged.iter().any(Staged::is_skipped) && crate::sparse::is_sparse(scratch.worktree)?;
     let mut tracked: Vec<_> = records(changed).collect();
     for it in unwatched {
         if !(is_sparse && it.is_skipped()) || scratch.worktree.look_at(&it.path)?.is_some() {
@@ -110,12 +111,6 @@ fn suspects<'a>(
     let untracked = untracked.iter().map(|path| path.strip_suffix(b"/").unwrap_or(path));
     let tracked = tracked.into_iter().map(|path| (path, Suspect::Tracked));
     Ok(tracked.chain(untracked.map(|path| (path, Suspect::Untracked))).collect())
-}
-
-fn is_sparse(scratch: &Scratch) -> io::Result<bool> {
-    let setting = ["config", "--type=bool", "core.sparseCheckout"];
-    let value = git::ask_if_any(scratch.worktree.root(), &setting)?;
-    Ok(value.is_some_and(|value| value.trim_ascii() == b"true"))
 }
 
 /// The mode and id of each of `files`, which are in order of path. A large file that the cache

@@ -77,7 +77,7 @@ impl RecordedRun<'_> {
             key_lock: lock.as_ref().map(|lock| lock.state.clone()),
             owner: key.as_ref().map(|_| random_name()),
         };
-        let work = check.as_ref().and_then(|check| check.work.clone());
+        let work = check.as_ref().and_then(CheckRun::work_that_it_sees);
         let started = context.execute_on(Command::StartRun(start), key.clone(), work).await?;
         let Detail::Run { lease_ttl_seconds, is_check, misplaced_check, exit_code } =
             started.detail
@@ -139,6 +139,20 @@ impl CheckRun<'_> {
     fn folder(&self) -> PathBuf {
         let root = PathBuf::from(self.repository.place().worktree);
         if self.spec.dir.is_empty() { root } else { root.join(&self.spec.dir) }
+    }
+
+    /// The files that the run speaks for. It speaks for none if its folder is not all there.
+    fn work_that_it_sees(&self) -> Option<Work> {
+        let why = match self.repository.absent_files().map(|it| self.spec.in_its_folder(&it)) {
+            Ok(absent) if absent.is_empty() => return self.work.clone(),
+            Ok(absent) => format!(
+                "this sparse checkout lacks {}. Run `git sparse-checkout disable` first",
+                first_few(&absent)
+            ),
+            Err(error) => error.to_string(),
+        };
+        output::note(&format!("this run will not count as the check: {why}"));
+        None
     }
 
     /// The paths that differ between the files before the run and `after`. The user is told of them.

@@ -120,8 +120,12 @@ fn gate_hint(step: &NextStep) -> Option<String> {
             let checkout = spell(&["git".into(), "checkout".into(), scope.commit.clone()?]);
             format!("Run `{checkout}`, and then `{}`.", check(scope))
         }
+        NextStep::WidenCheckoutAndCheck(scope) => format!(
+            "Run `git sparse-checkout disable`, and then `{}`. A pass in any full checkout of these files counts too.",
+            check(scope)
+        ),
         NextStep::IgnoreGeneratedFiles(scope) => format!(
-            "If the check writes them, add them to .gitignore. Run `{COMMIT}`, and then `{}`.",
+            "If the check writes them, add them to .gitignore, and untrack each with `git rm --cached --ignore-unmatch FILE`. Run `{COMMIT}`, and then `{}`.",
             check(scope)
         ),
         NextStep::FixAndCheck(scope) => {
@@ -137,6 +141,9 @@ fn gate_hint(step: &NextStep) -> Option<String> {
         }
         NextStep::Approve(scope) => {
             format!("A reviewer who did not work on it runs `{}`.", command("approve", scope))
+        }
+        NextStep::ApproveAsPerson(scope) => {
+            format!("Once the change looks right, a person runs `{}`.", command("approve", scope))
         }
         NextStep::ApproveDespite(scope) => format!(
             "If this is as it should be, a person runs `{} --despite REASON`.",

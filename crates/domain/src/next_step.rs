@@ -78,6 +78,8 @@ pub enum NextStep {
     CommitAndCheck(Box<GateScope>),
     /// Check the commit out, and then run the checks.
     CheckOutAndCheck(Box<GateScope>),
+    /// Check out the files that a sparse checkout leaves out, and then run the checks.
+    WidenCheckoutAndCheck(Box<GateScope>),
     /// Make git ignore the files that a check writes, and then run the checks.
     IgnoreGeneratedFiles(Box<GateScope>),
     /// Fix what a check found, and then run the checks.
@@ -96,6 +98,8 @@ pub enum NextStep {
     },
     /// Have someone who did not work on the commit approve it.
     Approve(Box<GateScope>),
+    /// Have a person approve the commit, since an agent's approval would not count.
+    ApproveAsPerson(Box<GateScope>),
     /// Have a person approve the commit in spite of the findings.
     ApproveDespite(Box<GateScope>),
     /// Claim a task, do the work and report it.
@@ -189,6 +193,9 @@ impl fmt::Display for NextStep {
                 "Commit or remove the uncommitted changes, and run the checks."
             }
             Self::CheckOutAndCheck(_) => "Check the commit out, and run the checks.",
+            Self::WidenCheckoutAndCheck(_) => {
+                "Check out the files that the sparse checkout leaves out, and run the checks."
+            }
             Self::IgnoreGeneratedFiles(_) => {
                 "Make git ignore the files that the check writes, and run it again."
             }
@@ -196,6 +203,7 @@ impl fmt::Display for NextStep {
             Self::RepeatChecks { .. } => "Run the check until it has passed three times in a row.",
             Self::GetBaseline { .. } => "Run the checks on the merge base to get one.",
             Self::Approve(_) => "Have someone who did not work on this commit approve it.",
+            Self::ApproveAsPerson(_) => "Have a person approve this commit.",
             Self::ApproveDespite(_) => "Have a person look at it, and approve it with a reason.",
             Self::WorkOnTask { .. } => "Claim the task, do the work and report it.",
             Self::ReportTask { .. } => "Finish the task and report it, or release it.",

@@ -22,6 +22,10 @@ pub trait Repository: Send + Sync {
     /// matches.
     fn files(&self) -> Result<Files>;
 
+    /// The paths that a sparse checkout leaves out, in order. [`Self::files`] includes them, as git
+    /// does, but a command that runs here cannot see them.
+    fn absent_files(&self) -> Result<Vec<String>>;
+
     /// The range of a commit, `HEAD` unless named, against a base, the usual one unless named.
     ///
     /// If the base already contains the commit, the commit's first parent is the base. It fails,
@@ -44,7 +48,8 @@ pub trait Repository: Send + Sync {
     fn differences(&self, one: &Files, other: &Files) -> Result<Vec<String>>;
 
     /// The paths by which `range` departs from `change` applied to its merge base: those that
-    /// differ, or that do not apply cleanly. `None` means that the change covers the range.
+    /// differ, or that do not apply cleanly. `None` means that the change covers the range. A
+    /// conflict with one of the change's own earlier commits, as in a stack, is no departure.
     ///
     /// A change that this clone cannot reconstruct covers nothing. One with no merge base covers
     /// exactly its own tree.

@@ -69,7 +69,10 @@ impl Gate<'_> {
         let verdict = examination.verdict();
         let depends_on_working_files = |finding: &GateFinding| {
             use NextStep::*;
-            matches!(finding.next_step, RunChecks(_) | FixAndCheck(_) | Approve(_))
+            matches!(
+                finding.next_step,
+                RunChecks(_) | FixAndCheck(_) | Approve(_) | ApproveAsPerson(_)
+            )
         };
         // Looking at the working files is slow, and changes only the hints of a refusal.
         if !verdict.findings.iter().any(depends_on_working_files) {
@@ -173,7 +176,11 @@ impl Gate<'_> {
         if self.repository.place().head != commit.head {
             return Some(Obstacle::NotCheckedOut);
         }
-        let files = self.repository.files().ok().filter(|files| files.tree != commit.tree)?;
+        let files = self.repository.files().ok()?;
+        if files.tree == commit.tree {
+            let absent = self.repository.absent_files().ok().filter(|it| !it.is_empty())?;
+            return Some(Obstacle::Sparse { absent });
+        }
         let paths = files.uncommitted.into_iter().map(|file| file.path).collect();
         Some(Obstacle::Uncommitted { tree: files.tree, paths })
     }

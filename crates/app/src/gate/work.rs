@@ -74,6 +74,7 @@ async fn reported(
         return Ok(Some(Work { checks: of_folder.checks, ..Work::default() }));
     };
     let range = repository.working_range(files, None)?;
+    let range = since_the_claim(repository, &range, attempt).unwrap_or(range);
     let changed = repository.changed_files(&range, true)?;
     let requirements = Requirements::of(&range, &changed);
     let protected = protected_among(repository, &range, &requirements, &attempt.checks, &changed)?;
@@ -87,6 +88,22 @@ async fn reported(
         }
     }
     Ok(Some(work.with_changes(&changed, &protected)))
+}
+
+/// On the base branch a range holds only the last commit, and a reviewer must see all that the
+/// attempt did. This gives the range from the claim's commit, if this clone has it and it is wider.
+fn since_the_claim(
+    repository: &dyn Repository,
+    range: &Range,
+    attempt: &OpenAttempt,
+) -> Option<Range> {
+    // A remote's branch is a true base, and what was pulled from it is no part of the attempt.
+    let has_own_base = range.base.as_ref().is_some_and(|base| base.name.starts_with("HEAD"));
+    let claimed_at =
+        attempt.claimed_at.as_deref().filter(|_| has_own_base && range.is_on_base_branch())?;
+    let wider = repository.working_range(range.files.clone(), Some(claimed_at)).ok()?;
+    let is_wider = wider.commits.iter().any(|commit| commit.head == range.merge_base);
+    is_wider.then(|| Range { base_branch: range.base_branch.clone(), ..wider })
 }
 
 /// A working tree that is gone or unreadable must not keep anyone from giving up a task. The gate

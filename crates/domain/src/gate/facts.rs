@@ -16,7 +16,8 @@ use crate::id::Id;
 use crate::stage::Stage;
 
 /// What is known of one commit, or of working files. The default knows nothing, and never passes.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct GateFacts {
     /// What the caller asked about. The next steps of the findings repeat it.
     pub scope: GateScope,
@@ -43,7 +44,8 @@ pub struct GateFacts {
 }
 
 /// How the working files differ from the commit that is judged.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Obstacle {
     /// The commit is checked out, with uncommitted changes.
     Uncommitted {
@@ -54,6 +56,11 @@ pub enum Obstacle {
     },
     /// Another commit is checked out.
     NotCheckedOut,
+    /// The commit is checked out, in a sparse checkout.
+    Sparse {
+        /// The paths that are left out.
+        absent: Vec<String>,
+    },
 }
 
 /// A task that has a part in the change.

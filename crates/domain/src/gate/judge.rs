@@ -190,7 +190,11 @@ fn lack_of_approval(
     };
     let awaits_commit = matches!(&facts.obstacle, Some(Obstacle::Uncommitted { tree, .. })
         if suitable.iter().any(|approval| approval.tree == *tree));
-    let cure = if awaits_commit { NextStep::CommitAndCheck } else { NextStep::Approve };
+    let cure = match rule {
+        _ if awaits_commit => NextStep::CommitAndCheck,
+        ApprovalRule::Person => NextStep::ApproveAsPerson,
+        _ => NextStep::Approve,
+    };
     Some(finding.next(cure(Box::new(facts.scope.clone()))))
 }
 

@@ -80,6 +80,13 @@ impl CheckSpec {
         Ok(Self { dir: names.join("/"), ..self })
     }
 
+    /// Those of `paths` that lie in its folder. Where any is absent, a run proves nothing: a test
+    /// runner passes just as well without the tests that it cannot find.
+    pub fn in_its_folder(&self, paths: &[String]) -> Vec<String> {
+        let folder = if self.dir.is_empty() { String::new() } else { format!("{}/", self.dir) };
+        paths.iter().filter(|path| path.starts_with(&folder)).cloned().collect()
+    }
+
     /// The program and its arguments.
     pub fn argv(&self) -> Vec<String> {
         shlex::split(&self.run).unwrap_or_default()

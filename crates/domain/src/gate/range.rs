@@ -1,5 +1,7 @@
 //! What git says of a commit and its base.
 
+use serde::{Deserialize, Serialize};
+
 use super::policy::Policy;
 use crate::files::Files;
 
@@ -27,8 +29,15 @@ pub struct Range {
     pub own_policy: Option<Policy>,
 }
 
+impl Range {
+    /// Whether the work is done on the base branch itself, as by someone who works alone on main.
+    pub fn is_on_base_branch(&self) -> bool {
+        self.base_branch.as_ref().is_some_and(|base| self.branches.contains(base))
+    }
+}
+
 /// What a change is to be merged into.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Base {
     /// As a person would name it, such as `origin/main` or `HEAD^`.
     pub name: String,

@@ -7,7 +7,8 @@ use super::range::Range;
 use crate::files::ChangedFile;
 
 /// The rules that apply to one change.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Requirements {
     /// The project's checks. A task's own checks come with the task.
     pub checks: Vec<RequiredCheck>,

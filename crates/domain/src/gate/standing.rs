@@ -81,7 +81,7 @@ pub(super) fn findings(
 ) -> Vec<GateFinding> {
     let (label, scope) = (format!("`{}`", check.label()), Box::new(facts.scope.clone()));
     let mut found = match &evidence.runs.latest {
-        None => vec![not_run(&label, evidence, facts)],
+        None => vec![not_run(check, &label, evidence, facts)],
         Some(run) if run.result() == CheckResult::Passed => doubts(&label, run, evidence, facts),
         Some(run) => vec![not_passed(&label, run).next(match facts.obstacle {
             // The fix may be there already.
@@ -97,7 +97,12 @@ pub(super) fn findings(
     found.into_iter().map(|finding| finding.about(&check.id)).collect()
 }
 
-fn not_run(label: &str, evidence: &CheckEvidence, facts: &GateFacts) -> GateFinding {
+fn not_run(
+    check: &RequiredCheck,
+    label: &str,
+    evidence: &CheckEvidence,
+    facts: &GateFacts,
+) -> GateFinding {
     let finding = |message: String| GateFinding::new(GateCode::CheckNotRun, message);
     let scope = Box::new(facts.scope.clone());
     if let Some(changed) = &evidence.changed_during_run {
@@ -105,8 +110,15 @@ fn not_run(label: &str, evidence: &CheckEvidence, facts: &GateFacts) -> GateFind
             .naming(": ", changed)
             .next(NextStep::IgnoreGeneratedFiles(scope));
     }
+    if let (Some(Obstacle::Sparse { absent }), Some(spec)) = (&facts.obstacle, &check.spec)
+        && let lacking @ [_, ..] = &spec.in_its_folder(absent)[..]
+    {
+        return finding(format!("{label} has not run on all of these files"))
+            .naming(". This sparse checkout lacks ", lacking)
+            .next(NextStep::WidenCheckoutAndCheck(scope));
+    }
     let (next_step, uncommitted) = match &facts.obstacle {
-        None => (NextStep::RunChecks(scope), &[][..]),
+        None | Some(Obstacle::Sparse { .. }) => (NextStep::RunChecks(scope), &[][..]),
         Some(Obstacle::Uncommitted { paths, .. }) => (NextStep::CommitAndCheck(scope), &paths[..]),
         Some(Obstacle::NotCheckedOut) => (NextStep::CheckOutAndCheck(scope), &[][..]),
     };

@@ -17,6 +17,8 @@ pub struct OpenAttempt {
     pub checks: Vec<RequiredCheck>,
     /// The root of the working tree in which the task was claimed.
     pub claimed_in: Option<String>,
+    /// The commit that was checked out there.
+    pub claimed_at: Option<String>,
     /// The root of the working tree in which the attempt last ran a check.
     pub last_checked_in: Option<String>,
     /// For each check whose latest run in this attempt passed, the tree on which it did.

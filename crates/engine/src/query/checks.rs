@@ -32,11 +32,14 @@ pub fn open_attempt(
         task_id: task.task_id,
         checks: own_checks(state, &task)?,
         claimed_in: None,
+        claimed_at: None,
         last_checked_in: None,
         passed_on: Default::default(),
     };
-    if attempt.branch.is_some() {
-        open.claimed_in = state.place_of(id)?.map(|place| place.worktree);
+    if attempt.branch.is_some()
+        && let Some(place) = state.place_of(id)?
+    {
+        (open.claimed_in, open.claimed_at) = (Some(place.worktree), place.head);
     }
     let Some(latest) = attempt.latest_check else { return Ok(Some(open)) };
     let worktree = check_start(state.named_entry(latest.seq())?).map(|start| start.worktree);
