@@ -17,6 +17,8 @@ mod erasure;
 #[cfg(unix)]
 mod faults;
 mod formats;
+#[cfg(unix)]
+mod gate;
 mod hooked_checks;
 #[cfg(unix)]
 mod hooks;
