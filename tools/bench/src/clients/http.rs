@@ -115,6 +115,8 @@ impl Client for Http {
     fn call(&mut self, operation: &Operation, agent: Agent, mut it: Arguments) -> Result<Answer> {
         let (connection, session) = &mut self.callers[agent as usize];
         let route = fill(operation.http.ok_or("not a route")?, &it);
+        // MCP has one tool for both decisions, but here the route says which it is.
+        it.remove("decision");
         it.insert("session_id".into(), json!(session));
         let body = if operation.writes { json!(it).to_string() } else { String::new() };
         let key = it.get("key").and_then(Value::as_str).filter(|_| operation.writes);

@@ -81,8 +81,9 @@ fn untracked_file(bench: &Bench, bytes: usize, targets: &mut Targets) -> Result<
     Ok(())
 }
 
+/// It has a second commit, since a first one counts as a change of every file.
 fn project(bench: &Bench, files: usize) -> Result<Subject> {
-    let folder = Upstream::generate(bench, files, 0)?.checkout(bench)?;
+    let folder = Upstream::generate(bench, files, 1)?.checkout(bench)?;
     Subject::in_folder(bench, StoreKind::Sqlite, folder)
 }
 
