@@ -159,3 +159,33 @@ fn an_ended_sessions_key_stays_its_callers() {
     book.ok(&hosted("a", None), RESUME);
     book.ok(&hosted("a", None), claim(1));
 }
+
+#[test]
+fn a_subagents_work_is_judged_only_by_kin_whom_the_host_names() {
+    let book = with_task();
+    let shell = Origin { host_is_shared: true, ..named("lead", hosted("a", None)) };
+    let start = |agent: &str| {
+        let start = StartSession { agent: agent.into(), ..StartSession::default() };
+        let unnamed = Origin { agent: None, ..shell.clone() };
+        text(&book.ok(&unnamed, Command::StartSession(start))["session_id"])
+    };
+    let (child, sibling) = (hosted("a/1", Some("a")), hosted("a/2", Some("a")));
+    book.ok(&shell, RESUME);
+    book.ok(&child, claim(1));
+    let approve = review(&book.ok(&child, done(1)), Verdict::Approve);
+    let unrelated = Origin { agent: None, session: book.session("qa").session, ..shell.clone() };
+    let borrowing = Origin { session: unrelated.session.clone(), ..child.clone() };
+    for judge in [shell.clone(), operator().in_session(start("own")), unrelated, borrowing] {
+        assert_eq!(book.refused(&judge, approve.clone()), SelfReview);
+    }
+    let other_shell = Origin { host_is_shared: true, ..hosted("b", None) };
+    for judge in [sibling, hosted("a", None), other_shell] {
+        book.ok(&judge, approve.clone());
+    }
+
+    book.ok(&operator(), create("two"));
+    let started = operator().in_session(start("dev"));
+    book.ok(&started, claim(2));
+    let approve = review(&book.ok(&started, done(2)), Verdict::Approve);
+    assert_eq!(book.refused(&child, approve), SelfReview);
+}

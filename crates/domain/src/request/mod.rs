@@ -52,6 +52,10 @@ pub struct Origin {
     pub session: Option<String>,
     /// The host session id, which identifies the session when `session` is `None`.
     pub host: Option<HostSession>,
+    /// Whether the request may come from any subagent of `host`, as it may from a shell that they
+    /// all share. It then cannot judge the work of any of them.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub host_is_shared: bool,
     /// The agent that the entry point is configured for. It names a host's session that has no
     /// agent yet, and is compared with the session's agent on every call.
     pub agent: Option<String>,

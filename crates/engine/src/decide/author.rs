@@ -55,11 +55,20 @@ fn require_distinct(
     if same_caller && context.origin.token.is_some() {
         return Err(same_token(deed));
     }
-    for kin in context.state.lineage(judge) {
+    // Naming another session does not make an agent someone else.
+    let of_host = context.origin.host.as_ref().map(|host| context.state.hosted_session(host));
+    let of_host = of_host.transpose()?.flatten();
+    for kin in of_host.iter().chain([judge]).flat_map(|it| context.state.lineage(it)) {
         if same_agent(&kin?.agent_id, name) {
             let message = format!("{name} {deed}, so neither it nor its subagents can judge it");
             return Err(Error::new(Code::SelfReview, message));
         }
+    }
+    if may_be_one_subagent(context, judge, of_host.as_ref(), &author)? {
+        let message = format!("{name} {deed}, and this call may come from that same agent");
+        let hint = "An agent and its subagents share a shell. One that did no part of the work can \
+                    judge it with the MCP tools. Or ask a person, or another agent.";
+        return Err(Error::new(Code::SelfReview, message).hint(hint));
     }
     if same_caller
         && may_be_one_agent(
@@ -90,10 +99,35 @@ fn may_be_one_agent(config: &Config, judge: SessionOrigin, author: SessionOrigin
         }
 }
 
+/// An agent and its subagents are told apart only where their host names each one. It does not in
+/// a shell that they share, or for a session that any of them may have started from a shell.
+fn may_be_one_subagent(
+    context: &DecisionContext<'_>,
+    judge: &Session,
+    of_host: Option<&Session>,
+    author: &Session,
+) -> Result<bool> {
+    let family = topmost(context, author)?;
+    let is_hosted = |it: &Session| -> Result<_> {
+        Ok(matches!(opened_by(context, it)?, SessionOrigin::Host(_)))
+    };
+    let is_kin = |it| -> Result<_> { Ok(topmost(context, it)?.session_id == family.session_id) };
+    if context.origin.host_is_shared && is_kin(of_host.unwrap_or(judge))? {
+        return Ok(true);
+    }
+    Ok(is_kin(judge)? && is_hosted(&family)? && !(is_hosted(judge)? && is_hosted(author)?))
+}
+
+fn topmost(context: &DecisionContext<'_>, session: &Session) -> Result<Session> {
+    context.state.lineage(session).last().expect("a lineage starts with its session")
+}
+
 fn origin_of(context: &DecisionContext<'_>, session: &Session) -> Result<SessionOrigin> {
-    let first =
-        context.state.lineage(session).last().expect("a lineage starts with its session")?;
-    let seq = first.session_id.seq();
+    opened_by(context, &topmost(context, session)?)
+}
+
+fn opened_by(context: &DecisionContext<'_>, session: &Session) -> Result<SessionOrigin> {
+    let seq = session.session_id.seq();
     if let Some(host) = context.origin.host.as_ref().filter(|_| seq > context.head.seq) {
         // This very write opens it.
         return Ok(SessionOrigin::Host(host.host.clone()));
