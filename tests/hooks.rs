@@ -544,6 +544,25 @@ fn a_shell_that_names_its_session_cannot_start_its_own_reviewer() {
 }
 
 #[test]
+fn cursor_gets_json_where_it_could_block_whatever_else_happens() {
+    let (env, outside) = (ledger(), TestEnv::without_ledger());
+    for event in ["preToolUse", "beforeSubmitPrompt"] {
+        for (env, session) in [(&env, "s1"), (&env, ""), (&outside, "s1")] {
+            let input = json!({"hook_event_name": event, "conversation_id": session});
+            let twice_marked = format!("\u{feff}\u{feff}{input}");
+            assert_eq!(feed(env, "hook cursor", twice_marked.as_bytes()).stdout, "{}\n");
+        }
+    }
+}
+
+#[test]
+fn a_command_under_monitor_is_a_shell_command() {
+    let env = ledger();
+    claude(&env, "PostToolUse", call("c1", "Monitor", json!({"command": "ls"})));
+    assert_has!(env.last_event("command.run")["payload"], {"program": "ls", "tool": "Monitor"});
+}
+
+#[test]
 fn claude_codes_hooks_are_copilots_when_copilot_runs_them() {
     let env = ledger();
     env.create("Work");

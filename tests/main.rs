@@ -24,6 +24,8 @@ mod hooked_checks;
 mod hooks;
 #[cfg(unix)]
 mod http;
+#[cfg(unix)]
+mod identity;
 mod integrity;
 #[cfg(unix)]
 mod kills;

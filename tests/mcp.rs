@@ -14,7 +14,7 @@ pub struct Server {
     stdout: BufReader<ChildStdout>,
     instructions: String,
     /// Sent with each call, as a host would.
-    meta: Value,
+    pub meta: Value,
 }
 
 impl Server {

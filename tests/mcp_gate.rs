@@ -1,6 +1,6 @@
 //! The gate and a task's proof, as an agent meets them over MCP.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::mcp::Server;
 use crate::support::{TestEnv, list, text, write_files};
@@ -90,8 +90,10 @@ fn a_false_report_is_explained_and_refused_and_its_fix_passes_the_gate() {
     qa.ok("task_decide", accept());
 
     let before = env.anchor();
-    let (verdict, said) = dev.call("gate", json!({"task_ids": [1], "base": "main"}), None);
+    let (mut verdict, said) = dev.call("gate", json!({"task_ids": [1], "base": "main"}), None);
     assert!(said.starts_with("Passed: ") && said.contains("This is HEAD in "), "{said}");
+    let steps = verdict.as_object_mut().unwrap().remove("next_steps").unwrap();
+    assert!(text(&steps[0]).starts_with("This is HEAD in "), "{steps}");
     assert_eq!((verdict, env.anchor()), (env.json("gate 1 --base main"), before));
 }
 
@@ -144,4 +146,26 @@ fn a_long_list_of_files_is_cut_and_keeps_the_existing_tests() {
         );
         assert_has!(change["changed_files"][0], {"path": "tests/login.txt"});
     }
+}
+
+#[test]
+fn a_model_that_reads_only_the_json_is_told_every_next_step() {
+    let env = gated_project();
+    let [mut dev, mut qa] = ["--agent dev", "--agent qa"].map(|it| Server::start(&env, it));
+    let told = |answer: Value, wanted: &str| {
+        assert!(answer["next_steps"].to_string().contains(wanted), "{wanted} in {answer:#}");
+        answer
+    };
+    let claim = told(dev.ok("task_claim", json!({"task_id": 1})), "Then call report");
+    told(claim, "tallybook check --session");
+    commit(&env, "for n in $(seq 60); do echo $n >a$n; done");
+    let done = json!({"task_id": 1, "outcome": "done", "body": "x".repeat(2_000)});
+    let report = told(told(dev.ok("report", done), "tell the user"), "tallybook task diff");
+    told(dev.ok("diagnose", json!({})), "check_not_run: ");
+    told(qa.ok("task_show", json!({"task_id": 1})), "an item of `cut`");
+    told(qa.ok("activity", json!({"limit": 1, "after": 0})), "call again with cursor");
+    let review = json!({"report_id": report["report_id"], "verdict": "approve"});
+    let (refusal, _) = dev.call("review", review.clone(), Some("self_review"));
+    assert!(!text(&refusal["error"]["hint"]).is_empty());
+    told(qa.ok("review", review), "Call task_decide");
 }

@@ -42,6 +42,24 @@ fn read_json(env: &TestEnv, name: &str) -> Value {
     serde_json::from_str(&read(env, name)).unwrap()
 }
 
+fn hook_command(host: &str) -> String {
+    format!(
+        "command -v tallybook >/dev/null && exec tallybook hook {host}; cat >/dev/null; echo '{{}}'"
+    )
+}
+
+fn in_repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
+}
+
+/// Saves what `setup` of 0.1.0 wrote for each host. The fixture's names lack their leading dots.
+fn save_released_settings(env: &TestEnv) {
+    let folder = in_repository("fixtures/settings/0.1.0");
+    for (path, bytes) in files_under(&folder) {
+        save(env, &format!(".{}", path.strip_prefix(&folder).unwrap().display()), bytes);
+    }
+}
+
 #[test]
 fn each_host_gets_the_server_and_hooks_in_its_own_shape() {
     let env = project();
@@ -49,27 +67,29 @@ fn each_host_gets_the_server_and_hooks_in_its_own_shape() {
         let has_own_files = host != "copilot";
         assert_has!(env.json(&format!("setup {host}")), {"action_taken": has_own_files});
     }
-    let server = json!({"command": "tallybook", "args": ["mcp"]});
     for file in [".mcp.json", ".cursor/mcp.json", ".gemini/settings.json"] {
-        assert_eq!(read_json(&env, file)["mcpServers"]["tallybook"], server, "{file}");
+        let server = &read_json(&env, file)["mcpServers"]["tallybook"];
+        assert_has!(server, {"command": "tallybook", "args": ["mcp"]});
     }
     for (file, host, timeout) in [
         (".claude/settings.json", "claude-code", 10),
         (".codex/hooks.json", "codex", 10),
         (".gemini/settings.json", "gemini", 10_000),
     ] {
-        let command = format!("tallybook hook {host}");
+        let command = hook_command(host);
         let group = json!({"hooks": [{"type": "command", "command": command, "timeout": timeout}]});
         assert_eq!(read_json(&env, file)["hooks"]["SessionStart"], json!([group]), "{file}");
     }
     let cursor = read_json(&env, ".cursor/hooks.json");
     assert_eq!(cursor["version"], 1);
-    assert_eq!(cursor["hooks"]["postToolUse"][0]["command"], "tallybook hook cursor");
+    assert_eq!(cursor["hooks"]["postToolUse"][0]["command"], hook_command("cursor"));
 
     let ledger = json!([env.ledger]);
     assert_eq!(read_json(&env, ".cursor/sandbox.json")["additionalReadwritePaths"], ledger);
     let codex = format!(
-        "[mcp_servers.tallybook]\ncommand = \"tallybook\"\nargs = [\"mcp\"]\n\n\
+        "[mcp_servers.tallybook]\ncommand = \"tallybook\"\nargs = [\"mcp\"]\n\
+         env_vars = [\"TALLYBOOK_URL\", \"TALLYBOOK_TOKEN\", \"TALLYBOOK_ALLOW_HTTP\", \
+         \"PGPASSWORD\", \"XDG_STATE_HOME\", \"SSL_CERT_FILE\"]\n\n\
          [sandbox_workspace_write]\nwritable_roots = {ledger}\n"
     );
     assert_eq!(read(&env, ".codex/config.toml"), codex);
@@ -231,4 +251,94 @@ fn it_needs_the_projects_own_ledger_but_not_git() {
 
     env.cd("src").ok("setup codex");
     assert!(!read(&env, ".codex/config.toml").contains("writable_roots"));
+}
+
+#[test]
+fn the_released_settings_are_upgraded_to_what_a_new_project_gets() {
+    let env = project();
+    let set_up = || {
+        HOSTS.iter().for_each(|host| drop(env.ok(&format!("setup {host}"))));
+        let parse = |content: String| content.parse().unwrap_or(Value::String(content));
+        settings(&env).into_iter().map(|(path, it)| (path, parse(it))).collect::<Vec<_>>()
+    };
+    let remove = || {
+        HOSTS.iter().for_each(|host| drop(env.ok(&format!("setup {host} --remove"))));
+        assert_eq!(settings(&env), BTreeMap::new());
+    };
+    let fresh = set_up();
+    remove();
+    save_released_settings(&env);
+    remove();
+    save_released_settings(&env);
+    assert_eq!(set_up(), fresh);
+}
+
+#[test]
+fn an_upgrade_leaves_the_matcher_of_a_users_hook_alone() {
+    let env = project();
+    save_released_settings(&env);
+    let mut old = read_json(&env, ".claude/settings.json");
+    let mine = json!({"type": "command", "command": "notify"});
+    old["hooks"]["PreToolUse"][0]["hooks"].as_array_mut().unwrap().push(mine.clone());
+    save(&env, ".claude/settings.json", format!("{old:#}"));
+    env.ok("setup claude-code");
+    let new = read_json(&env, ".claude/settings.json");
+    let [users, ours] = list(&new["hooks"]["PreToolUse"]) else { panic!("{new:#}") };
+    assert_eq!(users, &json!({"matcher": "mcp__tallybook__.*", "hooks": [mine]}));
+    assert!(text(&ours["matcher"]).starts_with("Bash|"));
+}
+
+#[test]
+fn a_remote_ledgers_variables_are_passed_on_by_name_and_never_by_value() {
+    let env = project();
+    let remote = env
+        .with_var("TALLYBOOK_URL", "https://zq-secret.invalid")
+        .with_var("TALLYBOOK_TOKEN", "zq-secret")
+        .with_var("PGPASSWORD", "zq-secret");
+    let own = json!({"command": "tallybook", "args": ["mcp"], "env": {"PGPASSWORD": "$MINE"}});
+    save(&env, ".gemini/settings.json", json!({"mcpServers": {"tallybook": own}}).to_string());
+    HOSTS.iter().for_each(|host| drop(remote.ok(&format!("setup {host}"))));
+    assert!(settings(&env).values().all(|content| !content.contains("zq-secret")));
+    let passed = |file| read_json(&env, file)["mcpServers"]["tallybook"]["env"].take();
+    let gemini = json!({"TALLYBOOK_TOKEN": "${TALLYBOOK_TOKEN:-}", "PGPASSWORD": "$MINE"});
+    assert_eq!(passed(".gemini/settings.json"), gemini);
+    for name in ["TALLYBOOK_URL", "TALLYBOOK_TOKEN", "PGPASSWORD"] {
+        assert_eq!(passed(".cursor/mcp.json")[name], format!("${{env:{name}}}"));
+    }
+    for unset in ["", "${env:TALLYBOOK_URL}"] {
+        env.with_var("TALLYBOOK_URL", unset).ok("task list");
+    }
+}
+
+#[test]
+fn the_committed_hooks_record_with_the_program_and_give_no_opinion_without_it() {
+    let env = project();
+    env.ok("setup claude-code");
+    let settings = read_json(&env, ".claude/settings.json");
+    let command = text(&settings["hooks"]["PostToolUse"][0]["hooks"][0]["command"]);
+    let call = json!({
+        "hook_event_name": "PostToolUse", "session_id": "s1", "tool_name": "Grep",
+        "tool_response": "x".repeat(1 << 20),
+    });
+    save(&env, "event", call.to_string());
+    // The writer of the pipe complains if the hook leaves its input unread.
+    let script = format!("(cat event || echo unread >&2) | ({command})");
+    let without = env.with_var("PATH", "/usr/bin:/bin").sh(&script).exits(0);
+    assert_eq!((without.stdout.as_str(), without.stderr.as_str()), ("{}\n", ""));
+    assert_eq!(env.sh(&script).exits(0).stdout, "");
+    assert_has!(env.last_event("tool.call")["payload"], {"tool": "Grep"});
+}
+
+#[test]
+fn the_plugin_holds_what_setup_writes() {
+    let env = project();
+    env.ok("setup claude-code");
+    let shipped =
+        |path| -> Value { fs::read_to_string(in_repository(path)).unwrap().parse().unwrap() };
+    assert_eq!(shipped("plugin/hooks/hooks.json"), read_json(&env, ".claude/settings.json"));
+    assert_eq!(shipped("plugin/.mcp.json"), read_json(&env, ".mcp.json"));
+    let manifest = shipped("plugin/.claude-plugin/plugin.json");
+    assert_has!(manifest, {"name": "tallybook", "version": env!("CARGO_PKG_VERSION")});
+    let listed = &shipped(".claude-plugin/marketplace.json")["plugins"][0];
+    assert_has!(listed, {"name": "tallybook", "source": "./plugin"});
 }

@@ -126,13 +126,20 @@ impl Context {
     /// another session. A session that the shell starts is a child of the host's session either
     /// way.
     pub fn origin(&self) -> Origin {
-        let origin = Origin { session: self.session.clone(), ..Origin::operator(os_user()) };
+        let origin = self.user();
+        let notes = || self.location().ok().map(LedgerLocation::local_files);
         let host = match join::from_shell(join::process_env) {
             Shell::Operator => return origin,
-            Shell::Host(host) => Some(host),
+            Shell::Host(host) => Some(join::before_compaction(host, notes)),
             Shell::AgentWithoutKey => None,
         };
-        Origin { host, sessionless: Sessionless::ApiClient, ..origin }
+        let host_is_shared = host.as_ref().is_some_and(join::is_shared_by_subagents);
+        Origin { host, host_is_shared, sessionless: Sessionless::ApiClient, ..origin }
+    }
+
+    /// The user and the session that they name, without a look at whose shell this is.
+    pub fn user(&self) -> Origin {
+        Origin { session: self.session.clone(), ..Origin::operator(os_user()) }
     }
 
     pub async fn execute(&self, command: Command, key: Option<String>) -> Result<Outcome> {

@@ -31,7 +31,8 @@ pub enum LedgerLocation {
 impl LedgerLocation {
     /// The server that the environment names, if it names one.
     pub fn server() -> Result<Option<Self>> {
-        let set = |name| env::var(name).ok().filter(|value| !value.is_empty());
+        // A host may hand an MCP server the placeholder for a variable that is not set.
+        let set = |name| env::var(name).ok().filter(|it| !it.is_empty() && !it.starts_with("${"));
         let Some(url) = set("TALLYBOOK_URL") else { return Ok(None) };
         let allow_http = set("TALLYBOOK_ALLOW_HTTP").is_some_and(|value| value == "1");
         let address = Address::new(&url, &set("TALLYBOOK_TOKEN").unwrap_or_default(), allow_http)?;

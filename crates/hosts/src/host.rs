@@ -40,6 +40,7 @@ const CLAUDE_CODE: &[HookEvent] = &[
     every("UserPromptExpansion"),
     every("UserPromptSubmit"),
     every("Stop"),
+    every("PreCompact"),
     only("PreToolUse", "Bash|mcp__tallybook__.*|mcp__plugin_tallybook_tallybook__.*"),
     every("PostToolUse"),
     every("PostToolUseFailure"),

@@ -8,7 +8,8 @@ use tallybook_domain::limits::IDENTIFIER_CHARS_MAX;
 use tallybook_domain::request::HostSession;
 use tallybook_domain::session::{OriginOverlap, SessionOrigin};
 
-use crate::{Host, notes};
+use crate::notes::{self, SeenCall};
+use crate::{Host, compaction};
 
 /// The argument in which Gemini's hook passes its session on. That host validates the changed
 /// arguments, so no tool's input schema may forbid additional properties.
@@ -56,16 +57,15 @@ const OTHER_MARKS: [&str; 8] = [
 pub const KEYLESS_MCP: &str = "mcp";
 
 /// Where the hosts' session ids cannot tell two sessions apart. Cursor passes its id to the shell
-/// and not to MCP calls, and Gemini CLI does the opposite. Copilot CLI does not promise its id to an
-/// MCP server, and an unknown host gives none to either.
+/// and not to MCP calls, and Gemini CLI does the opposite. An unknown host gives none to either.
+/// Copilot CLI gives a subagent's shell an id that nothing links to the subagent or its parent.
 pub fn origin_overlaps() -> Vec<OriginOverlap> {
     let host = |name: &str| SessionOrigin::Host(name.into());
     let (cursor, gemini) = (Host::Cursor.name(), Host::Gemini.name());
     let copilot = Host::Copilot.name();
     vec![
         OriginOverlap { judge: host(KEYLESS_MCP), author: SessionOrigin::KeylessShell },
-        OriginOverlap { judge: host(copilot), author: host(KEYLESS_MCP) },
-        OriginOverlap { judge: host(KEYLESS_MCP), author: host(copilot) },
+        OriginOverlap { judge: host(copilot), author: host(copilot) },
         OriginOverlap { judge: host(gemini), author: SessionOrigin::KeylessShell },
         OriginOverlap { judge: host(cursor), author: host(KEYLESS_MCP) },
         OriginOverlap { judge: host(KEYLESS_MCP), author: host(cursor) },
@@ -90,32 +90,61 @@ pub fn from_shell(env: impl Fn(&str) -> Option<String>) -> Shell {
     key.map_or(Shell::AgentWithoutKey, Shell::Host)
 }
 
-/// Returns the host session that made a tool call, and removes [`SESSION_ARGUMENT`] from
-/// `arguments`.
+/// Whether a subagent's shell has the variables of `session` too. Codex gives each its own.
+pub fn is_shared_by_subagents(session: &HostSession) -> bool {
+    session.host != Host::Codex.name()
+}
+
+/// The key that a shell's `session` had before any compaction gave it a new id. The ledger's folder
+/// is asked for only if the host does that.
+pub fn before_compaction<'a>(
+    session: HostSession,
+    ledger_folder: impl FnOnce() -> Option<&'a Path>,
+) -> HostSession {
+    match (session.host == Host::ClaudeCode.name()).then(ledger_folder).flatten() {
+        Some(folder) => HostSession { id: compaction::first_id(folder, session.id), ..session },
+        None => session,
+    }
+}
+
+/// What a host lets on about one MCP call.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct McpCaller {
+    pub session: Option<HostSession>,
+    /// Whether the call may come from any subagent of `session`.
+    pub is_shared: bool,
+    /// The root of the working tree in which a hook saw the agent.
+    pub worktree: Option<String>,
+}
+
+/// Finds out who made a tool call, and removes [`SESSION_ARGUMENT`] from `arguments`.
 pub fn from_mcp_call(
     meta: &Map<String, Value>,
     arguments: &mut Map<String, Value>,
     env: impl Fn(&str) -> Option<String>,
     ledger_folder: &Path,
-) -> Option<HostSession> {
+) -> McpCaller {
     let passed_on = arguments.remove(SESSION_ARGUMENT);
+    let named = |session| McpCaller { session: Some(session), ..McpCaller::default() };
     let claude = || {
         let note = notes::of_mcp_call(ledger_folder, meta.get("claudecode/toolUseId")?.as_str()?);
-        note.read().inspect(|_| note.remove())
+        let SeenCall { session, worktree } = note.read().inspect(|_| note.remove())?;
+        Some(McpCaller { worktree, ..named(session) })
     };
     let codex = || {
         let turn = meta.get("x-codex-turn-metadata").unwrap_or(&Value::Null);
         let thread = turn["thread_id"].as_str().or_else(|| meta.get("threadId")?.as_str())?;
-        codex_thread(turn["session_id"].as_str(), thread)
+        codex_thread(turn["session_id"].as_str(), thread).map(named)
     };
-    let gemini = || key(Host::Gemini, passed_on?.as_str()?);
-    // The environment is tried last, since it dates from the server's start and is stale after a
-    // `/clear`.
-    let inherited = || match from_shell(env) {
-        Shell::Host(session) => Some(session),
-        Shell::Operator | Shell::AgentWithoutKey => None,
+    let gemini = || key(Host::Gemini, passed_on?.as_str()?).map(named);
+    // The environment is tried last, since it dates from the server's start, is stale after a
+    // `/clear`, and is the same for every subagent.
+    let inherited = || {
+        let Shell::Host(session) = from_shell(env) else { return None };
+        let session = before_compaction(session, || Some(ledger_folder));
+        Some(McpCaller { is_shared: true, ..named(session) })
     };
-    claude().or_else(codex).or_else(gemini).or_else(inherited)
+    claude().or_else(codex).or_else(gemini).or_else(inherited).unwrap_or_default()
 }
 
 pub(crate) fn key(host: Host, id: &str) -> Option<HostSession> {
@@ -177,7 +206,8 @@ mod tests {
             let expected = HostSession { host: "codex".into(), id: thread.into(), parent };
             let shell = [("CODEX_THREAD_ID", thread), ("CODEX_SESSION_ID", "root")];
             let meta = json!({"threadId": thread, "x-codex-turn-metadata": {"session_id": "root"}});
-            let called = from_mcp_call(&object(meta), &mut Map::new(), env(&[]), Path::new(""));
+            let called =
+                from_mcp_call(&object(meta), &mut Map::new(), env(&[]), Path::new("")).session;
             assert_eq!(called, subagent_key(Host::Codex, "root", thread));
             assert_eq!(called.as_ref(), Some(&expected));
             assert_eq!(from_shell(env(&shell)), Shell::Host(expected));
@@ -188,18 +218,25 @@ mod tests {
     fn a_note_wins_over_the_frozen_variable_and_is_used_up() {
         let folder = tempfile::tempdir().unwrap();
         let subagent = subagent_key(Host::ClaudeCode, "fresh", "a1").unwrap();
-        notes::of_mcp_call(folder.path(), "../toolu_1").leave(&subagent).unwrap();
+        let seen = SeenCall { session: subagent.clone(), worktree: Some("/tree".into()) };
+        notes::of_mcp_call(folder.path(), "../toolu_1").leave(&seen).unwrap();
         let meta = object(json!({"claudecode/toolUseId": "../toolu_1"}));
         let frozen = [("CLAUDE_CODE_SESSION_ID", "stale")];
         let call = || from_mcp_call(&meta, &mut Map::new(), env(&frozen), folder.path());
-        assert_eq!(call(), Some(subagent));
-        assert_eq!(call(), key(Host::ClaudeCode, "stale"));
+        let noted =
+            McpCaller { session: Some(subagent), is_shared: false, worktree: seen.worktree };
+        assert_eq!(call(), noted);
+        let session = key(Host::ClaudeCode, "stale");
+        assert_eq!(call(), McpCaller { session, is_shared: true, worktree: None });
     }
 
     #[test]
     fn the_passed_on_session_is_no_argument_of_the_tool() {
         let mut arguments = object(json!({"next": true, SESSION_ARGUMENT: "g"}));
         let found = from_mcp_call(&Map::new(), &mut arguments, env(&[]), Path::new(""));
-        assert_eq!((found, arguments), (key(Host::Gemini, "g"), object(json!({"next": true}))));
+        assert_eq!(
+            (found.session, arguments),
+            (key(Host::Gemini, "g"), object(json!({"next": true})))
+        );
     }
 }

@@ -1,5 +1,6 @@
 //! What Tallybook knows about agent hosts: their hooks, session ids and settings.
 
+mod compaction;
 pub mod hook;
 mod host;
 pub mod join;

@@ -15,6 +15,7 @@ mod transport;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+use tallybook_app::ReporterPlace;
 use tallybook_domain::gate::GateVerdict;
 use tallybook_domain::outcome::Outcome;
 use tallybook_domain::place::Place;
@@ -25,26 +26,40 @@ pub use tallybook_wire::Object;
 pub use crate::control::Control;
 use crate::service::Service;
 
+/// Who makes a call and where, as far as the host tells.
+pub struct Caller {
+    pub host: Option<HostSession>,
+    /// Whether the call may come from any subagent of `host`.
+    pub host_is_shared: bool,
+    /// The root of the agent's working tree, which may not be the server's.
+    pub worktree: Option<String>,
+}
+
 /// What the MCP server needs from the program around it. The methods are called afresh for every
 /// tool call, since a ledger can be created, and a branch can move, while the server runs.
 pub trait McpEnvironment {
     fn ledger(&self) -> Result<&dyn tallybook_app::Service>;
 
     /// Runs a write, after recording spooled events and, if the command needs it, fingerprinting
-    /// the worktree.
-    fn execute(&self, request: Request) -> impl Future<Output = Result<Outcome>>;
+    /// the worktree. `place` says how sure the request's place is.
+    fn execute(
+        &self,
+        request: Request,
+        place: ReporterPlace,
+    ) -> impl Future<Output = Result<Outcome>>;
 
-    /// Judges a commit of the server's working tree, after recording spooled events.
-    fn gate(&self, scope: &GateScope) -> impl Future<Output = Result<GateVerdict>>;
+    /// Judges a commit of the working tree at `place`, after recording spooled events.
+    fn gate(&self, scope: &GateScope, place: &Place) -> impl Future<Output = Result<GateVerdict>>;
 
-    /// Whether the project's settings ask for checks, beside those of any task.
-    fn has_project_checks(&self) -> bool;
+    /// Whether the settings at `place` ask for checks, beside those of any task.
+    fn has_project_checks(&self, place: &Place) -> bool;
 
-    fn place(&self) -> Result<Place>;
+    /// Describes the working tree whose root is `worktree`, or else the server's own.
+    fn place(&self, worktree: Option<&str>) -> Result<Place>;
 
-    /// Returns the host session that made this call, if the host gives its session id. An argument
-    /// that only carries that id is removed from `arguments`.
-    fn host_session(&self, meta: &Object, arguments: &mut Object) -> Result<Option<HostSession>>;
+    /// Returns what the host lets on about who made this call. An argument that only carries the
+    /// host's session id is removed from `arguments`.
+    fn caller(&self, meta: &Object, arguments: &mut Object) -> Result<Caller>;
 
     /// Records the events that were spooled while the ledger was busy.
     fn catch_up(&self) -> impl Future<Output = Result<()>>;

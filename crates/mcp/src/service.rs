@@ -1,31 +1,25 @@
 //! All that the tools ask of the ledger.
 
-use tallybook_app::Reader;
+use tallybook_app::{Reader, ReporterPlace};
 use tallybook_domain::diagnostic::Diagnosis;
 use tallybook_domain::gate::GateVerdict;
 use tallybook_domain::outcome::{Detail, Outcome};
 use tallybook_domain::place::Place;
 use tallybook_domain::projection::Event;
 use tallybook_domain::query::{ActivityFilter, TaskFilter};
-use tallybook_domain::request::{Command, HostSession, Origin, Request};
+use tallybook_domain::request::{Command, Origin, Request};
 use tallybook_domain::session::Sessionless;
 use tallybook_domain::stage::Stage;
 use tallybook_domain::view::{ReportedChange, TaskCard, TaskView};
 use tallybook_domain::{GateScope, Result};
-use tallybook_wire::{Object, Page};
+use tallybook_wire::{Object, Page, Write};
 
-use crate::McpEnvironment;
+use crate::{Caller, McpEnvironment};
 
 pub struct Service<'a, S> {
     environment: &'a S,
     origin: Origin,
     own_session_used: bool,
-}
-
-/// Who a call says it comes from.
-pub struct Caller {
-    pub host: Option<HostSession>,
-    pub session_id: Option<String>,
 }
 
 /// What the answer to a write tells beyond the write's own outcome.
@@ -43,30 +37,28 @@ impl<'a, S: McpEnvironment> Service<'a, S> {
         Self { environment, origin, own_session_used: false }
     }
 
-    pub fn host_session(
-        &self,
-        meta: &Object,
-        arguments: &mut Object,
-    ) -> Result<Option<HostSession>> {
-        self.environment.host_session(meta, arguments)
+    pub fn caller(&self, meta: &Object, arguments: &mut Object) -> Result<Caller> {
+        self.environment.caller(meta, arguments)
     }
 
-    pub async fn execute(
-        &mut self,
-        command: Command,
-        key: Option<String>,
-        caller: Caller,
-    ) -> Result<Outcome> {
+    pub async fn execute(&mut self, write: Write<Command>, caller: &Caller) -> Result<Outcome> {
         self.environment.ledger()?;
         self.own_session_used |= caller.host.is_none() && self.origin.session.is_none();
-        let own = self.origin.clone();
+        let (Write { arguments: command, key, session_id }, own) = (write, self.origin.clone());
         let origin = Origin {
-            host: caller.host.or(own.host),
-            claims_session: caller.session_id,
-            place: command.uses_place().then(|| self.environment.place()).transpose()?,
+            host: caller.host.clone().or(own.host),
+            host_is_shared: caller.host_is_shared,
+            claims_session: session_id,
+            place: command.uses_place().then(|| self.place(caller)).transpose()?,
             ..own
         };
-        self.environment.execute(Request { command, key, origin }).await
+        let place =
+            if caller.worktree.is_some() { ReporterPlace::Known } else { ReporterPlace::Guessed };
+        self.environment.execute(Request { command, key, origin }, place).await
+    }
+
+    fn place(&self, caller: &Caller) -> Result<Place> {
+        self.environment.place(caller.worktree.as_deref())
     }
 
     /// Suspends the server's own session. A host's session, or one that a call named, outlives this
@@ -77,7 +69,7 @@ impl<'a, S: McpEnvironment> Service<'a, S> {
         }
         let request =
             Request { command: Command::SuspendSession {}, key: None, origin: self.origin };
-        self.environment.execute(request).await.map(drop)
+        self.environment.execute(request, ReporterPlace::Guessed).await.map(drop)
     }
 
     pub async fn task(&self, id: &str, text_of: Option<&str>) -> Result<TaskView> {
@@ -99,19 +91,25 @@ impl<'a, S: McpEnvironment> Service<'a, S> {
         self.read().await?.diagnosis_of(ids)
     }
 
-    /// The verdict, and the working tree whose `HEAD` is judged if `scope` names no commit.
-    pub async fn gate(&self, scope: &GateScope) -> Result<(GateVerdict, Option<Place>)> {
-        let verdict = self.environment.gate(scope).await?;
-        Ok((verdict, scope.commit.is_none().then(|| self.environment.place()).transpose()?))
+    /// The verdict, and the working tree whose `HEAD` is judged if that may not be the agent's.
+    pub async fn gate(
+        &self,
+        scope: &GateScope,
+        caller: &Caller,
+    ) -> Result<(GateVerdict, Option<Place>)> {
+        let place = self.place(caller)?;
+        let verdict = self.environment.gate(scope, &place).await?;
+        Ok((verdict, (scope.commit.is_none() && caller.worktree.is_none()).then_some(place)))
     }
 
     /// Looks up what the answer to a write should add. The write has happened, so a read that fails
     /// only leaves its part out.
-    pub async fn background(&self, outcome: &Outcome) -> Background {
+    pub async fn background(&self, outcome: &Outcome, caller: &Caller) -> Background {
         let mut background = Background::default();
         match (&outcome.detail, outcome.task_id) {
             (Detail::Claim { .. }, _) => {
-                background.has_project_checks = self.environment.has_project_checks();
+                background.has_project_checks =
+                    self.place(caller).is_ok_and(|it| self.environment.has_project_checks(&it));
             }
             (Detail::Report { report_id, .. }, Some(task_id))
                 if outcome.stage == Some(Stage::Review) =>

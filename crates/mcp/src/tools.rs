@@ -10,13 +10,13 @@ use tallybook_wire::{self as wire, Object, Schema, Write};
 
 use crate::McpEnvironment;
 use crate::reply::{self, Reply};
-use crate::service::{Caller, Service};
+use crate::service::Service;
 
 pub const INSTRUCTIONS: &str = "\
 Tallybook is this project's task ledger. It records what really ran.
 1. task_claim takes a task (next: true for the most urgent); task_show has its body.
 2. Do the work. After your last edit, run the claim's `tallybook check` or `tallybook run` lines \
-in your shell. A check run any other way, or before an edit, does not count.
+in your shell. A check run before an edit does not count.
 3. report with outcome done, blocked or failed. That is final; with progress: true first, \
 you see how the checks stand and keep the task.
 4. Another agent calls review, then task_decide. You cannot review your own work.
@@ -146,12 +146,11 @@ impl Tool {
         meta: &Object,
         mut arguments: Object,
     ) -> Result<Reply> {
-        let host = service.host_session(meta, &mut arguments)?;
+        let caller = service.caller(meta, &mut arguments)?;
         match (self.read)(&self.schema, arguments)? {
             Asked::Write(write) => {
-                let Write { arguments: command, key, session_id } = *write;
-                let outcome = service.execute(command, key, Caller { host, session_id }).await?;
-                let background = service.background(&outcome).await;
+                let outcome = service.execute(*write, &caller).await?;
+                let background = service.background(&outcome, &caller).await;
                 Ok(reply::outcome(outcome, background))
             }
             Asked::List(list) => {
@@ -175,7 +174,7 @@ impl Tool {
                 Ok(reply::diagnosis(&service.diagnose(&ids).await?, page.next_cursor.as_deref()))
             }
             Asked::Gate(gate) => {
-                let (verdict, head_of) = service.gate(&gate.into()).await?;
+                let (verdict, head_of) = service.gate(&gate.into(), &caller).await?;
                 Ok(reply::verdict(verdict, head_of))
             }
             Asked::Activity(activity) => {

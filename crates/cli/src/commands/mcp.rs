@@ -1,5 +1,6 @@
 //! `mcp`: wires the MCP server to this project's ledger and to the agent's host.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use tallybook_app::{Gate, ReporterPlace, Service};
@@ -8,8 +9,9 @@ use tallybook_domain::outcome::Outcome;
 use tallybook_domain::place::Place;
 use tallybook_domain::request::{HostSession, Origin, Request};
 use tallybook_domain::{GateScope, Result};
-use tallybook_hosts::join;
-use tallybook_mcp::{Control, McpEnvironment, Object};
+use tallybook_hosts::join::{self, McpCaller};
+use tallybook_mcp::{Caller, Control, McpEnvironment, Object};
+use tallybook_ports::Worktrees;
 
 use super::hook::has_project_checks;
 use crate::args::Mcp;
@@ -35,26 +37,31 @@ impl McpEnvironment for Context {
         self.service()
     }
 
-    async fn execute(&self, request: Request) -> Result<Outcome> {
+    async fn execute(&self, request: Request, place: ReporterPlace) -> Result<Outcome> {
         self.tell_notices();
-        self.submit(request, ReporterPlace::Guessed).await
+        self.submit(request, place).await
     }
 
-    async fn gate(&self, scope: &GateScope) -> Result<GateVerdict> {
+    async fn gate(&self, scope: &GateScope, place: &Place) -> Result<GateVerdict> {
         let service = self.caught_up_service().await?;
-        Gate { service, repository: &self.checkout()? }.judge(scope).await
+        Gate { service, repository: &self.trees()?.checkout(&place.worktree) }.judge(scope).await
     }
 
-    fn has_project_checks(&self) -> bool {
-        self.checkout().is_ok_and(|checkout| has_project_checks(&checkout))
+    fn has_project_checks(&self, place: &Place) -> bool {
+        self.trees().is_ok_and(|trees| has_project_checks(&trees.checkout(&place.worktree)))
     }
 
-    fn place(&self) -> Result<Place> {
-        Context::place(self)
+    fn place(&self, worktree: Option<&str>) -> Result<Place> {
+        worktree.map_or_else(|| Context::place(self), |root| Context::place_of(Path::new(root)))
     }
 
-    fn host_session(&self, meta: &Object, arguments: &mut Object) -> Result<Option<HostSession>> {
-        Ok(join::from_mcp_call(meta, arguments, join::process_env, self.location()?.local_files()))
+    fn caller(&self, meta: &Object, arguments: &mut Object) -> Result<Caller> {
+        let trees = self.trees()?;
+        let McpCaller { session, is_shared, worktree } =
+            join::from_mcp_call(meta, arguments, join::process_env, &trees.ledger);
+        // An agent may have wandered into a folder that is no part of this project.
+        let worktree = worktree.filter(|root| trees.is_of_project(root));
+        Ok(Caller { host: session, host_is_shared: is_shared, worktree })
     }
 
     async fn catch_up(&self) -> Result<()> {

@@ -26,10 +26,14 @@ pub use turn::{Turn, TurnEvent, send_back};
 
 use self::call::Call;
 use self::payload::Payload;
-use crate::{Host, join, notes};
+use crate::notes::{self, SeenCall};
+use crate::{Host, Note, compaction, join};
 
 /// The largest arguments that are passed back to Gemini: a body at its limit, escaped.
 const ARGUMENTS_BYTES_MAX: usize = 8 * limits::BODY_BYTES_MAX;
+
+/// Cursor can put more than one of these before a payload on Windows.
+const BOM: char = '\u{feff}';
 
 /// One run of a hook.
 pub struct Delivery<'a> {
@@ -37,6 +41,8 @@ pub struct Delivery<'a> {
     /// the host is then that one.
     pub host: Host,
     payload: Payload<'a>,
+    /// The conversation's id, as the ledger knows it.
+    id: Option<String>,
 }
 
 /// What the hook should do about a delivery.
@@ -52,11 +58,47 @@ pub enum HookAction {
 impl<'a> Delivery<'a> {
     pub fn parse(registered_for: Host, json: &'a str) -> Result<Self> {
         // The parser's own message may quote the input.
-        let payload = Payload::parse(json).map_err(|error| {
+        let payload = Payload::parse(json.trim_start_matches(BOM)).map_err(|error| {
             let (line, column) = (error.line(), error.column());
             Error::invalid(format!("the input is no JSON object (line {line}, column {column})"))
         })?;
-        Ok(Self { host: sender(registered_for, &payload), payload })
+        let host = sender(registered_for, &payload);
+        // Copilot CLI gives a subagent's own id as its session's.
+        let parent = payload.parent_agent_id.text().filter(|_| host == Host::Copilot);
+        let id =
+            parent.or_else(|| payload.conversation_id.text()).or_else(|| payload.session_id.text());
+        Ok(Self { host, payload, id })
+    }
+
+    /// What to print if there is nothing to say. Cursor can block an action unless a hook that
+    /// could decide on it prints JSON, and takes an empty object for no opinion.
+    pub fn no_opinion(&self) -> Option<&'static str> {
+        let event = self.payload.hook_event_name.get();
+        matches!(event, Some("preToolUse" | "beforeSubmitPrompt")).then_some("{}")
+    }
+
+    /// Keeps the conversation in its session if a compaction gives it a new id. Call this before
+    /// anything that depends on the session.
+    pub fn follow_compaction(&mut self, ledger_folder: &Path) -> io::Result<()> {
+        let Payload { hook_event_name, source, agent_id, cwd, .. } = self.payload;
+        let Some(id) = self.id.clone().filter(|_| self.host == Host::ClaudeCode) else {
+            return Ok(());
+        };
+        let folder = || cwd.text().unwrap_or_default();
+        let noted = match (hook_event_name.get(), source.get()) {
+            _ if agent_id.is_set() => Ok(()),
+            (Some("PreCompact"), _) => compaction::begin(ledger_folder, &id, &folder()),
+            (Some("SessionStart"), Some("compact")) => {
+                compaction::end(ledger_folder, &id, &folder())
+            }
+            (Some("UserPromptSubmit" | "PreToolUse" | "Stop"), _) => {
+                compaction::call_off(ledger_folder, &id);
+                Ok(())
+            }
+            _ => Ok(()),
+        };
+        self.id = Some(compaction::first_id(ledger_folder, id));
+        noted
     }
 
     /// Returns the folders in which the agent may be working, the most specific first.
@@ -76,19 +118,26 @@ impl<'a> Delivery<'a> {
         // that session.
         let is_subagent = key.parent.is_some() && session.is_none();
         let host = session.is_none().then(|| key.clone());
+        let worktree = place.as_ref().map(|place| place.worktree.clone());
+        let started = || Note::new(ledger_folder, "subagents", &key.id);
         let event = |observed, key| Observation { caller, session, host, place, key, observed };
         let name = self.payload.hook_event_name.text().unwrap_or_default();
         let call = |failed| Call { host: self.host, payload: &self.payload, failed };
         Ok(match name.as_str() {
             "SessionStart" | "sessionStart" => HookAction::Greet(event(Observed::Resume, None)),
             "SessionEnd" | "sessionEnd" => HookAction::Record(event(Observed::Suspend, None)),
-            "SubagentStart" if is_subagent => HookAction::Record(event(Observed::Resume, None)),
-            "SubagentStop" if is_subagent => HookAction::Record(event(Observed::Suspend, None)),
+            "SubagentStart" if is_subagent => {
+                started().leave(&()).map_err(unnoted("the subagent's start"))?;
+                HookAction::Record(event(Observed::Resume, None))
+            }
+            // A compaction ends with the stop of a subagent that never started. Copilot CLI does not
+            // name the event of a start.
+            "SubagentStop" if is_subagent && (self.host == Host::Copilot || started().exists()) => {
+                HookAction::Record(event(Observed::Suspend, None))
+            }
             "PreToolUse" | "BeforeTool" if call(false).is_ours() => {
-                self.introduce(&key, ledger_folder).map_err(|error| {
-                    Error::invalid(format!("the call's session was not passed on: {error}"))
-                        .caused_by(error)
-                })?
+                let seen = SeenCall { session: key, worktree };
+                self.introduce(&seen, ledger_folder).map_err(unnoted("the call's session"))?
             }
             "PostToolUse" | "postToolUse" | "AfterTool" | "PostToolUseFailure"
             | "postToolUseFailure" => {
@@ -102,8 +151,6 @@ impl<'a> Delivery<'a> {
                     HookAction::Record(event(observed, Some(once(&key, id))))
                 })
             }
-            // Cursor blocks the action if a hook that could decide prints anything but JSON.
-            "preToolUse" | "beforeSubmitPrompt" => HookAction::Reply("{}".into()),
             _ => HookAction::Nothing,
         })
     }
@@ -122,20 +169,19 @@ impl<'a> Delivery<'a> {
 
     /// The host's session, unless the delivery names none.
     pub fn session(&self) -> Option<HostSession> {
-        let Payload { conversation_id, session_id, agent_id, .. } = self.payload;
-        let id = conversation_id.text().or_else(|| session_id.text())?;
-        match agent_id.text() {
-            Some(agent) => join::subagent_key(self.host, &id, &agent),
-            None => join::key(self.host, &id),
+        let id = self.id.as_deref()?;
+        match self.payload.agent_id.text() {
+            Some(agent) => join::subagent_key(self.host, id, &agent),
+            None => join::key(self.host, id),
         }
     }
 
     /// Passes the host session id of the coming call to the MCP server, by a note or by an
     /// argument. Neither approves the call.
-    fn introduce(&self, session: &HostSession, ledger_folder: &Path) -> io::Result<HookAction> {
+    fn introduce(&self, seen: &SeenCall, ledger_folder: &Path) -> io::Result<HookAction> {
         let Payload { tool_use_id, tool_input, .. } = self.payload;
         if let (Host::ClaudeCode, Some(call_id)) = (self.host, tool_use_id.text()) {
-            notes::of_mcp_call(ledger_folder, &call_id).leave(session)?;
+            notes::of_mcp_call(ledger_folder, &call_id).leave(seen)?;
         }
         // Gemini documents that it merges the returned arguments, but it replaces them, so all are
         // returned.
@@ -143,7 +189,7 @@ impl<'a> Delivery<'a> {
             && tool_input.json().len() <= ARGUMENTS_BYTES_MAX
             && let Some(mut arguments) = tool_input.get::<Map<String, Value>>()
         {
-            arguments.insert(join::SESSION_ARGUMENT.into(), json!(session.id));
+            arguments.insert(join::SESSION_ARGUMENT.into(), json!(seen.session.id));
             let output = json!({"hookEventName": "BeforeTool", "tool_input": arguments});
             return Ok(HookAction::Reply(json!({"hookSpecificOutput": output}).to_string()));
         }
@@ -156,6 +202,10 @@ impl<'a> Delivery<'a> {
         let id = prompt_id.text().map(|prompt| format!("{prompt}/{name}"));
         Some((invoked_skill(&name, Value::Null)?, id))
     }
+}
+
+fn unnoted(what: &'static str) -> impl Fn(io::Error) -> Error {
+    move |error| Error::invalid(format!("{what} could not be noted: {error}")).caused_by(error)
 }
 
 /// Copilot CLI's variable alone is no proof, since Claude Code inherits it when Copilot CLI starts

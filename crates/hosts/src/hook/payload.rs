@@ -20,6 +20,8 @@ payload!(
     session_id,
     conversation_id,
     agent_id,
+    parent_agent_id,
+    source,
     cursor_version,
     cwd,
     workspace_roots,

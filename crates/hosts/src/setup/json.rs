@@ -3,7 +3,7 @@
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
 
-use super::entries::{Entry, Hook, is_tallybook};
+use super::entries::{Entry, Hook, Passing, is_tallybook};
 use super::{Direction, Edited, misshapen};
 use crate::{Host, SERVER_NAME};
 
@@ -42,22 +42,25 @@ pub fn edit(text: &str, entries: &[Entry], direction: Direction) -> Edited<Strin
 
 fn add(root: &CstObject, entry: &Entry) -> Edited<()> {
     match entry {
-        Entry::Server { under, program } => {
+        Entry::Server { under, program, passing } => {
             let servers = make_object(root, under)?;
             if property(&servers, SERVER_NAME).is_none() {
                 let fields = [("command", (*program).into()), ("args", vec!["mcp"].into())];
                 servers.append(SERVER_NAME, object(fields));
-            } else if let Some(server) = our_server(root, under) {
-                set_command(&server, program);
+            }
+            if let Some(server) = our_server(root, under) {
+                set_text(&server, "command", program);
+                pass_variables(&server, *passing)?;
             }
         }
         Entry::Hook(hook) => {
             let list = make_list(root, &["hooks", hook.event.name])?;
-            let present = our_handlers(&list, hook);
-            if present.is_empty() {
+            for handler in our_handlers(&list, hook) {
+                update(handler, hook);
+            }
+            if our_handlers(&list, hook).is_empty() {
                 list.append(registration(hook));
             }
-            present.iter().for_each(|handler| set_command(handler, &hook.command()));
         }
         Entry::Writable { list, folder } => {
             let list = make_list(root, list)?;
@@ -72,6 +75,33 @@ fn add(root: &CstObject, entry: &Entry) -> Edited<()> {
         }
     }
     Ok(())
+}
+
+/// A value that the user has given a variable stays.
+fn pass_variables(server: &CstObject, passing: Passing) -> Edited<()> {
+    let Passing::ByPlaceholder { names, around: [before, after] } = passing else { return Ok(()) };
+    let env = make_object(server, &["env"])?;
+    for name in names.iter().filter(|name| property(&env, name).is_none()) {
+        env.append(name, format!("{before}{name}{after}").into());
+    }
+    Ok(())
+}
+
+/// Brings a handler's command and matcher up to date. If it shares an outdated matcher with the
+/// user's handlers, it is taken out of their group instead.
+fn update(handler: CstObject, hook: &Hook) {
+    set_text(&handler, "command", &hook.command());
+    let group = handler.ancestors().find_map(|it| CstNode::from(it).as_object());
+    let group = group.filter(|_| hook.host != Host::Cursor).unwrap_or_else(|| handler.clone());
+    let Some((wanted, present)) = hook.event.matcher.zip(find(&group, &["matcher"])) else {
+        return;
+    };
+    let handlers = find(&group, &["hooks"]).and_then(|it| it.as_array());
+    if handlers.is_none_or(|it| it.elements().len() == 1) {
+        set_text(&group, "matcher", wanted);
+    } else if string(&present).as_deref() != Some(wanted) {
+        handler.remove();
+    }
 }
 
 fn remove(root: &CstObject, entry: &Entry) -> Option<()> {
@@ -147,9 +177,9 @@ fn command(holder: &CstObject) -> Option<String> {
     string(&find(holder, &["command"])?)
 }
 
-fn set_command(holder: &CstObject, wanted: &str) {
-    let outdated = command(holder).as_deref() != Some(wanted);
-    if let Some(property) = property(holder, "command").filter(|_| outdated) {
+fn set_text(holder: &CstObject, key: &str, wanted: &str) {
+    let outdated = find(holder, &[key]).as_ref().and_then(string).as_deref() != Some(wanted);
+    if let Some(property) = property(holder, key).filter(|_| outdated) {
         property.set_value(wanted.into());
     }
 }

@@ -45,7 +45,10 @@ impl Setup<'_> {
     /// What the host asks of its user before it honours the settings.
     pub fn consent(&self) -> &'static str {
         match self.host {
-            Host::ClaudeCode => "Start Claude Code, and approve the `tallybook` server.",
+            Host::ClaudeCode => {
+                "Start Claude Code in the project's root, and approve the `tallybook` server. In a \
+                 subfolder it loads these hooks only from Tallybook's plugin."
+            }
             Host::Codex => {
                 "Start Codex, trust the project, and trust the hooks in `/hooks`. A project's \
                  `writable_roots` replace those in ~/.codex/config.toml: copy over any you need."

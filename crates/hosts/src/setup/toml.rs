@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use toml_edit::{Array, Decor, DocumentMut, Item, RawString, Table, TableLike, value};
 
-use super::entries::{Entry, is_tallybook};
+use super::entries::{Entry, LEDGER_VARIABLES, is_tallybook};
 use super::{Direction, Edited, misshapen};
 use crate::SERVER_NAME;
 
@@ -30,7 +30,7 @@ pub fn edit(text: &str, entries: &[Entry], direction: Direction) -> Edited<Strin
 
 fn add(root: &mut Item, entry: &Entry) -> Edited<()> {
     match *entry {
-        Entry::Server { under, program } => {
+        Entry::Server { under, program, .. } => {
             let servers = make_table(root, under)?;
             if !servers.contains_key(SERVER_NAME) {
                 let args = value(Array::from_iter(["mcp"]));
@@ -38,24 +38,37 @@ fn add(root: &mut Item, entry: &Entry) -> Edited<()> {
                 server.extend([("command", value(program)), ("args", args)]);
                 servers.insert(SERVER_NAME, Item::Table(server));
             }
-            let command = servers.get_mut(SERVER_NAME).and_then(|server| child(server, "command"));
-            if let Some(Item::Value(command)) = command
-                && command.as_str().is_some_and(|it| is_tallybook(it) && it != program)
-            {
+            let Some(server) = servers.get_mut(SERVER_NAME).and_then(Item::as_table_like_mut)
+            else {
+                return Ok(());
+            };
+            let Some(Item::Value(command)) = server.get_mut("command") else { return Ok(()) };
+            if !command.as_str().is_some_and(is_tallybook) {
+                return Ok(());
+            }
+            if command.as_str() != Some(program) {
                 let decor = command.decor().clone();
                 *command = program.into();
                 *command.decor_mut() = decor;
             }
+            add_to_list(server, "env_vars", &LEDGER_VARIABLES)?;
         }
         Entry::Writable { list, folder } => {
             let (key, above) = list.split_last().expect("a list has a key");
-            let list = make_table(root, above)?.entry(key).or_insert(value(Array::new()));
-            let list = list.as_array_mut().ok_or_else(|| misshapen(key, "a list"))?;
-            if !list.iter().any(|item| item.as_str() == Some(folder)) {
-                list.push(folder);
-            }
+            add_to_list(make_table(root, above)?, key, &[folder])?;
         }
         Entry::Hook(_) | Entry::Version => unreachable!("hooks are kept in JSON"),
+    }
+    Ok(())
+}
+
+fn add_to_list(table: &mut dyn TableLike, key: &str, items: &[&str]) -> Edited<()> {
+    let list = table.entry(key).or_insert(value(Array::new()));
+    let list = list.as_array_mut().ok_or_else(|| misshapen(key, "a list"))?;
+    for &item in items {
+        if !list.iter().any(|it| it.as_str() == Some(item)) {
+            list.push(item);
+        }
     }
     Ok(())
 }

@@ -50,6 +50,9 @@ impl Cuts {
     pub fn noted_in(self, mut reply: Reply) -> Reply {
         if !self.0.is_empty() {
             reply.json["cut"] = serde_json::json!(self.0);
+            reply.add_step(
+                "Some text is cut. For the rest, call task_show with an item of `cut`.".into(),
+            );
         }
         reply
     }

@@ -1,5 +1,7 @@
 //! Pages of tasks, events and diagnoses.
 
+use std::collections::BTreeSet;
+
 use serde_json::json;
 use tallybook_domain::diagnostic::{Diagnosis, Format, Theme};
 use tallybook_domain::projection::Event;
@@ -26,7 +28,15 @@ pub fn events(page: &Page<Event>) -> Reply {
 pub fn diagnosis(diagnosis: &Diagnosis, next_cursor: Option<&str>) -> Reply {
     let theme = Theme::PLAIN.with_advice(|reason| reason.advice_naming_runner("`tallybook run`"));
     let text = diagnosis.render(Format::Text, theme);
-    paged(Reply::new(diagnosis, vec![text.trim_end().into()]), next_cursor)
+    let mut reply = Reply::new(diagnosis, vec![text.trim_end().into()]);
+    let edges = diagnosis.tasks.iter().flat_map(|task| &task.edges);
+    let gaps: BTreeSet<_> =
+        edges.filter(|it| it.status.is_gap()).map(|it| it.reason_code).collect();
+    for gap in gaps {
+        let advice = theme.advice(gap).map(|it| format!(" {it}")).unwrap_or_default();
+        reply.add_step(format!("{}: {}{advice}", gap.as_str(), gap.explanation().meaning));
+    }
+    paged(reply, next_cursor)
 }
 
 pub fn card(card: &TaskCard) -> String {
@@ -57,7 +67,6 @@ fn list<T: serde::Serialize>(name: &str, page: &Page<T>, line: impl Fn(&T) -> St
 fn paged(mut reply: Reply, next_cursor: Option<&str>) -> Reply {
     if let Some(cursor) = next_cursor {
         reply.json["next_cursor"] = cursor.into();
-        reply.text += &format!("\nThere is more: call again with cursor: \"{cursor}\"");
     }
-    reply
+    reply.advising(next_cursor.map(|it| format!("There is more: call again with cursor: \"{it}\"")))
 }

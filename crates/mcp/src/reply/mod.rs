@@ -26,6 +26,23 @@ impl Reply {
     fn new(answer: &impl Serialize, lines: Vec<String>) -> Self {
         Self { json: json!(answer), text: lines.join("\n"), is_error: false }
     }
+
+    /// Adds next steps or warnings to both forms, since some hosts show a model only one of them.
+    fn advising(mut self, steps: impl IntoIterator<Item = String>) -> Self {
+        for step in steps {
+            self.text += &format!("\n{step}");
+            self.add_step(step);
+        }
+        self
+    }
+
+    /// Adds a step to the JSON alone, where the text has words of its own for it.
+    fn add_step(&mut self, step: String) {
+        match &mut self.json["next_steps"] {
+            Value::Array(steps) => steps.push(step.into()),
+            none => *none = json!([step]),
+        }
+    }
 }
 
 pub fn error(error: &Error) -> Reply {

@@ -15,6 +15,7 @@ pub fn outcome(mut outcome: Outcome, mut background: Background) -> Reply {
     let task = outcome.task_id.map(|id| id.to_string()).unwrap_or_default();
     let standing = format!("{task} is at stage {}.", outcome.stage.map_or("", Stage::as_str));
     let (mut lines, mut cuts, mut added) = (Vec::new(), Cuts::default(), None);
+    let mut steps: Vec<String> = Vec::new();
     if !outcome.action_taken {
         lines.push("Reused: an earlier call did this, and nothing was written now.".into());
     }
@@ -25,39 +26,40 @@ pub fn outcome(mut outcome: Outcome, mut background: Background) -> Reply {
         {
             lines.push(format!("Claimed {task} until {expires_at}: {}", printable(title)));
             earlier_attempts.iter_mut().for_each(|it| lines.extend(cuts.attempt(it)));
-            lines.push("Read it with task_show, and do the work.".into());
+            steps.push("Read it with task_show, and do the work.".into());
             if background.has_project_checks {
                 // The line names its session, since a subagent's shell looks like its parent's.
                 let line = format!("tallybook check --session {session_id}");
-                lines.push("After your last edit, run every check in your shell with:".into());
+                steps.push("After your last edit, run every check in your shell with:".into());
                 added = Some(("run_before_report", json!(line)));
-                lines.push(line);
+                steps.push(line);
             } else if !checks.is_empty() {
-                lines.push("After your last edit, run at the root of the working tree:".into());
-                lines.extend(checks.iter().map(|it| printable(&it.run).into_owned()));
+                steps.push("After your last edit, run at the root of the working tree:".into());
+                steps.extend(checks.iter().map(|it| printable(&it.run).into_owned()));
             }
-            lines.push("Then call report.".into());
+            steps.push("Then call report.".into());
         }
         Detail::Report { report_id, checks, check_results, findings } => {
             lines.push(format!("Filed report {report_id}. {standing}"));
             lines.extend(proof::checks(check_results));
             if outcome.stage == Some(Stage::Review) {
-                lines.extend(checks.iter().filter_map(|it| unlinked_pass(it, check_results)));
+                steps.extend(checks.iter().filter_map(|it| unlinked_pass(it, check_results)));
                 lines.extend(proof::findings(findings));
                 if let Some(change) = &mut background.change {
                     lines.extend(proof::change(change));
+                    steps.extend(proof::unlisted_files(change));
                     added = Some(("change", json!(change)));
                 }
-                lines.push(match findings.is_empty() {
+                steps.push(match findings.is_empty() {
                     true => "Another agent or the user reviews it next.".into(),
-                    false => "Unless you can cure that now, tell the user.".into(),
+                    false => "Unless you can cure the findings now, tell the user.".into(),
                 });
             }
         }
         Detail::Review { review_id } => {
             lines.push(format!("Filed review {review_id}. {standing}"));
             if outcome.stage == Some(Stage::Review) {
-                lines.push("Call task_decide to move it.".into());
+                steps.push("Call task_decide to move it.".into());
             }
         }
         Detail::Record { session_binding, evidence_source, .. } => {
@@ -66,7 +68,7 @@ pub fn outcome(mut outcome: Outcome, mut background: Background) -> Reply {
         }
         _ => lines.push(standing),
     }
-    let mut reply = Reply::new(&outcome, lines);
+    let mut reply = Reply::new(&outcome, lines).advising(steps);
     if let Some((name, value)) = added {
         reply.json[name] = value;
     }
@@ -81,11 +83,6 @@ fn unlinked_pass(edge: &Standing, results: &[CheckStanding]) -> Option<String> {
     let passed =
         results.iter().any(|it| it.check == edge.check && it.result == CheckResult::Passed);
     (passed && edge.status.is_gap()).then(|| {
-        format!(
-            "  {} in this attempt: {} ({})",
-            edge.status,
-            printable(&edge.check),
-            edge.grounds()
-        )
+        format!("{} in this attempt: {} ({})", edge.status, printable(&edge.check), edge.grounds())
     })
 }

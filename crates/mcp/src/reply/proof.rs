@@ -18,16 +18,16 @@ const FILES_MAX: usize = 50;
 
 /// `head_of` is the working tree whose `HEAD` was judged, which may not be the agent's own.
 pub fn verdict(mut verdict: GateVerdict, head_of: Option<Place>) -> Reply {
-    let mut lines = vec![verdict.render(Format::Text, Theme::PLAIN, hint).trim_end().to_owned()];
-    lines.extend(head_of.map(|Place { worktree, .. }| {
+    let lines = vec![verdict.render(Format::Text, Theme::PLAIN, hint).trim_end().to_owned()];
+    let warning = head_of.map(|Place { worktree, .. }| {
         let worktree = printable(&worktree);
-        format!("\nThis is HEAD in {worktree}. For another worktree, give its branch as commit.")
-    }));
+        format!("This is HEAD in {worktree}. For another worktree, give its branch as commit.")
+    });
     shorten_changed(&mut verdict.changed_files);
     verdict.checks.iter_mut().for_each(|it| it.differing.truncate(FILES_MAX));
     let overridden = verdict.overridden.iter_mut().map(|it| &mut it.finding);
     verdict.findings.iter_mut().chain(overridden).for_each(|it| it.files.truncate(FILES_MAX));
-    Reply::new(&verdict.to_json(hint), lines)
+    Reply::new(&verdict.to_json(hint), lines).advising(warning)
 }
 
 pub fn checks(checks: &mut [CheckStanding]) -> Option<String> {
@@ -62,10 +62,16 @@ pub fn change(reported: &mut ReportedChange) -> Vec<String> {
     let mut lines = vec![format!("Changed files{uncommitted}:")];
     let listed = reported.changed_files.iter();
     lines.extend(listed.map(|file| format!("  {}", printable(&file.to_string()))));
-    if let more @ 1.. = reported.changed_count.saturating_sub(reported.changed_files.len()) {
-        lines.push(format!("  and {more} more, which `tallybook task diff ID` shows"));
-    }
     lines
+}
+
+/// Says how to see the changed files that an answer leaves out.
+pub fn unlisted_files(reported: &ReportedChange) -> Option<String> {
+    let listed = reported.changed_files.len();
+    let more = reported.changed_count.saturating_sub(listed);
+    (more > 0).then(|| {
+        format!("The change has these {listed} files and {more} more, which `tallybook task diff ID` shows.")
+    })
 }
 
 /// Existing tests are kept first, since a reviewer must not miss that they were changed.

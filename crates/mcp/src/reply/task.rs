@@ -35,10 +35,9 @@ pub fn task(mut task: TaskView) -> Reply {
         lines.extend(cuts.excerpt(id_of(writing), &mut writing.body));
     }
     lines.extend(listed("Current final report", task.current_final_report_id));
-    if task.truncated {
-        lines.push("Older items are left out; activity lists them.".into());
-    }
-    cuts.noted_in(proof::with_hints(Reply::new(&task, lines), &task.findings))
+    let older = task.truncated.then(|| "Older items are left out; activity lists them.".into());
+    let steps = task.change.as_ref().and_then(proof::unlisted_files).into_iter().chain(older);
+    cuts.noted_in(proof::with_hints(Reply::new(&task, lines), &task.findings).advising(steps))
 }
 
 /// One page of the text that `id` names, or of the task's own body.

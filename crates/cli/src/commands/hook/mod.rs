@@ -52,7 +52,7 @@ pub fn is_invoked() -> bool {
 /// Failures go to stderr, even with `--json`, because a host reads stdout as instructions.
 pub async fn hook(context: &Context, args: Hook, out: &mut Output) -> Result<()> {
     let done = match args.host {
-        Some(host) if !args.drain => deliver(context, host, out).await,
+        Some(host) if !args.drain => answer(context, host, out).await,
         _ => async { delivery::watch(context.location()?).await }.await,
     };
     if let Err(error) = done {
@@ -77,9 +77,17 @@ fn is_of_ledger(context: &Context, location: &LedgerLocation, folder: &Path) -> 
     found.is_some_and(|found| found.canonicalize().ok() == own.path.canonicalize().ok())
 }
 
-async fn deliver(context: &Context, host: Host, out: &mut Output) -> Result<()> {
+/// A host that needs an answer gets one also outside a project, and after a failure.
+async fn answer(context: &Context, host: Host, out: &mut Output) -> Result<()> {
     let json = input::read_text("the input", Path::new("-"), limits::PAYLOAD_BYTES_MAX);
     let delivery = json.as_deref().map_err(Error::clone).and_then(|it| Delivery::parse(host, it));
+    let no_opinion = delivery.as_ref().ok().and_then(Delivery::no_opinion);
+    let reply = deliver(context, delivery).await.inspect_err(tell).ok().flatten();
+    reply.as_deref().or(no_opinion).map_or(Ok(()), |reply| out.text(&format!("{reply}\n")))
+}
+
+/// Acts on the delivery, and returns the reply to the host, if there is one.
+async fn deliver(context: &Context, delivery: Result<Delivery<'_>>) -> Result<Option<String>> {
     let named = delivery.iter().flat_map(Delivery::folders);
     let canonical =
         |start: PathBuf| if cfg!(unix) { start.canonicalize().ok() } else { Some(start) };
@@ -92,10 +100,13 @@ async fn deliver(context: &Context, host: Host, out: &mut Output) -> Result<()> 
         }),
     };
     drop(starts);
-    let Some((location, start)) = found else { return Ok(()) };
-    let (delivery, location) = (delivery?, location?);
+    let Some((location, start)) = found else { return Ok(None) };
+    let (mut delivery, location) = (delivery?, location?);
     location.prepare_local_files()?;
-    let origin = Origin { place: Context::place_of(&start).ok(), ..context.origin() };
+    if let Err(error) = delivery.follow_compaction(location.local_files()) {
+        tell(&unnoted(error));
+    }
+    let origin = Origin { place: Context::place_of(&start).ok(), ..context.user() };
     let root = origin.place.as_ref().map(|place| place.worktree.clone());
     let (folder, call) = (location.local_files(), delivery.shell_call());
     if let Some(call) = call
@@ -107,12 +118,12 @@ async fn deliver(context: &Context, host: Host, out: &mut Output) -> Result<()> 
     if let Some((event, turn)) = delivery.turn_event(folder) {
         let own = Origin { host: delivery.session(), ..origin.clone() };
         match turns::follow(event, &turn, &own, &location).await {
-            Ok(Some(message)) => return out.text(&(send_back(delivery.host, &message) + "\n")),
+            Ok(Some(message)) => return Ok(Some(send_back(delivery.host, &message))),
             Ok(None) => {}
             Err(error) => tell(&error),
         }
     }
-    let reply = match delivery.action(origin, folder)? {
+    Ok(match delivery.action(origin, folder)? {
         HookAction::Nothing => None,
         HookAction::Reply(reply) => Some(reply),
         HookAction::Record(mut event) => {
@@ -131,8 +142,7 @@ async fn deliver(context: &Context, host: Host, out: &mut Output) -> Result<()> 
             }
             None => None,
         },
-    };
-    reply.map_or(Ok(()), |reply| out.text(&(reply + "\n")))
+    })
 }
 
 /// Whether an agent should be told to run `tallybook check`. Settings that cannot be read count
