@@ -13,6 +13,8 @@ mod creation;
 mod damage;
 mod diagnosis;
 mod discovery;
+#[cfg(unix)]
+mod doctor;
 mod erasure;
 #[cfg(unix)]
 mod faults;

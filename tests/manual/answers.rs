@@ -158,6 +158,7 @@ fn plan(answers: &mut Answers, operator: &TestEnv) {
     answers.ask(operator, "demo", "");
     answers.ask(operator, "setup", "claude-code --dry-run");
     answers.ask(operator, "setup", "claude-code");
+    answers.keep("doctor", operator.run("doctor --json").exits(1).json());
     let first = "First --key first --body Why --from PM --to DEV --thread t --label l --check true";
     answers.ask(operator, "task create", first);
     answers.ask(operator, "task create", first);

@@ -6,10 +6,16 @@ use std::path::{Path, PathBuf};
 
 use tallybook_domain::Error;
 
+/// The oldest git whose `merge-tree` has `--stdin`.
+pub(crate) const GIT_VERSION_MIN: (u32, u32) = (2, 39);
+
 /// Words a failure to read the files or the repository for the user.
 pub(crate) fn unreadable(error: io::Error) -> Error {
+    let (major, minor) = GIT_VERSION_MIN;
     let hint = match error.kind() {
-        ErrorKind::Unsupported => "Install git 2.39 or later, and put it on the PATH.",
+        ErrorKind::Unsupported => {
+            &format!("Install git {major}.{minor} or later, and put it on the PATH.")
+        }
         _ => "Make sure that the files can be read and that `git status` works, then try again.",
     };
     Error::invalid(error.to_string()).hint(hint).caused_by(error)

@@ -9,6 +9,7 @@ mod checkout;
 mod compare;
 mod errors;
 mod git;
+mod git_version;
 mod hash_cache;
 mod head;
 mod history;
@@ -30,4 +31,5 @@ mod watchdog;
 mod worktree;
 
 pub use crate::checkout::Checkout;
+pub use crate::git_version::git_version;
 pub use crate::worktree::Worktree;

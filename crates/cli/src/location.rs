@@ -7,6 +7,7 @@ use std::time::Duration;
 use tallybook_app::{Service, store_error};
 use tallybook_domain::Result;
 use tallybook_files::create_private_folder;
+use tallybook_hosts::{Heartbeat, Host};
 use tallybook_ports::StoreError;
 use tallybook_remote::{Address, Client, RetryPolicy};
 use tallybook_spool::Spool;
@@ -61,6 +62,16 @@ impl LedgerLocation {
         made.and_then(|()| create_private_folder(state)).map_err(|error| {
             store_error(StoreError::unavailable(format!("create {}", state.display()), error))
         })
+    }
+
+    /// When `host`'s hooks last fired in the project around `start`. One server's local folder
+    /// serves every project on this machine.
+    pub fn heartbeat(&self, host: Host, start: &Path) -> Heartbeat {
+        let project = match self {
+            Self::Folder(_) => None,
+            Self::Server { .. } => Some(Folder::home(start).unwrap_or_else(|_| start.into())),
+        };
+        Heartbeat::of(host, self.local_files(), project.as_deref())
     }
 
     pub fn spool(&self) -> Spool {

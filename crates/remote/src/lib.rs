@@ -6,6 +6,7 @@ mod connection;
 use async_trait::async_trait;
 use serde_json::json;
 use tallybook_app::{QuerySource, Reader, Service, random_name};
+use tallybook_domain::access::Permit;
 use tallybook_domain::id::Id;
 use tallybook_domain::outcome::Outcome;
 use tallybook_domain::query::{Answer, Query};
@@ -30,6 +31,11 @@ impl Client {
     /// A wait for the server ends with `store_unavailable` as soon as `condition` holds.
     pub fn giving_up_when(self, condition: impl GiveUp) -> Self {
         Self(self.0.giving_up_when(condition))
+    }
+
+    /// Asks the server who the token's caller is, and what it may do.
+    pub fn permit(&self) -> Result<Permit> {
+        self.0.post("/v1/rpc/permit", &json!({}))
     }
 
     fn write(&self, mut request: Request) -> Result<Outcome> {

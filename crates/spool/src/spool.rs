@@ -43,6 +43,23 @@ impl Spool {
         !self.folder.exists()
     }
 
+    /// How long each event has waited. It takes no lock and changes nothing.
+    pub fn ages(&self) -> Result<Vec<Duration>> {
+        let mut ages = Vec::new();
+        for folder in self.folders() {
+            let listing = match fs::read_dir(folder) {
+                Err(error) if error.kind() == ErrorKind::NotFound => continue,
+                listing => listing.map_err(read_failed)?,
+            };
+            let events = listing.flatten().map(|file| file.path());
+            let events = events.filter(|path| path.extension().is_some_and(|it| it == EXTENSION));
+            // A file that is gone by now has been recorded.
+            let times = events.filter_map(|path| path.metadata().ok()?.modified().ok());
+            ages.extend(times.map(|at| at.elapsed().unwrap_or_default()));
+        }
+        Ok(ages)
+    }
+
     /// Returns once the event is durable.
     pub fn put(&self, event: &Observation) -> Result<()> {
         self.write(event).map_err(|error| unavailable("keep the event for later", error))

@@ -1,4 +1,4 @@
-//! The arguments of `setup` and `hook`, which connect an agent host to the ledger.
+//! The arguments of `setup`, `doctor` and `hook`, which connect an agent host to the ledger.
 
 use clap::Args;
 use tallybook_hosts::Host;
@@ -13,6 +13,12 @@ pub struct Setup {
     /// Take Tallybook out of the host's settings; the ledger stays. For operators
     #[arg(long)]
     pub remove: bool,
+}
+
+#[derive(Args)]
+pub struct Doctor {
+    /// Look at this host only, and require that it is set up
+    pub host: Option<String>,
 }
 
 #[derive(Args)]

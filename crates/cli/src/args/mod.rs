@@ -72,6 +72,8 @@ pub enum Action {
     Approve(Approve),
     /// Connect an agent host to this project: the MCP server, hooks and sandbox access
     Setup(Setup),
+    /// Check the whole connection, and say how to mend each fault; exits 1 if there is one
+    Doctor(Doctor),
     /// Create, find, take and decide tasks
     #[command(subcommand)]
     Task(TaskAction),

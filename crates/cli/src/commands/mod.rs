@@ -4,6 +4,7 @@ mod admin;
 mod check;
 mod demo;
 mod diagnose;
+mod doctor;
 mod erase;
 mod explain;
 mod gate;
@@ -53,6 +54,7 @@ async fn act(action: Action, context: &Context, out: &mut Output) -> Result<Exit
         Action::Gate(args) => return gate::gate(context, args, out).await,
         Action::Approve(args) => return fine(gate::approve(context, args, out).await),
         Action::Setup(args) => return fine(setup::setup(context, &args, out)),
+        Action::Doctor(args) => return doctor::doctor(context, args, out).await,
         Action::Verify { anchor } => return admin::verify(context, anchor, out).await,
         Action::Repair { accept_loss } => return admin::repair(context, accept_loss, out).await,
         Action::Export(args) => return fine(admin::export(context, args, out).await),

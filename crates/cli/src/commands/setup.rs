@@ -35,27 +35,47 @@ struct File {
     diff: Option<String>,
 }
 
+/// The project that a setup is for.
+pub(super) struct Site {
+    pub trees: Vec<PathBuf>,
+    /// The folder of the project's own ledger, which may not exist.
+    ledger: PathBuf,
+    is_in_git: bool,
+    is_remote: bool,
+}
+
+impl Site {
+    pub fn find(context: &Context) -> Result<Self> {
+        let here = env::current_dir().map_err(unavailable("read the current folder"))?;
+        let ledger = Folder::home(&here)?;
+        let git = folder::worktree(&here)?.filter(|tree| ledger.starts_with(tree.common_dir()));
+        let trees = match &git {
+            Some(tree) => tree.all_roots().map_err(unavailable("list the worktrees"))?,
+            None => Vec::from_iter(ledger.parent().map(Path::to_owned)),
+        };
+        let is_remote = !matches!(context.server(), Ok(None));
+        Ok(Self { trees, ledger, is_in_git: git.is_some(), is_remote })
+    }
+
+    pub fn setup<'a>(&'a self, host: Host, program: &'a Path) -> Result<Setup<'a>> {
+        let ledger = (self.is_in_git && !self.is_remote).then(|| utf8(&self.ledger)).transpose()?;
+        Ok(Setup { host, program: utf8(program)?, ledger })
+    }
+}
+
 pub fn setup(context: &Context, args: &args::Setup, out: &mut Output) -> Result<()> {
     let host: Host = args.host.to_lowercase().parse()?;
     if args.remove && !args.dry_run {
         context.require_operator("take Tallybook out of a host's settings")?;
     }
     let direction = if args.remove { Direction::Remove } else { Direction::Add };
-    let here = env::current_dir().map_err(unavailable("read the current folder"))?;
-    let ledger = Folder::home(&here)?;
+    let site = Site::find(context)?;
     if !args.remove {
-        require_own_ledger(context, &ledger)?;
+        require_own_ledger(context, &site.ledger)?;
     }
-    let git = folder::worktree(&here)?.filter(|tree| ledger.starts_with(tree.common_dir()));
-    let trees = match &git {
-        Some(tree) => tree.all_roots().map_err(unavailable("list the worktrees"))?,
-        None => Vec::from_iter(ledger.parent().map(Path::to_owned)),
-    };
     let program = program()?;
-    let is_here = git.is_some() && context.server()?.is_none();
-    let ledger = is_here.then(|| utf8(&ledger)).transpose()?;
-    let setup = Setup { host, program: utf8(&program)?, ledger };
-    let edits = setup.plan(&trees, direction)?;
+    let setup = site.setup(host, &program)?;
+    let edits = setup.plan(&site.trees, direction)?;
     if !args.dry_run {
         setup::write(&edits)?;
     }
@@ -68,7 +88,7 @@ pub fn setup(context: &Context, args: &args::Setup, out: &mut Output) -> Result<
     let next_steps = if args.remove || args.dry_run {
         Vec::new()
     } else {
-        next_steps(&setup, git.map(|_| trees.len()))
+        next_steps(&setup, site.is_in_git.then_some(site.trees.len()))
     };
     let (host, dry_run, files) = (host.name(), args.dry_run, files.collect());
     out.show(&Answer { host, dry_run, action_taken, files, next_steps }, render)

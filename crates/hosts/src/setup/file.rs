@@ -120,7 +120,7 @@ pub fn write(edits: &[FileEdit]) -> Result<()> {
     Ok(())
 }
 
-fn read(path: &Path) -> io::Result<Option<String>> {
+pub(super) fn read(path: &Path) -> io::Result<Option<String>> {
     match fs::metadata(path) {
         Err(error) if error.kind() != ErrorKind::NotFound => Err(error),
         Err(_) if path.is_symlink() => Err(io::Error::other("it is a link that leads nowhere")),

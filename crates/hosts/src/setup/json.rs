@@ -189,7 +189,7 @@ fn property(holder: &CstObject, key: &str) -> Option<CstObjectProp> {
     holder.properties().into_iter().rfind(|it| it.decoded_name().as_deref() == Some(key))
 }
 
-fn find(root: &CstObject, keys: &[&str]) -> Option<CstNode> {
+pub(super) fn find(root: &CstObject, keys: &[&str]) -> Option<CstNode> {
     keys.iter()
         .try_fold(CstNode::from(root.clone()), |at, key| property(&at.as_object()?, key)?.value())
 }

@@ -4,12 +4,14 @@
 
 mod entries;
 mod file;
+mod inspect;
 mod json;
 mod toml;
 
 use std::path::{Path, PathBuf};
 
 pub use file::{Change, FileEdit, write};
+pub use inspect::{Hindrance, Inspection, UserSettings};
 use tallybook_domain::{Error, Result};
 
 use self::entries::Entry;

@@ -1,4 +1,4 @@
-//! The two routes through which Tallybook's own client sends any request or query.
+//! The routes through which Tallybook's own client sends any request or query.
 
 use axum::body::Body;
 use axum::response::Response;
@@ -30,4 +30,11 @@ pub(super) async fn read(Call { app, caller, .. }: Call, body: Body) -> Result<R
         origin.caller.clone_from(&caller.permit.caller);
     }
     app.read(&caller, |reader| Ok(reply::json(&reader.answer(query)?))).await
+}
+
+/// It answers from a snapshot, so that a revoked token or a ledger that does not open is an error.
+pub(super) async fn permit(Call { app, caller, .. }: Call, body: Body) -> Result<Response> {
+    let _: serde::de::IgnoredAny =
+        parse_body(&app, body, ARGUMENT_BYTES_MAX, |it| input::json(it)).await?;
+    app.read(&caller, |_| Ok(())).await.map(|()| reply::json(&caller.permit))
 }

@@ -245,5 +245,12 @@ fn internal() -> Vec<Route> {
             open(),
             rpc::read,
         ),
+        Route::new(
+            (Method::POST, "/v1/rpc/permit"),
+            ("rpc_permit", "Internal: the caller's own name and scopes"),
+            Kind::Internal,
+            open(),
+            rpc::permit,
+        ),
     ]
 }

@@ -106,6 +106,8 @@ async fn deliver(context: &Context, delivery: Result<Delivery<'_>>) -> Result<Op
     if let Err(error) = delivery.follow_compaction(location.local_files()) {
         tell(&unnoted(error));
     }
+    // Only `doctor` reads this, and it reports a folder that cannot be written.
+    _ = location.heartbeat(delivery.host, &start).beat();
     let origin = Origin { place: Context::place_of(&start).ok(), ..context.user() };
     let root = origin.place.as_ref().map(|place| place.worktree.clone());
     let (folder, call) = (location.local_files(), delivery.shell_call());
