@@ -52,6 +52,7 @@ fn every_saved_form_reads_the_same() {
         protected: vec![".github/**".into()],
         signers: vec!["box ssh-ed25519 AAAA".into()],
         approvers: vec![],
+        never_sends_back: false,
     };
     for text in [SETTINGS, &SETTINGS.replace("\"pytest -q\"", "['pytest', '-q']")] {
         for bytes in saved_forms(text) {
