@@ -67,6 +67,14 @@ fn may_depend(package: &str, dependency: &str) -> bool {
     }
 }
 
+/// The domain may use schemars only behind a feature that is off by default.
+fn is_opt_in_schemars(package: &Value, dependency: &Value) -> bool {
+    package["name"] == "tallybook-domain"
+        && package["features"]["default"].is_null()
+        && dependency["name"] == "schemars"
+        && dependency["optional"] == true
+}
+
 #[test]
 fn dependencies_point_inward() {
     let arguments = ["metadata", "--no-deps", "--offline", "--format-version=1"];
@@ -75,6 +83,7 @@ fn dependencies_point_inward() {
     let mut arrows = Vec::new();
     for package in list(&metadata["packages"]) {
         let shipped = list(&package["dependencies"]).iter().filter(|d| d["kind"] != "dev");
+        let shipped = shipped.filter(|d| !is_opt_in_schemars(package, d));
         arrows.extend(shipped.map(|d: &Value| (text(&package["name"]), text(&d["name"]))));
     }
     assert!(arrows.contains(&("tallybook-app", "tallybook-domain")));

@@ -11,6 +11,7 @@ use crate::{Error, Result, limits};
 
 /// How to run a check so that it counts.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Instruction {
     /// The check's command line.
     pub check: String,
@@ -20,6 +21,7 @@ pub struct Instruction {
 
 /// The state of one check in relation to a final report.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Standing {
     /// The check's command line.
     pub check: String,

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 /// The working files at one moment, or the files of a commit.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Files {
     /// The git tree id that committing all of them would give. Where no commit could have these
     /// files, as outside git or with a changed submodule, it is a digest that is no tree's id.
@@ -24,6 +25,7 @@ pub struct Files {
 
 /// One version of one file.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct FileVersion {
     /// Relative to the root of the working tree, with `/` between names.
     pub path: String,
@@ -63,6 +65,7 @@ impl Files {
 
 /// A whole change: what turns the files of a merge base into other files.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Change {
     /// The commit that it starts from, or the empty tree for a project's first commit. It is `None`
     /// where no base was known.
@@ -73,6 +76,7 @@ pub struct Change {
 
 /// How a change affects one path. A rename is a deletion and an addition.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct ChangedFile {
     /// Relative to the root of the working tree, with `/` between names.
     pub path: String,
@@ -98,6 +102,7 @@ named_enum! {
 
 /// A changed file, as a reviewer is shown it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ListedFile {
     /// The file and what happened to it.

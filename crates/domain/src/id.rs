@@ -11,6 +11,8 @@ use crate::{Error, Result};
 /// A ULID. An entry's id contains the entry's `seq`, so the entry can be found without an index. An
 /// attempt, report, review or EVAL has the id of the entry that created it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schemars", schemars(with = "String", inline))]
 pub struct Id(Ulid);
 
 const RANDOM_BITS: u32 = 40;
@@ -59,6 +61,8 @@ serde_as_text!(Id);
 
 /// `TASK-YYYYMMDD-NNN`: the UTC date of creation, and a number that counts across the ledger.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schemars", schemars(with = "String", inline))]
 pub struct TaskId {
     /// The task's number, which is unique in its ledger.
     pub number: u64,

@@ -8,6 +8,8 @@ use crate::names::ParseError;
 
 /// A BLAKE3 digest, written as 64 hex digits.
 #[derive(Clone, Copy, PartialEq, Eq, Default)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schemars", schemars(with = "String", inline))]
 pub struct Hash(pub [u8; 32]);
 
 impl Hash {

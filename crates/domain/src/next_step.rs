@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 /// Each interface words the step for its own reader: as a command, a tool, a route or a link.
 /// `Display` gives a neutral sentence that suits any interface.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(tag = "action", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum NextStep {
@@ -141,6 +142,7 @@ pub enum NextStep {
 
 /// What the gate was asked about. The default is `HEAD`, against the usual base, with no task named.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct GateScope {
     /// Tasks that count as involved, whatever the ledger shows of them.

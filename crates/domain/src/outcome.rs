@@ -15,6 +15,7 @@ use crate::view::AttemptView;
 
 /// The answer to a write that succeeded.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Outcome {
     /// Whether the write was new or a retry.
     pub disposition: Disposition,
@@ -34,6 +35,7 @@ pub struct Outcome {
 
 /// The part of an [`Outcome`] that depends on the command.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(untagged)]
 pub enum Detail {
     /// A task was created.

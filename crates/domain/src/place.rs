@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// A working tree and its git position, which let a reviewer find the code.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Place {
     /// The root of the working tree, as an absolute path.
     pub worktree: String,

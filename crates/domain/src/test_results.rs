@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 /// How many tests ended in each way.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct TestCounts {
     /// The tests that passed.
     pub passed: u64,

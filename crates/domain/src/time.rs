@@ -12,6 +12,8 @@ use crate::names::ParseError;
 
 /// A moment in UTC, to the millisecond. Written as RFC 3339 with three decimals.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schemars", schemars(with = "String", inline, extend("format" = "date-time")))]
 pub struct Timestamp(i64);
 
 impl Timestamp {

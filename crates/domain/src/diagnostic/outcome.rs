@@ -15,6 +15,7 @@ pub const NOTICE: &str = "This describes evidence relationships only. \
 
 /// The result of [`diagnose`](super::diagnose()): for each task, which records are connected.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Diagnosis {
     diagnostic_only: bool,
     notice: &'static str,
@@ -28,6 +29,7 @@ pub struct Diagnosis {
 
 /// The result for one task.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct TaskDiagnosis {
     /// The id of the task.
@@ -67,6 +69,7 @@ named_enum! {
 
 /// The verdict on one expected connection between two records.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Edge {
     /// The connection that was judged.
@@ -102,6 +105,7 @@ impl Edge {
 
 /// The result of [`reconcile`](super::reconcile): for each report, which task owns it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Reconciliation {
     diagnostic_only: bool,
     notice: &'static str,
@@ -115,6 +119,7 @@ pub struct Reconciliation {
 
 /// The verdict on which task owns one report.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ReportRow {
     /// The id of the report.
@@ -133,6 +138,7 @@ pub struct ReportRow {
 
 /// A fact that a verdict rests on: the record at `location` gives `value` for `key`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Source {
     /// An event id or a file. Empty if the evidence did not say.
     pub location: String,
@@ -184,6 +190,7 @@ impl Reason {
 
 /// The number of edges or reports with each [`Status`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Summary {
     /// The count of [`Status::Linked`].
     pub linked: u64,

@@ -318,6 +318,8 @@ record! {
 record! {
     /// Something that could not be read.
     #[derive(Default)]
+    #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+    #[cfg_attr(feature = "schemars", schemars(rename = "Unreadable"))]
     pub struct Problem {
         /// The file or other location that could not be read.
         path: String,

@@ -110,6 +110,7 @@ impl GateCode {
 
 /// One reason to refuse.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct GateFinding {
     /// What is wrong, for programs.
@@ -167,6 +168,7 @@ pub fn first_few(names: &[String]) -> String {
 
 /// A finding that a person chose to let pass.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Override {
     /// The finding's code.
     pub code: GateCode,

@@ -112,6 +112,8 @@ impl fmt::Display for CheckSpec {
 /// A digest of a check's argument list and folder. It outlives an erasure of their text, so that
 /// erasing can never make a check optional or a failure disappear.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schemars", schemars(inline))]
 pub struct CheckId(String);
 
 impl fmt::Display for CheckId {

@@ -147,6 +147,7 @@ impl RunHistory {
 
 /// The counts that a check's pass is compared with.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Baseline {
     /// Where the counts come from.
     pub source: BaselineSource,

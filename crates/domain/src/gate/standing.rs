@@ -14,6 +14,7 @@ use crate::text::counted;
 
 /// A check as every view shows it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct CheckStanding {
     /// The identity of the check, which is the subject of its findings.

@@ -9,6 +9,7 @@ use crate::request::{Priority, Verdict, WorkOutcome};
 /// The values of an event that may be shown: those allowlisted from its raw payload, and those that
 /// the ledger itself recorded.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct EventFields {
     /// The allowlisted values of the raw payload.
     #[serde(flatten)]

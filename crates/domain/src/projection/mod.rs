@@ -125,6 +125,7 @@ impl<I, T> SourceEvent<I, T> {
 
 /// An event as one kind of reader sees it. It serialises to the public JSON.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Event<I = Id, T = TaskId> {
     /// The entry's position in the journal, counted from 1.

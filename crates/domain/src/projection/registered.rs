@@ -21,6 +21,7 @@ const PATH_BYTES_MAX: usize = 1_024;
 
 /// The registered, or allowlisted, fields of a raw payload. A value of the wrong shape is dropped.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Registered {
     /// Whether the action succeeded, if the payload says so.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -53,6 +54,7 @@ pub struct Registered {
 
 /// The number of tokens that a model call used.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Usage {
     /// The tokens that the model read.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -7,6 +7,7 @@ use crate::time::Timestamp;
 
 /// A session, as it is listed.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct SessionView {
     /// The id of the session.
     pub session_id: Id,

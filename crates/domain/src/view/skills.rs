@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// The recorded uses of skills.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Skills {
     /// The counts for each skill.
     pub skills: Vec<SkillCounts>,
@@ -13,6 +14,7 @@ pub struct Skills {
 
 /// Four independent counts for one skill. Being counted in one does not imply any other.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct SkillCounts {
     /// The skill's name.
     pub skill: String,
@@ -28,6 +30,7 @@ pub struct SkillCounts {
 
 /// How many skill records have each field by which they could be joined to other evidence.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct FieldProfile {
     /// The total number of records.
     pub records: u64,
@@ -49,6 +52,7 @@ impl FieldProfile {
 
 /// The number of skill records that have each field.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct PresentFields {
     /// The records that name a task.
     pub task_id: u64,

@@ -12,6 +12,7 @@ use crate::time::Timestamp;
 
 /// A summary of a task, as lists show it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct TaskCard {
     /// The id of the task.
     pub task_id: TaskId,
@@ -47,6 +48,7 @@ pub struct TaskCard {
 
 /// A task in full, with its history. Each list of history is oldest first.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct TaskView {
     /// The task's summary.
     #[serde(flatten)]
@@ -117,6 +119,7 @@ impl TaskView {
 
 /// The change that a report describes.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct ReportedChange {
     /// Where the change begins, and the files that it leads to.
     #[serde(flatten)]
@@ -133,6 +136,7 @@ pub struct ReportedChange {
 
 /// One session's try at a task, which begins with a claim.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct AttemptView {
     /// The id of the attempt.
     pub attempt_id: Id,
@@ -185,6 +189,7 @@ named_enum! {
 
 /// A report, review or EVAL.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Writing {
     /// Which of the three this is, with the fields of that kind.
     #[serde(flatten)]
@@ -201,6 +206,7 @@ pub struct Writing {
 
 /// The fields that are specific to a report, a review or an EVAL.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(untagged)]
 pub enum WritingKind {
     /// An agent's account of its work.
