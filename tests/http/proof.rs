@@ -93,3 +93,89 @@ fn a_remote_shell_outside_the_project_cannot_report_its_way_past_the_checks() {
     dev.report_done("1");
     env.refused("task accept 1", "not_proven");
 }
+
+const TREE: &str = "1111111111111111111111111111111111111111";
+const OTHER_TREE: &str = "2222222222222222222222222222222222222222";
+
+/// The body of a pass of `test` on [`TREE`], but for `changes`.
+fn run(session: &Value, changes: Value) -> Value {
+    let mut run = json!({
+        "session_id": session, "argv": ["test"], "exit_code": 0,
+        "tree_before": TREE, "tree_after": TREE,
+    });
+    run.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+    run
+}
+
+/// How a check of the project stands in a report on [`TREE`], after a token of `scope` sent `runs`.
+fn result_after(scope: &str, settings: &str, runs: &[Value]) -> Value {
+    let env = TestEnv::with_ledger("sqlite");
+    env.create("Fix");
+    let settings = format!("[checks.test]\nrun = \"test\"\n{settings}");
+    std::fs::write(env.dir.join("tallybook.toml"), settings).unwrap();
+    let server = Server::start(&env, "");
+    let (dev, judge) = (server.client(&env, "dev", scope), server.client(&env, "op", "operator"));
+    let session = claim(&dev);
+    for (key, changes) in runs.iter().enumerate() {
+        dev.keyed(&key.to_string()).post("/v1/checks", run(&session, changes.clone())).is(201);
+    }
+    let done = json!({"session_id": session, "outcome": "done", "tree": TREE});
+    let result = dev.post("/v1/tasks/1/reports", done).is(201)["check_results"][0]["result"].take();
+    let accepted = judge.post("/v1/tasks/1/accept", json!({})).status == 200;
+    assert_eq!(accepted, result == "passed", "{result} after {runs:?}");
+    result
+}
+
+#[test]
+fn a_recorded_run_counts_only_with_the_scope_host() {
+    let results = ["host", "write", "operator"].map(|scope| result_after(scope, "", &[json!({})]));
+    assert_eq!(results, ["passed", "not_run", "not_run"]);
+}
+
+#[test]
+fn a_recorded_run_passes_only_as_the_check_itself_on_unchanged_files() {
+    assert_eq!(result_after("host", "dir = \"web\"", &[json!({"dir": "./web/"})]), "passed");
+    for runs in [
+        vec![json!({"exit_code": 1})],
+        vec![json!({"exit_code": 0xC000_0005_u32})],
+        vec![json!({"passed": 3, "failed": 1})],
+        vec![json!({"skipped": 3})],
+        vec![json!({"skipped": 3}), json!({})],
+        vec![json!({"tree_after": OTHER_TREE})],
+        vec![json!({"tree_before": OTHER_TREE})],
+        vec![json!({"argv": ["test", "--only", "one"]})],
+        vec![json!({"dir": "web"})],
+    ] {
+        assert_ne!(result_after("host", "", &runs), "passed", "{runs:?}");
+    }
+}
+
+#[test]
+fn a_run_is_recorded_once_under_its_key_and_bad_input_not_at_all() {
+    let env = TestEnv::with_ledger("sqlite");
+    env.create("Fix");
+    let server = Server::start(&env, "");
+    let dev = server.client(&env, "dev", "host");
+    let session = claim(&dev);
+    let send = |key, changes| dev.keyed(key).post("/v1/checks", run(&session, changes));
+    let first = send("run", json!({})).is(201);
+    assert_has!(first, {"disposition": "created", "evidence_source": "sdk_tool_call"});
+
+    let before = env.anchor();
+    let again = send("run", json!({})).is(201);
+    assert_eq!((&again["event_id"], text(&again["disposition"])), (&first["event_id"], "reused"));
+    for other in [json!({"exit_code": 1}), json!({"tree_before": OTHER_TREE})] {
+        send("run", other).fails(422, "submission_conflict");
+    }
+    dev.post("/v1/checks", run(&session, json!({}))).fails(400, "invalid_input");
+    for bad in [
+        json!({"argv": []}),
+        json!({"dir": "../other"}),
+        json!({"exit_code": null}),
+        json!({"tree_before": "1111111"}),
+        json!({"tree_after": ""}),
+    ] {
+        send("bad", bad).fails(400, "invalid_input");
+    }
+    assert_eq!(env.anchor(), before);
+}

@@ -166,14 +166,16 @@ impl App {
     }
 
     /// What `command` records of files that the server cannot see, and knows at most by their
-    /// `tree`. A report takes the project's checks from the server's folder as it is now, since
-    /// nothing else would ask for them when the task is accepted.
+    /// `tree`. A report or a run takes the project's checks from the server's folder as it is now,
+    /// since nothing else would ask for them when the task is shown or accepted.
     pub async fn work_unseen(
         &self,
         command: &Command,
         tree: Option<String>,
     ) -> Result<Option<Box<Work>>> {
-        let (Command::Report(_), Backend::Ledger(.., folder)) = (command, &self.backend) else {
+        let (Command::Report(_) | Command::RecordCheck(_), Backend::Ledger(.., folder)) =
+            (command, &self.backend)
+        else {
             return Ok(None);
         };
         let folder = folder.clone();

@@ -75,19 +75,22 @@ pub struct ReportOnTree {
 }
 
 impl ReportOnTree {
-    /// The command, and the tree as git prints it. A shortened id is refused, since it would match
-    /// no run and the report could not be taken back.
+    /// The command, and the reported tree.
     pub fn into_parts(self) -> Result<(Command, Option<String>)> {
-        let tree = self.tree.map(|tree| tree.trim().to_ascii_lowercase());
-        let is_full_id = |id: &String| {
-            matches!(id.len(), 40 | 64) && id.bytes().all(|it| it.is_ascii_hexdigit())
-        };
-        if !tree.iter().all(is_full_id) {
-            return Err(Error::invalid("`tree` must be the full id of a git tree")
-                .hint("Commit the files, and send what `git rev-parse HEAD^{tree}` prints."));
-        }
+        let tree = self.tree.map(|tree| full_tree_id("tree", &tree)).transpose()?;
         Ok((self.report.try_into()?, tree))
     }
+}
+
+/// The id as git prints it. A shortened id is refused, since it would match no other record, and a
+/// record cannot be taken back.
+pub(crate) fn full_tree_id(argument: &str, given: &str) -> Result<String> {
+    let id = given.trim().to_ascii_lowercase();
+    if matches!(id.len(), 40 | 64) && id.bytes().all(|it| it.is_ascii_hexdigit()) {
+        return Ok(id);
+    }
+    Err(Error::invalid(format!("`{argument}` must be the full id of a git tree"))
+        .hint("Commit the files, and send what `git rev-parse HEAD^{tree}` prints."))
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]

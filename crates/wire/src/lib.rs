@@ -16,6 +16,7 @@
 //! # Ok::<(), tallybook_domain::Error>(())
 //! ```
 
+mod check_run;
 mod http_writes;
 mod page;
 pub mod problem;
@@ -24,6 +25,7 @@ mod schema;
 pub mod shell;
 mod writes;
 
+pub use check_run::CheckRun;
 pub use http_writes::*;
 pub use page::Page;
 pub use reads::*;

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use tallybook_domain::gate::GateFinding;
 use tallybook_domain::text::counted;
 use tallybook_domain::{Class, Code, Error, NextStep};
 
@@ -24,34 +26,72 @@ pub fn status(code: Code) -> u16 {
     }
 }
 
-/// The command line's error document, with the problem's own members and the error's beside it.
-/// `next_step` is the step as data, so that a client can word it for its own reader.
+/// An RFC 9457 problem. Some codes add members of their own, such as `holder` or `event_id`.
+#[derive(Serialize, JsonSchema)]
+pub struct Problem<'a> {
+    /// Always `about:blank`.
+    r#type: &'a str,
+    /// What the code means.
+    title: &'a str,
+    /// The HTTP status.
+    status: u16,
+    /// What went wrong, for people.
+    detail: &'a str,
+    /// What went wrong, for programs.
+    code: Code,
+    /// What to try next.
+    hint: &'a str,
+    /// The hint as data, which a client can word for its own reader. A later version may add actions.
+    next_step: &'a NextStep,
+    /// The error as the command line prints it.
+    #[schemars(with = "PrintedError")]
+    error: Value,
+    /// For `not_proven`, what stops the task's acceptance.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Vec<GateFinding>")]
+    findings: Option<Value>,
+    #[serde(flatten)]
+    further: Object,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct PrintedError {
+    code: Code,
+    message: String,
+    hint: String,
+    #[serde(flatten)]
+    details: BTreeMap<String, Value>,
+}
+
+/// Returns `error` as a [`Problem`].
 pub fn of(error: &Error) -> Value {
-    let mut problem = json!(error.document(&hint(&error.next_step)));
-    for (name, value) in standard(error).into_iter().chain(error.details.clone()) {
-        problem[name] = value;
-    }
-    problem
+    let hint = hint(&error.next_step);
+    let mut further: Object =
+        error.answer.clone().into_iter().chain(error.details.clone()).collect();
+    json!(Problem {
+        r#type: "about:blank",
+        title: error.code.meaning(),
+        status: status(error.code),
+        detail: &error.message,
+        code: error.code,
+        hint: &hint,
+        next_step: &error.next_step,
+        error: json!(error.document(&hint))["error"].take(),
+        findings: further.remove("findings"),
+        further,
+    })
 }
 
 /// Returns `None` if `body` is not a Tallybook problem, such as a proxy's own error page.
 pub fn parse(body: &[u8]) -> Option<Error> {
-    #[derive(Deserialize)]
-    struct ProblemBody {
-        code: Code,
-        message: String,
-        hint: String,
-        #[serde(flatten)]
-        details: BTreeMap<String, Value>,
-    }
     let mut problem: Object = serde_json::from_slice(body).ok()?;
-    let sent: ProblemBody = serde_json::from_value(problem.remove("error")?).ok()?;
+    let sent: PrintedError = serde_json::from_value(problem.remove("error")?).ok()?;
     let step = problem.remove("next_step").and_then(|step| serde_json::from_value(step).ok());
     let mut error =
         Error::new(sent.code, sent.message).next(step.unwrap_or(NextStep::other(sent.hint)));
     error.details = sent.details;
-    let known = standard(&error);
-    problem.retain(|name, _| !known.contains_key(name) && !error.details.contains_key(name));
+    let known = of(&error);
+    problem.retain(|name, _| known.get(name).is_none());
     error.answer = problem.into_iter().collect();
     Some(error)
 }
@@ -91,7 +131,10 @@ fn hint(step: &NextStep) -> String {
             format!("Review it first, with POST /v1/reports/{}/reviews.", id(report_id))
         }
         NextStep::AddCheck => "Add a check to tallybook.toml, and commit it.".into(),
-        NextStep::RunChecks(scope) => format!("Run `{}` where the files are.", shell::check(scope)),
+        NextStep::RunChecks(scope) => format!(
+            "Run `{}` where the files are, or record each run with POST /v1/checks.",
+            shell::check(scope)
+        ),
         NextStep::CommitAndCheck(scope)
         | NextStep::CheckOutAndCheck(scope)
         | NextStep::IgnoreGeneratedFiles(scope)
@@ -142,19 +185,6 @@ fn hint(step: &NextStep) -> String {
         ),
         other => other.to_string(),
     }
-}
-
-fn standard(error: &Error) -> Object {
-    let members = [
-        ("type", json!("about:blank")),
-        ("title", json!(error.code.meaning())),
-        ("status", json!(status(error.code))),
-        ("detail", json!(error.message)),
-        ("code", json!(error.code)),
-        ("hint", json!(hint(&error.next_step))),
-        ("next_step", json!(error.next_step)),
-    ];
-    members.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The API. One table of routes makes both the router and the OpenAPI document.
 
+mod answers;
 mod input;
 mod openapi;
 mod reads;
@@ -15,9 +16,11 @@ use axum::extract::{Request, State};
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodFilter, get, on};
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
 use tallybook_domain::{Class, Code, Error, Result};
 
+use self::answers::Answer;
 use self::route::{Call, Route};
 use crate::app::App;
 use crate::credentials::Caller;
@@ -25,7 +28,7 @@ use crate::reply::{self, Problem};
 
 pub(crate) fn routes() -> Router<App> {
     let table = table::routes();
-    let document = Bytes::from(openapi::document(&table).to_string());
+    let document = Bytes::from(openapi::document(&table, Answer::json::<Health>()).to_string());
     let open = Router::new()
         .route("/openapi.json", get(async move || ([(CONTENT_TYPE, "application/json")], document)))
         .route("/healthz", get(health));
@@ -36,12 +39,18 @@ pub(crate) fn routes() -> Router<App> {
     })
 }
 
+/// The answer of a server that can read its ledger.
+#[derive(Serialize, JsonSchema)]
+struct Health {
+    ok: bool,
+}
+
 /// This route needs no token, so it does not reveal the cause of a failure.
 async fn health(State(app): State<App>) -> Result<Response, Problem> {
     if !app.is_project() {
         app.read_head().await.map_err(|error| Error::new(error.code, error.code.meaning()))?;
     }
-    Ok(reply::json(&json!({"ok": true})))
+    Ok(reply::json(&Health { ok: true }))
 }
 
 async fn serve(app: App, route: Arc<Route>, request: Request) -> Response {

@@ -1,51 +1,80 @@
 //! The answers to the API's reads.
 
-use std::collections::BTreeMap;
-
 use axum::body::Body;
 use axum::response::Response;
+use schemars::JsonSchema;
 use serde::Serialize;
 use tallybook_app::Reader;
 use tallybook_domain::Result;
-use tallybook_domain::diagnostic::{self, Evidence};
-use tallybook_domain::projection::Consumer;
+use tallybook_domain::diagnostic::{self, Diagnosis, Evidence, Reconciliation};
+use tallybook_domain::projection::{Consumer, Event};
 use tallybook_domain::query::{Answer, Query, TaskFilter};
-use tallybook_domain::view::TaskCard;
+use tallybook_domain::view::{SessionView, TaskCard};
 use tallybook_wire::{self as wire, Page};
 
 use super::route::{Call, query};
-use crate::{events, reply};
+use crate::events;
 
-pub(super) fn tasks(reader: &Reader<'_>, list: wire::TaskList) -> Result<Response> {
-    Ok(listed("tasks", cards(reader, list.query()?)?))
+/// One page of a list.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "{T}Page")]
+pub(super) struct Paged<T> {
+    #[serde(flatten)]
+    answer: T,
+    /// Sent back as `cursor`, it gives the next page. It is `None` on the last.
+    next_cursor: Option<String>,
 }
 
-pub(super) fn sessions(reader: &Reader<'_>, paging: wire::Paging) -> Result<Response> {
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Tasks {
+    tasks: Vec<TaskCard>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Sessions {
+    sessions: Vec<SessionView>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Events {
+    events: Vec<Event>,
+}
+
+pub(super) fn tasks(reader: &Reader<'_>, list: wire::TaskList) -> Result<Paged<Tasks>> {
+    let Page { items: tasks, next_cursor } = cards(reader, list.query()?)?;
+    Ok(Paged { answer: Tasks { tasks }, next_cursor })
+}
+
+pub(super) fn sessions(reader: &Reader<'_>, paging: wire::Paging) -> Result<Paged<Sessions>> {
     let (after, size) = paging.sessions()?;
     let Answer::Sessions(sessions) = reader.answer(Query::Sessions { after, limit: size + 1 })?
     else {
         unreachable!("a ledger answers the query that it is asked");
     };
-    Ok(listed("sessions", Page::of(sessions, size, |it| it.session_id.to_string())))
+    let page = Page::of(sessions, size, |it| it.session_id.to_string());
+    Ok(Paged { answer: Sessions { sessions: page.items }, next_cursor: page.next_cursor })
 }
 
-pub(super) fn activity(reader: &Reader<'_>, activity: wire::Activity) -> Result<Response> {
+pub(super) fn activity(reader: &Reader<'_>, activity: wire::Activity) -> Result<Paged<Events>> {
     let page = Page::of_events(activity.filter()?, |filter| reader.event_list(filter))?;
-    Ok(listed("events", page))
+    Ok(Paged { answer: Events { events: page.items }, next_cursor: page.next_cursor })
 }
 
-pub(super) fn diagnosis(reader: &Reader<'_>, task: wire::OneTask) -> Result<Response> {
-    Ok(reply::json(&reader.diagnosis_of(&[task.task_id])?))
+pub(super) fn diagnosis(reader: &Reader<'_>, task: wire::OneTask) -> Result<Diagnosis> {
+    reader.diagnosis_of(&[task.task_id])
 }
 
-pub(super) fn diagnoses(reader: &Reader<'_>, list: wire::TaskList) -> Result<Response> {
-    let (evidence, cursor) = evidence_page(reader, list, false)?;
-    Ok(paged(diagnostic::diagnose(&evidence, reader.now()), cursor))
+pub(super) fn diagnoses(reader: &Reader<'_>, list: wire::TaskList) -> Result<Paged<Diagnosis>> {
+    let (evidence, next_cursor) = evidence_page(reader, list, false)?;
+    Ok(Paged { answer: diagnostic::diagnose(&evidence, reader.now()), next_cursor })
 }
 
-pub(super) fn reconciliation(reader: &Reader<'_>, list: wire::TaskList) -> Result<Response> {
-    let (evidence, cursor) = evidence_page(reader, list, true)?;
-    Ok(paged(diagnostic::reconcile(&evidence), cursor))
+pub(super) fn reconciliation(
+    reader: &Reader<'_>,
+    list: wire::TaskList,
+) -> Result<Paged<Reconciliation>> {
+    let (evidence, next_cursor) = evidence_page(reader, list, true)?;
+    Ok(Paged { answer: diagnostic::reconcile(&evidence), next_cursor })
 }
 
 pub(super) async fn stream(mut call: Call, _: Body) -> Result<Response> {
@@ -66,18 +95,4 @@ fn evidence_page(
     let page = cards(reader, list.query()?)?;
     let ids: Vec<_> = page.items.iter().map(|card| card.task_id.to_string()).collect();
     Ok((reader.evidence_of(&ids, all_reports)?, page.next_cursor))
-}
-
-fn listed<T: Serialize>(name: &str, page: Page<T>) -> Response {
-    paged(BTreeMap::from([(name, page.items)]), page.next_cursor)
-}
-
-fn paged(answer: impl Serialize, next_cursor: Option<String>) -> Response {
-    #[derive(Serialize)]
-    struct Paged<T> {
-        #[serde(flatten)]
-        answer: T,
-        next_cursor: Option<String>,
-    }
-    reply::json(&Paged { answer, next_cursor })
 }

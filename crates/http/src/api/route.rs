@@ -11,16 +11,19 @@ use axum::response::{IntoResponse, Response};
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use schemars::JsonSchema;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serde_json::value::RawValue;
 use tallybook_app::Reader;
 use tallybook_domain::limits::{PAYLOAD_BYTES_MAX, too_large};
+use tallybook_domain::place::Place;
 use tallybook_domain::request::{Command, Origin, Payload, Request, Scope};
 use tallybook_domain::session::EvidenceSource;
 use tallybook_domain::{Error, Result};
 use tallybook_wire::{Object, Schema, Write};
 
+use super::answers::Answer;
 use super::input::{self, ARGUMENT_BYTES_MAX, json, merged, parse_body};
 use crate::app::App;
 use crate::credentials::Caller;
@@ -35,6 +38,7 @@ pub(super) struct Route {
     pub summary: &'static str,
     pub scope: Scope,
     pub kind: Kind,
+    pub answer: Answer,
     pub status: StatusCode,
     pub needs_key: bool,
     /// The schema of all the route's arguments, wherever in the request they come from.
@@ -49,8 +53,7 @@ pub(super) struct Route {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
     Write,
-    /// A read, with the members that its answer always has.
-    Read(&'static [&'static str]),
+    Read,
     Stream,
     /// A route that uses the domain's own types, which may change with any version.
     Internal,
@@ -71,7 +74,7 @@ impl Route {
     pub fn new<F: Future<Output = Result<Response>> + Send + 'static>(
         (method, path): (Method, &'static str),
         (name, summary): NameAndSummary,
-        kind: Kind,
+        (kind, answer): (Kind, Answer),
         schema: Schema,
         handler: impl Fn(Call, Body) -> F + Send + Sync + 'static,
     ) -> Self {
@@ -82,6 +85,7 @@ impl Route {
             summary,
             scope: if kind == Kind::Write { Scope::Write } else { Scope::Read },
             kind,
+            answer,
             status: StatusCode::OK,
             needs_key: false,
             schema,
@@ -91,17 +95,22 @@ impl Route {
         }
     }
 
-    pub fn read<T: JsonSchema + DeserializeOwned + Send + 'static>(
+    pub fn read<
+        T: JsonSchema + DeserializeOwned + Send + 'static,
+        A: JsonSchema + Serialize + 'static,
+    >(
         path: &'static str,
         about: NameAndSummary,
-        members: &'static [&'static str],
-        look: fn(&Reader<'_>, T) -> Result<Response>,
+        look: fn(&Reader<'_>, T) -> Result<A>,
     ) -> Self {
         let handler = move |mut call: Call, _| async move {
             let arguments = query(&mut call).await?;
-            call.app.read(&call.caller, move |reader| look(reader, arguments)).await
+            call.app
+                .read(&call.caller, move |reader| Ok(reply::json(&look(reader, arguments)?)))
+                .await
         };
-        Self::new((Method::GET, path), about, Kind::Read(members), Schema::of::<T>(), handler)
+        let kind = (Kind::Read, Answer::json::<A>());
+        Self::new((Method::GET, path), about, kind, Schema::of::<T>(), handler)
     }
 
     pub fn write<T: JsonSchema + DeserializeOwned + Send + 'static>(
@@ -119,13 +128,19 @@ impl Route {
         command: impl Fn(T) -> Result<(Command, Option<String>)> + Copy + Send + Sync + 'static,
     ) -> Self {
         let handler = move |call, body| write(call, body, command);
-        Self::new((Method::POST, path), about, Kind::Write, Schema::of::<Write<T>>(), handler)
+        let kind = (Kind::Write, Answer::Outcome("None"));
+        Self::new((Method::POST, path), about, kind, Schema::of::<Write<T>>(), handler)
             .keeping_empty(&["key"])
     }
 
     /// Dropping an empty value of these arguments would silently lose a change or a safeguard.
     pub fn keeping_empty(self, arguments: &[&'static str]) -> Self {
         Self { schema: self.schema.keeping_empty(arguments), ..self }
+    }
+
+    /// Names the variant of `Detail` that the write's outcome has.
+    pub fn answering(self, detail: &'static str) -> Self {
+        Self { answer: Answer::Outcome(detail), ..self }
     }
 
     pub fn creating(self) -> Self {
@@ -166,9 +181,14 @@ async fn write<T: DeserializeOwned + Send + 'static>(
         _ => {}
     }
     let work = call.app.work_unseen(&command, tree).await?;
+    // A run counts as a check only with a place. This one has no path, so that nothing on the
+    // server's machine is ever taken for the client's working tree.
+    let unseen = Place { worktree: String::new(), branch: None, head: None };
+    let place = matches!(command, Command::RecordCheck(_)).then_some(unseen);
     // The origin starts with the highest trust, and the token's scopes then lower it.
     let origin = Origin {
         session: session_id,
+        place,
         work,
         records_as: EvidenceSource::SdkToolCall,
         ..Origin::operator("")

@@ -1,12 +1,14 @@
 //! Every route under `/v1`.
 
 use axum::http::Method;
+use schemars::SchemaGenerator;
+use tallybook_domain::projection::Event;
 use tallybook_domain::request::{Command, Scope};
 use tallybook_wire::{self as wire, Schema};
 
+use super::answers::Answer;
 use super::route::{Kind, Route};
 use super::{reads, rpc};
-use crate::reply::json;
 
 pub(super) fn routes() -> Vec<Route> {
     [task_writes(), work(), raw_and_erasure(), task_reads(), other_reads(), internal()]
@@ -17,12 +19,14 @@ pub(super) fn routes() -> Vec<Route> {
 
 fn task_writes() -> Vec<Route> {
     let create =
-        Route::write("/v1/tasks", ("task_create", "Create a task"), wire::TaskCreate::try_into);
+        Route::write("/v1/tasks", ("task_create", "Create a task"), wire::TaskCreate::try_into)
+            .answering("Creation");
     let edit = Route::write(
         "/v1/tasks/{id}",
         ("task_edit", "Edit a task in inbox or active"),
         wire::TaskEdit::try_into,
     )
+    .answering("Edit")
     .keeping_empty(&["title", "body", "from", "to", "thread", "priority", "parent"]);
     vec![
         Route { needs_key: true, ..create.creating() },
@@ -32,12 +36,14 @@ fn task_writes() -> Vec<Route> {
             ("task_claim", "Claim a task, or renew its lease"),
             wire::TaskClaim::try_into,
         )
+        .answering("Claim")
         .fixing("next", false),
         Route::write(
             "/v1/tasks/next/claim",
             ("task_claim_next", "Claim the most urgent ready task"),
             wire::TaskClaim::try_into,
         )
+        .answering("Claim")
         .fixing("next", true)
         .fixing("task_id", ()),
         Route::write(
@@ -50,6 +56,7 @@ fn task_writes() -> Vec<Route> {
             ("task_accept", "Accept a task in review, if its work is proven"),
             wire::TaskAccept::try_into,
         )
+        .answering("Approval")
         .keeping_empty(&["report_id"]),
         Route::write(
             "/v1/tasks/{id}/reject",
@@ -72,42 +79,55 @@ fn task_writes() -> Vec<Route> {
 }
 
 fn work() -> Vec<Route> {
+    let check = Route::write_on_tree(
+        "/v1/checks",
+        ("record_check", "Record a finished run of a check; it counts only with the scope `host`"),
+        wire::CheckRun::into_parts,
+    );
     vec![
         Route::write(
             "/v1/sessions",
             ("session_start", "Start an agent's session"),
             wire::SessionStart::try_into,
         )
+        .answering("Session")
         .creating(),
         Route::write(
             "/v1/sessions/{id}/end",
             ("session_end", "End a session, and release its lease"),
             |wire::Nothing {}| Ok(Command::EndSession {}),
         )
+        .answering("Session")
         .naming("session_id"),
         Route::write(
             "/v1/actions",
             ("record_action", "Record something that an agent did"),
             wire::RecordAction::try_into,
         )
+        .answering("Record")
         .creating(),
         Route::write(
             "/v1/skills",
             ("record_skill", "Record a skill as configured, bound or invoked"),
             wire::RecordSkill::try_into,
         )
+        .answering("Record")
         .creating(),
+        // A run that was recorded twice would count as two passes, so it needs a key.
+        Route { needs_key: true, ..check.answering("Record").creating() },
         Route::write_on_tree(
             "/v1/tasks/{id}/reports",
             ("report", "Report on the task that the session holds"),
             wire::ReportOnTree::into_parts,
         )
+        .answering("Report")
         .creating(),
         Route::write(
             "/v1/reports/{id}/reviews",
             ("review", "Approve or reject another agent's report"),
             wire::Review::try_into,
         )
+        .answering("Review")
         .naming("report_id")
         .creating(),
         Route::write(
@@ -115,6 +135,7 @@ fn work() -> Vec<Route> {
             ("eval", "Note an observation on a review or task"),
             wire::Eval::try_into,
         )
+        .answering("Eval")
         .creating(),
     ]
 }
@@ -126,6 +147,7 @@ fn raw_and_erasure() -> Vec<Route> {
             ("raw", "Read an event's raw payload; the read is recorded"),
             wire::RawRead::try_into,
         )
+        .answering("Raw")
         .naming("event_id")
         .scope(Scope::Raw),
         Route::write(
@@ -133,6 +155,7 @@ fn raw_and_erasure() -> Vec<Route> {
             ("erase", "Destroy an event's text and raw for good"),
             wire::Erase::try_into,
         )
+        .answering("Erasure")
         .naming("event_id")
         .scope(Scope::Operator),
         Route::write(
@@ -140,51 +163,28 @@ fn raw_and_erasure() -> Vec<Route> {
             ("erase_old_raw", "Destroy all raw past an age"),
             wire::EraseOld::try_into,
         )
+        .answering("Erasure")
         .scope(Scope::Operator),
     ]
 }
 
 fn task_reads() -> Vec<Route> {
-    const DIAGNOSIS: &[&str] = &["diagnostic_only", "notice", "summary", "tasks", "problems"];
     vec![
-        Route::read(
-            "/v1/tasks",
-            ("task_list", "List tasks"),
-            &["tasks", "next_cursor"],
-            reads::tasks,
-        ),
+        Route::read("/v1/tasks", ("task_list", "List tasks"), reads::tasks),
         Route::read(
             "/v1/tasks/{id}",
             ("task_show", "Show a task, with its attempts, reports and reviews"),
-            &[
-                "task_id",
-                "title",
-                "body",
-                "stage",
-                "revision",
-                "current_final_report_id",
-                "check_results",
-                "findings",
-                "change",
-            ],
-            |reader, it: wire::OneTask| Ok(json(&reader.task(&it.task_id)?)),
+            |reader, it: wire::OneTask| reader.task(&it.task_id),
         ),
         Route::read(
             "/v1/tasks/{id}/diagnosis",
             ("task_diagnosis", "Show which evidence belongs to a task"),
-            DIAGNOSIS,
             reads::diagnosis,
         ),
-        Route::read(
-            "/v1/diagnosis",
-            ("diagnosis", "Diagnose a page of tasks"),
-            DIAGNOSIS,
-            reads::diagnoses,
-        ),
+        Route::read("/v1/diagnosis", ("diagnosis", "Diagnose a page of tasks"), reads::diagnoses),
         Route::read(
             "/v1/reconciliation",
             ("reconciliation", "Show who owns the reports of a page of tasks"),
-            &["diagnostic_only", "notice", "summary", "reports", "problems", "next_cursor"],
             reads::reconciliation,
         ),
     ]
@@ -192,35 +192,27 @@ fn task_reads() -> Vec<Route> {
 
 fn other_reads() -> Vec<Route> {
     vec![
-        Route::read(
-            "/v1/sessions",
-            ("session_list", "List sessions"),
-            &["sessions", "next_cursor"],
-            reads::sessions,
-        ),
+        Route::read("/v1/sessions", ("session_list", "List sessions"), reads::sessions),
         Route::read(
             "/v1/activity",
             ("activity", "List events, with only their allowlisted fields"),
-            &["events", "next_cursor"],
             reads::activity,
         ),
         Route::read(
             "/v1/skills",
             ("skills", "Count the uses of each skill"),
-            &["skills", "field_profile"],
-            |reader, it: wire::Skills| Ok(json(&reader.skills(it.task_id.as_deref())?)),
+            |reader, it: wire::Skills| reader.skills(it.task_id.as_deref()),
         ),
         Route::read(
             "/v1/submissions/{key}",
             ("submission_show", "Show the first result of a key"),
-            &["disposition", "event_id"],
-            |reader, it: wire::Submission| Ok(json(&reader.submission(&it.key)?)),
+            |reader, it: wire::Submission| reader.submission(&it.key),
         )
         .naming("key"),
         Route::new(
             (Method::GET, "/v1/events"),
             ("events", "Follow events as they happen"),
-            Kind::Stream,
+            (Kind::Stream, Answer::Events(SchemaGenerator::subschema_for::<Event>)),
             Schema::of::<wire::Follow>(),
             reads::stream,
         ),
@@ -233,7 +225,7 @@ fn internal() -> Vec<Route> {
         Route::new(
             (Method::POST, "/v1/rpc/write"),
             ("rpc_write", "Internal: any write of Tallybook's own client"),
-            Kind::Internal,
+            (Kind::Internal, Answer::Opaque),
             open(),
             rpc::write,
         )
@@ -241,14 +233,14 @@ fn internal() -> Vec<Route> {
         Route::new(
             (Method::POST, "/v1/rpc/read"),
             ("rpc_read", "Internal: any read of Tallybook's own client"),
-            Kind::Internal,
+            (Kind::Internal, Answer::Opaque),
             open(),
             rpc::read,
         ),
         Route::new(
             (Method::POST, "/v1/rpc/permit"),
             ("rpc_permit", "Internal: the caller's own name and scopes"),
-            Kind::Internal,
+            (Kind::Internal, Answer::Opaque),
             open(),
             rpc::permit,
         ),
