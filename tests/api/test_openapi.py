@@ -7,9 +7,8 @@ import json
 import os
 import subprocess
 import sys
-import tempfile
-import unittest
-from pathlib import Path
+
+from served import WithLedger
 
 CHECKS = [
     "not_a_server_error",
@@ -19,36 +18,14 @@ CHECKS = [
 ]
 
 
-class OpenApi(unittest.TestCase):
-    def setUp(self) -> None:
-        self.project = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        self.env = {"PATH": os.environ["PATH"], "HOME": str(self.project)}
-
-    def tallybook(self, line: str) -> str:
-        command = ["tallybook", *line.split()]
-        return subprocess.check_output(command, cwd=self.project, env=self.env, text=True)
-
-    def serve(self) -> str:
-        server = subprocess.Popen(
-            ["tallybook", "--json", "serve", "--listen", "127.0.0.1:0"],
-            cwd=self.project,
-            env=self.env,
-            stdout=subprocess.PIPE,
-            stderr=self.enterContext((self.project / "log").open("w")),
-        )
-        self.enterContext(server)
-        self.addCleanup(server.terminate)
-        assert server.stdout
-        return str(json.loads(server.stdout.readline())["url"])
-
+class OpenApi(WithLedger):
     def test_answers_are_as_described_and_never_5xx(self) -> None:
-        self.tallybook("init")
         for title in ["One", "Two", "Three"]:
             self.tallybook(f"task create {title}")
-        token = json.loads(self.tallybook("--json token create fuzz --scope operator,host,raw"))
+        token = self.token("fuzz", "operator,host,raw")
         url = self.serve()
         command = [sys.executable, "-m", "schemathesis.cli", "run", f"{url}/openapi.json"]
-        command += ["--header", f"Authorization: Bearer {token['token']}"]
+        command += ["--header", f"Authorization: Bearer {token}"]
         command += ["--checks", ",".join(CHECKS), "--phases", "coverage,fuzzing"]
         command += ["--max-examples", os.environ.get("EXAMPLES", "20"), "--seed", "1"]
         # A stream has no end to wait for.
@@ -58,6 +35,6 @@ class OpenApi(unittest.TestCase):
             (self.project / "schemathesis.toml").write_text(settings)
             self.assertEqual(subprocess.call(command, cwd=self.project, env=self.env), 0)
 
-        log = [json.loads(line) for line in (self.project / "log").read_text().splitlines()[1:]]
+        log = [json.loads(line) for line in (self.scratch / "log").read_text().splitlines()[1:]]
         self.assertLessEqual({200, 201, 400, 404, 409}, {line.get("status") for line in log})
         self.tallybook("verify")
