@@ -28,5 +28,6 @@ mod false_passes;
 mod hints;
 mod honest_work;
 mod random;
+mod receipts;
 mod storage;
 mod team;

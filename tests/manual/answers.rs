@@ -152,6 +152,10 @@ fn gate(answers: &mut Answers) {
     answers.ask(operator, "task accept", "1 --despite 'The test was wrong'");
     answers.ask(operator, "approve", "");
     answers.ask(operator, "gate", "");
+    operator.sh("ssh-keygen -q -t ed25519 -N '' -f ../key").exits(0);
+    let receipt = answers.ask(operator, "receipt", "--signer ../key");
+    fs::write(operator.dir.join("../receipt"), text(&receipt["text"])).unwrap();
+    answers.keep("gate", operator.run("gate --json --receipt ../receipt").exits(1).json());
 }
 
 fn plan(answers: &mut Answers, operator: &TestEnv) {

@@ -66,6 +66,11 @@ impl Checkout {
         }
     }
 
+    /// The bytes of a tree object, as `git cat-file tree` prints them.
+    pub fn tree_object(&self, tree: &str) -> Result<Vec<u8>> {
+        git::ask(&self.root, &["cat-file", "tree", tree]).map_err(unreadable)
+    }
+
     fn worktree(&self) -> Result<&Worktree> {
         self.worktree.as_ref().map_err(Error::clone)?.as_ref().ok_or_else(|| {
             Error::invalid(format!("{} is not a git repository", self.root.display()))

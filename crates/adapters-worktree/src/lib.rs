@@ -16,6 +16,7 @@ mod history;
 mod index;
 mod left_out;
 mod merges;
+pub mod notes;
 mod objects;
 mod patterns;
 mod scan;

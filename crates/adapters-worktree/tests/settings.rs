@@ -18,7 +18,7 @@ approval = "agent"
 protected = [
     ".github/**",  # CI
 ]
-signers = ["box ssh-ed25519 AAAA"]
+signers = ["box ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAB"]
 "#;
 
 fn folder_with(bytes: impl AsRef<[u8]>) -> TempDir {
@@ -50,7 +50,10 @@ fn every_saved_form_reads_the_same() {
         checks: vec![check],
         approval: ApprovalRule::Agent,
         protected: vec![".github/**".into()],
-        signers: vec!["box ssh-ed25519 AAAA".into()],
+        signers: vec![
+            "box ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAB"
+                .into(),
+        ],
         approvers: vec![],
         never_sends_back: false,
     };

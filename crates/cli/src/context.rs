@@ -58,6 +58,11 @@ impl Context {
         if self.insists_on_folder { Ok(None) } else { LedgerLocation::server() }
     }
 
+    /// Whether a ledger or a server is named, or a ledger's folder is found from here.
+    pub fn has_ledger(&self) -> Result<bool> {
+        Ok(self.server()?.is_some() || self.ledger_folder_from(&here()?)?.is_some())
+    }
+
     pub fn location(&self) -> Result<&LedgerLocation> {
         get_or_try(&self.location, || {
             self.server()?.map_or_else(|| self.find_folder().map(LedgerLocation::Folder), Ok)

@@ -58,7 +58,7 @@ pub fn read_json<T: DeserializeOwned>(what: &str, path: &Path, bytes_max: usize)
     })
 }
 
-fn unreadable(path: &Path, error: io::Error) -> Error {
+pub fn unreadable(path: &Path, error: io::Error) -> Error {
     let code =
         if error.kind() == ErrorKind::NotFound { Code::NotFound } else { Code::InvalidInput };
     Error::new(code, format!("could not read {}: {error}", path.display()))

@@ -111,6 +111,9 @@ fn gate_hint(step: &NextStep) -> Option<String> {
         NextStep::AddCheck => {
             "Add one with `tallybook init --check \"COMMAND\"`, and commit tallybook.toml.".into()
         }
+        NextStep::MakeReceipt => {
+            "Where the ledger is, run `tallybook receipt --signer KEY --push` on this commit, with a key that the base's tallybook.toml lists.".into()
+        }
         NextStep::RunChecks(scope) => format!("Run `{}`.", check(scope)),
         NextStep::CommitAndCheck(scope) => format!(
             "Run `{COMMIT}` if the uncommitted files belong to the change, or else `git stash -u`. Then run `{}`.",

@@ -103,6 +103,8 @@ pub enum NextStep {
     ApproveAsPerson(Box<GateScope>),
     /// Have a person approve the commit in spite of the findings.
     ApproveDespite(Box<GateScope>),
+    /// Make a receipt for the commit, with a key that the base lists.
+    MakeReceipt,
     /// Claim a task, do the work and report it.
     WorkOnTask {
         /// The task, if it is known.
@@ -207,6 +209,7 @@ impl fmt::Display for NextStep {
             Self::Approve(_) => "Have someone who did not work on this commit approve it.",
             Self::ApproveAsPerson(_) => "Have a person approve this commit.",
             Self::ApproveDespite(_) => "Have a person look at it, and approve it with a reason.",
+            Self::MakeReceipt => "Make a receipt for this commit, with a key that the base lists.",
             Self::WorkOnTask { .. } => "Claim the task, do the work and report it.",
             Self::ReportTask { .. } => "Finish the task and report it, or release it.",
             Self::CheckReported { .. } => {

@@ -137,6 +137,7 @@ fn hint(step: &NextStep) -> String {
         ),
         NextStep::CommitAndCheck(scope)
         | NextStep::CheckOutAndCheck(scope)
+        | NextStep::WidenCheckoutAndCheck(scope)
         | NextStep::IgnoreGeneratedFiles(scope)
         | NextStep::FixAndCheck(scope) => {
             format!("{step} `{}` runs them, where the files are.", shell::check(scope))
@@ -152,6 +153,7 @@ fn hint(step: &NextStep) -> String {
         NextStep::Approve(scope) => {
             format!("A reviewer who did not work on it runs `{}`.", shell::approve(scope))
         }
+        NextStep::ApproveAsPerson(scope) => format!("A person runs `{}`.", shell::approve(scope)),
         NextStep::ApproveDespite(scope) => format!(
             "If this is as it should be, a person runs `{} --despite REASON`.",
             shell::approve(scope)

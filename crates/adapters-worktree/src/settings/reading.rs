@@ -5,7 +5,7 @@ use std::io::Read;
 use std::ops::Range;
 use std::path::Path;
 
-use tallybook_domain::gate::{ApprovalRule, CheckSpec, Policy, SETTINGS_FILE};
+use tallybook_domain::gate::{ApprovalRule, CheckSpec, Policy, SETTINGS_FILE, TrustedKey};
 use tallybook_domain::{Error, Result, check};
 use toml_edit::{Document, Item, TableLike};
 
@@ -166,8 +166,8 @@ fn read_gate(table: &Field, policy: &mut Policy) -> Result<()> {
                 patterns::gitignore(&policy.protected)
                     .map_err(|error| field.refused(&error, "Correct the pattern."))?;
             }
-            "signers" => policy.signers = field.strings()?,
-            "approvers" => policy.approvers = field.strings()?,
+            "signers" => policy.signers = keys(&field)?,
+            "approvers" => policy.approvers = keys(&field)?,
             _ => {
                 return Err(field.unknown(
                     "[gate] may have `approval`, `protected`, `signers` and `approvers`.",
@@ -176,6 +176,14 @@ fn read_gate(table: &Field, policy: &mut Policy) -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn keys(field: &Field) -> Result<Vec<String>> {
+    let lines = field.strings()?;
+    let mut keys = lines.iter().map(|line| TrustedKey::parse(line, false));
+    keys.try_for_each(|key| key.map(drop))
+        .map_err(|error| field.refused(&error, "Correct the key."))?;
+    Ok(lines)
 }
 
 fn read_hooks(table: &Field, policy: &mut Policy) -> Result<()> {

@@ -4,15 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use tallybook_domain::files::{Change, Files};
 use tallybook_domain::gate::{
-    Approval, ChangeKey, GateFacts, GateFinding, GateVerdict, Obstacle, Range, RequiredCheck,
-    Requirements, Work, judge, required_checks,
+    Approval, ChangeKey, GateFacts, GateFinding, GateVerdict, IgnoredEnvelope, Obstacle, Range,
+    RequiredCheck, Requirements, VerifiedFacts, Work, judge, pool_receipts, required_checks,
 };
 use tallybook_domain::outcome::Outcome;
 use tallybook_domain::query::TraceFilter;
 use tallybook_domain::request::{ApproveCommit, Command, Origin, Request};
 use tallybook_domain::view::{Trace, TraceState};
 use tallybook_domain::{GateScope, NextStep, Result};
-use tallybook_engine::involvement::{Bearing, JudgedChange, bearing};
+use tallybook_engine::involvement::{Bearing, bearing};
 use tallybook_ports::Repository;
 
 use super::comparisons::{Comparisons, nearest_differences};
@@ -45,9 +45,45 @@ pub struct Examination {
 }
 
 impl Examination {
+    /// Examines `range` by git alone, as in a clone that has no ledger.
+    pub fn without_ledger(
+        repository: &dyn Repository,
+        range: Range,
+        scope: &GateScope,
+    ) -> Result<Self> {
+        let changed = repository.changed_files(&range, false)?;
+        let requirements = Requirements::of(&range, &changed);
+        let protected = protected_among(repository, &range, &requirements, [], &changed)?;
+        let facts = GateFacts { protected, changed, ..bare_facts(&range, scope) };
+        Ok(Self { range, requirements, facts })
+    }
+
+    /// Adds the facts of the receipts that were `verified`, and notes those that were `ignored`.
+    pub fn add_receipts(
+        &mut self,
+        repository: &dyn Repository,
+        verified: Vec<VerifiedFacts>,
+        ignored: Vec<IgnoredEnvelope>,
+    ) -> Result<()> {
+        let range = &self.range;
+        let still_covers = |merge_base: Option<&str>| {
+            let Some(merge_base) = merge_base else { return Ok(false) };
+            let change = Change { merge_base: Some(merge_base.into()), files: range.files.clone() };
+            Ok(repository.departures(&change, range)?.is_none())
+        };
+        pool_receipts(&mut self.facts, range, verified, ignored, still_covers)
+    }
+
     /// Whether the range may be merged.
     pub fn verdict(&self) -> GateVerdict {
         judge(&self.requirements, &self.facts)
+    }
+
+    /// Whether the verdict would be a refusal if every approval had been an agent's.
+    pub fn rests_on_a_person(&self) -> bool {
+        let mut facts = self.facts.clone();
+        facts.approvals.iter_mut().for_each(|approval| approval.agent_id = Some(String::new()));
+        !judge(&self.requirements, &facts).passed
     }
 
     /// The checks that the gate asks for.
@@ -120,7 +156,8 @@ impl Gate<'_> {
         self.service.execute(Request { command, key, origin }).await
     }
 
-    async fn examine(&self, range: Range, scope: &GateScope) -> Result<Examination> {
+    /// Examines `range`, which was just taken from the repository.
+    pub async fn examine(&self, range: Range, scope: &GateScope) -> Result<Examination> {
         let changed = self.repository.changed_files(&range, false)?;
         let requirements = Requirements::of(&range, &changed);
         let work = Work {
@@ -144,15 +181,10 @@ impl Gate<'_> {
             records.checks.entry(check.clone()).or_default().differing = differing;
         }
         let mut facts = GateFacts {
-            scope: scope.clone(),
-            commit: git.commit().map(Into::into),
-            tree: range.files.tree.clone(),
-            base: range.base.clone(),
-            merge_base: range.merge_base.clone(),
             checks: records.checks,
             tasks: records.tasks,
             approvals,
-            ..GateFacts::default()
+            ..bare_facts(&range, scope)
         };
         let own = facts.tasks.iter().flat_map(|task| &task.checks);
         facts.protected = protected_among(self.repository, &range, &requirements, own, &changed)?;
@@ -183,6 +215,17 @@ impl Gate<'_> {
         }
         let paths = files.uncommitted.into_iter().map(|file| file.path).collect();
         Some(Obstacle::Uncommitted { tree: files.tree, paths })
+    }
+}
+
+fn bare_facts(range: &Range, scope: &GateScope) -> GateFacts {
+    GateFacts {
+        scope: scope.clone(),
+        commit: range.files.head.clone().filter(|_| range.files.is_committed()),
+        tree: range.files.tree.clone(),
+        base: range.base.clone(),
+        merge_base: range.merge_base.clone(),
+        ..GateFacts::default()
     }
 }
 

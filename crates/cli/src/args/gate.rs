@@ -1,4 +1,6 @@
-use clap::Args;
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
 use tallybook_domain::diagnostic::Format;
 
 use super::one_of;
@@ -14,6 +16,9 @@ pub struct Check {
     /// The branch to merge into, whose settings apply [default: as for `gate`]
     #[arg(long, value_name = "REV")]
     pub base: Option<String>,
+    /// Skip what a trusted receipt in this file proves; `notes` reads git notes. May be repeated
+    #[arg(long = "receipt", value_name = "FILE")]
+    pub receipts: Vec<PathBuf>,
 }
 
 #[derive(Args)]
@@ -33,6 +38,10 @@ pub struct Judged {
 pub struct Gate {
     #[command(flatten)]
     pub scope: Judged,
+    /// Count the receipts in this file, with no need of a ledger; - is stdin, and `notes` fetches git
+    /// notes from origin. May be repeated
+    #[arg(long = "receipt", value_name = "FILE")]
+    pub receipts: Vec<PathBuf>,
     /// How to print the verdict
     #[arg(long, default_value = "text", ignore_case = true, value_parser = one_of::<Format>(Format::NAMES))]
     pub format: Format,
@@ -45,4 +54,27 @@ pub struct Approve {
     /// Override the findings that stand now, and say why; for operators
     #[arg(long, value_name = "REASON", allow_hyphen_values = true)]
     pub despite: Option<String>,
+}
+
+#[derive(Args)]
+pub struct MakeReceipt {
+    #[command(flatten)]
+    pub scope: Judged,
+    /// An OpenSSH Ed25519 private key, or the public key of one that ssh-agent holds
+    #[arg(long, value_name = "KEY")]
+    pub signer: PathBuf,
+    /// Add it to the git note on the commit's tree at this remote [default: origin]
+    #[arg(long, value_name = "REMOTE", num_args = 0..=1, default_missing_value = "origin")]
+    pub push: Option<String>,
+    /// How to print it
+    #[arg(long, default_value = "jsonl", ignore_case = true)]
+    pub format: ReceiptFormat,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum ReceiptFormat {
+    /// One envelope on each line
+    Jsonl,
+    /// A summary for a pull request, with the envelopes folded inside
+    Markdown,
 }

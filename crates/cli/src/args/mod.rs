@@ -70,6 +70,8 @@ pub enum Action {
     Gate(Gate),
     /// Approve a commit that has no task, or that changed after its task was accepted
     Approve(Approve),
+    /// Sign what the ledger knows of a commit, for a gate that has no ledger
+    Receipt(MakeReceipt),
     /// Connect an agent host to this project: the MCP server, hooks and sandbox access
     Setup(Setup),
     /// Check the whole connection, and say how to mend each fault; exits 1 if there is one

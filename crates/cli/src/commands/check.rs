@@ -11,6 +11,7 @@ use tallybook_domain::{GateScope, NextStep, Result};
 use tallybook_ports::Repository;
 
 use super::Exit;
+use super::receipt::Given;
 use crate::args::Check;
 use crate::context::Context;
 use crate::output::{self, Output};
@@ -25,6 +26,8 @@ pub async fn check(context: &Context, args: Check, out: &mut Output) -> Result<E
     scope.tasks.extend(attempt.as_ref().map(|attempt| attempt.task_id.to_string()));
     let (gate, files) = (Gate { service, repository }, repository.files()?);
     let mut examination = gate.examine_working_files(files.clone(), &scope).await?;
+    let receipts = Given::read(&args.receipts, repository, &files.tree)?;
+    receipts.add_to(&mut examination, repository)?;
 
     let (due, mut ran) = (due_checks(&examination, attempt.as_ref(), args.force), Vec::new());
     let mut work = Some(examination.work_of_run());
@@ -50,6 +53,7 @@ pub async fn check(context: &Context, args: Check, out: &mut Output) -> Result<E
     if !ran.is_empty() {
         context.caught_up_service().await?;
         examination = gate.examine_working_files(files, &scope).await?;
+        receipts.add_to(&mut examination, repository)?;
     }
     examination.facts.scope = asked;
 

@@ -1,16 +1,20 @@
 //! `tallybook gate`, `tallybook approve` and `tallybook task diff`.
 
 use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
-use tallybook_app::Gate;
+use tallybook_adapters_worktree::Checkout;
+use tallybook_app::{Examination, Gate};
 use tallybook_domain::diagnostic::Format;
+use tallybook_domain::gate::GateVerdict;
 use tallybook_domain::text::printable_block;
 use tallybook_domain::view::{TaskView, WritingKind};
 use tallybook_domain::{Error, GateScope, NextStep, Result};
-use tallybook_ports::Worktrees;
+use tallybook_ports::{Repository, Worktrees};
 
 use super::Exit;
+use super::receipt::Given;
 use crate::args;
 use crate::context::Context;
 use crate::output::Output;
@@ -20,11 +24,47 @@ use crate::wording::{hint, theme};
 pub async fn gate(context: &Context, args: args::Gate, out: &mut Output) -> Result<Exit> {
     out.json |= args.format == Format::Json;
     let format = if out.json { Format::Json } else { args.format };
-    let gate =
-        Gate { service: context.caught_up_service().await?, repository: &context.checkout()? };
-    let verdict = gate.judge(&args.scope.into()).await?;
+    let verdict = match args.receipts.as_slice() {
+        [] => {
+            let (service, repository) = (context.caught_up_service().await?, &context.checkout()?);
+            Gate { service, repository }.judge(&args.scope.into()).await?
+        }
+        receipts => judge_with_receipts(context, &args.scope.into(), receipts).await?,
+    };
     out.text(&verdict.render(format, theme(out.paint.0), hint))?;
     Ok(if verdict.passed { Exit::Fine } else { Exit::Findings })
+}
+
+/// A ledger adds its facts if there is one. One that exists and cannot be read is still an error.
+async fn judge_with_receipts(
+    context: &Context,
+    scope: &GateScope,
+    receipts: &[PathBuf],
+) -> Result<GateVerdict> {
+    let has_ledger = context.has_ledger()?;
+    let without_ledger =
+        || Ok(Checkout::open(Path::new(&context.place()?.worktree), Path::new("")));
+    let repository = &if has_ledger { context.checkout() } else { without_ledger() }?;
+    let range = repository.commit_range(scope.commit.as_deref(), scope.base.as_deref())?;
+    let given = Given::read(receipts, repository, &range.files.tree)?;
+    let mut examination = match scope.tasks.first() {
+        _ if has_ledger => {
+            Gate { service: context.caught_up_service().await?, repository }
+                .examine(range, scope)
+                .await?
+        }
+        None => Examination::without_ledger(repository, range, scope)?,
+        Some(id) => {
+            return Err(Error::invalid(format!(
+                "there is no ledger here in which to look up the task {id}"
+            ))
+            .hint(
+                "Name the task when you make the receipt: `tallybook receipt ID --signer KEY`.",
+            ));
+        }
+    };
+    given.add_to(&mut examination, repository)?;
+    Ok(examination.verdict())
 }
 
 pub async fn approve(context: &Context, args: args::Approve, out: &mut Output) -> Result<()> {

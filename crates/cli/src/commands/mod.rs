@@ -12,6 +12,7 @@ pub mod hook;
 mod mcp;
 mod project;
 mod read;
+mod receipt;
 mod run;
 pub mod serve;
 pub mod setup;
@@ -52,6 +53,7 @@ async fn act(action: Action, context: &Context, out: &mut Output) -> Result<Exit
         Action::Init { store, checks } => return fine(admin::init(context, store, &checks, out)),
         Action::Check(args) => return check::check(context, args, out).await,
         Action::Gate(args) => return gate::gate(context, args, out).await,
+        Action::Receipt(args) => return fine(receipt::receipt(context, args, out).await),
         Action::Approve(args) => return fine(gate::approve(context, args, out).await),
         Action::Setup(args) => return fine(setup::setup(context, &args, out)),
         Action::Doctor(args) => return doctor::doctor(context, args, out).await,

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::envelopes::ReceiptUse;
 use super::finding::Override;
 use super::policy::CheckId;
 use super::range::Base;
@@ -41,6 +42,8 @@ pub struct GateFacts {
     pub approvals: Vec<Approval>,
     /// Why running a check here would not prove this commit, if it would not.
     pub obstacle: Option<Obstacle>,
+    /// If the gate was given receipts, what became of them. See [`pool_receipts`](super::pool_receipts).
+    pub receipts: Option<ReceiptUse>,
 }
 
 /// How the working files differ from the commit that is judged.

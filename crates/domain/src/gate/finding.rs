@@ -28,6 +28,10 @@ named_enum! {
         ApprovalMissing = "approval_missing",
         /// No approval covers the commit any more.
         ChangedAfterApproval = "changed_after_approval",
+        /// The gate was asked to read receipts, and none has a valid signature by a key of the base.
+        ReceiptUntrusted = "receipt_untrusted",
+        /// The only trusted receipts were made for other files, or for only a part of the change.
+        ReceiptStale = "receipt_stale",
         /// A check passed, and also failed on the same files.
         PassedOnRetry = "passed_on_retry",
         /// A check found fewer tests than its baseline has.
@@ -76,6 +80,12 @@ impl GateCode {
             ChangedAfterApproval => {
                 "The commit is not the change that was approved. An amend, a squash or a clean rebase would keep an approval."
             }
+            ReceiptUntrusted => {
+                "No receipt was found with a valid signature by a key that the base's settings list."
+            }
+            ReceiptStale => {
+                "The trusted receipts were made for other files, or against a later base."
+            }
             PassedOnRetry => {
                 "A check passed, but it also failed on these same files. Three passes in a row clear this."
             }
@@ -97,6 +107,7 @@ impl GateCode {
             NothingToProve => NextStep::AddCheck,
             CheckNotRun => NextStep::RunChecks(scope),
             CheckFailed | CheckRanNoTests | CheckResultsUnreadable => NextStep::FixAndCheck(scope),
+            ReceiptUntrusted | ReceiptStale => NextStep::MakeReceipt,
             ReportNotDone => NextStep::RejectTask { task_id: None },
             TaskNotAccepted => NextStep::AcceptTask { task_id: None },
             ApprovalMissing | ChangedAfterApproval => NextStep::Approve(scope),

@@ -1,5 +1,6 @@
 //! The gate's decision.
 
+use super::envelopes::IgnoredBecause;
 use super::facts::{Approval, GateFacts, InvolvedTask, Obstacle};
 use super::finding::{GateCode, GateFinding, Override};
 use super::policy::ApprovalRule;
@@ -28,7 +29,7 @@ pub fn judge(requirements: &Requirements, facts: &GateFacts) -> GateVerdict {
     }
     found.extend(facts.tasks.iter().flat_map(|task| task_findings(task, has_failed, facts)));
 
-    let (mut findings, mut overridden) = (Vec::new(), Vec::new());
+    let (mut findings, mut overridden) = (Vec::from_iter(lack_of_receipt(facts)), Vec::new());
     for finding in found {
         match overriding(&finding, facts) {
             Some(by) => overridden.push(Overridden {
@@ -58,7 +59,8 @@ pub fn judge(requirements: &Requirements, facts: &GateFacts) -> GateVerdict {
         changed_count: facts.changed.len(),
         changed_files: ListedFile::first_of(&facts.changed),
         checks: checks.iter().map(|it| CheckStanding::of(it, evidence(it))).collect(),
-        tasks: facts.tasks.iter().map(shown).collect(),
+        tasks: facts.tasks.iter().map(|task| shown(task, facts)).collect(),
+        receipts: facts.receipts.clone(),
         approved_by: covering.map(Into::into),
         findings,
         overridden,
@@ -91,6 +93,23 @@ fn overriding<'a>(finding: &GateFinding, facts: &'a GateFacts) -> Option<&'a App
         holds && it.is_by_person() && it.overrides.contains(&wanted)
     };
     facts.approvals.iter().filter(applies).max_by_key(|approval| approval.order)
+}
+
+/// Whoever asks for receipts relies on them for the tasks and the doubts, so having none is no pass.
+fn lack_of_receipt(facts: &GateFacts) -> Option<GateFinding> {
+    use IgnoredBecause::*;
+    let ignored = &facts.receipts.as_ref().filter(|it| it.signers.is_empty())?.ignored;
+    let finding = match ignored.iter().any(|it| matches!(it.reason, OtherTree | NarrowerRange)) {
+        true => GateFinding::new(GateCode::ReceiptStale, "the receipt was made for another change"),
+        false if ignored.is_empty() => {
+            GateFinding::new(GateCode::ReceiptUntrusted, "there is no receipt for these files")
+        }
+        false => GateFinding::new(
+            GateCode::ReceiptUntrusted,
+            "no receipt has a valid signature by a key of the base",
+        ),
+    };
+    Some(finding)
 }
 
 fn protected(facts: &GateFacts) -> Option<GateFinding> {
@@ -198,7 +217,8 @@ fn lack_of_approval(
     Some(finding.next(cure(Box::new(facts.scope.clone()))))
 }
 
-fn shown(task: &InvolvedTask) -> GatedTask {
+fn shown(task: &InvolvedTask, facts: &GateFacts) -> GatedTask {
     let InvolvedTask { task_id, title, stage, agent_id, .. } = task.clone();
-    GatedTask { task_id, title, stage, agent_id }
+    let acceptance = facts.approvals.iter().find(|it| it.task_id.as_ref() == Some(&task_id));
+    GatedTask { task_id, title, stage, agent_id, accepted_by: acceptance.map(Into::into) }
 }

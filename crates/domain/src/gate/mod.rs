@@ -22,12 +22,16 @@
 //! # Ok::<(), tallybook_domain::Error>(())
 //! ```
 
+mod envelopes;
 mod facts;
 mod finding;
 mod judge;
+mod markdown;
 mod policy;
+mod pool;
 mod protected;
 mod range;
+mod receipt;
 mod recognise;
 mod render;
 mod requirements;
@@ -36,12 +40,15 @@ mod standing;
 mod verdict;
 mod work;
 
+pub use envelopes::{IgnoredBecause, IgnoredEnvelope, ReceiptUse};
 pub use facts::{Approval, GateFacts, InvolvedTask, Obstacle};
 pub use finding::{GateCode, GateFinding, Override, first_few};
 pub use judge::{judge, required_checks};
 pub use policy::{ApprovalRule, CheckId, CheckSpec, Policy, SETTINGS_FILE};
+pub use pool::pool_receipts;
 pub use protected::protected_paths;
 pub use range::{Base, Range};
+pub use receipt::{ReceiptFacts, TrustedKey, VerifiedFacts};
 pub use recognise::{Recognition, recognise};
 pub use requirements::{RequiredCheck, Requirements};
 pub use runs::{Baseline, BaselineSource, CheckEvidence, CheckResult, FinishedRun, RunHistory};

@@ -1,4 +1,4 @@
-//! A verdict as text, Markdown or JSON. The verdict comes first, and each finding has its cure.
+//! A verdict as text or JSON. The verdict comes first, and each finding has its cure.
 
 use serde_json::{Value, json};
 
@@ -9,9 +9,6 @@ use super::verdict::GateVerdict;
 use crate::NextStep;
 use crate::diagnostic::{Format, Status, Theme, Tone};
 use crate::text::{counted, printable};
-
-/// Markdown lists no more files than this, so that it fits into a comment on a pull request.
-const MARKDOWN_FILES_MAX: usize = 50;
 
 impl GateVerdict {
     /// Renders the verdict. `hint` words a cure for the reader, and `theme` styles plain text.
@@ -37,7 +34,7 @@ impl GateVerdict {
         document
     }
 
-    fn headline(&self) -> (&'static str, String) {
+    pub(super) fn headline(&self) -> (&'static str, String) {
         let subject = self.commit.as_ref().map_or("these files".into(), |id| format!("{id:.10}"));
         match self.passed {
             true => ("Passed", format!("{subject} may be merged")),
@@ -46,7 +43,7 @@ impl GateVerdict {
     }
 
     /// The range that was judged, as in `main (1a2b3c4d5e)..6f7a8b9c0d, 3 files changed`.
-    fn range(&self) -> String {
+    pub(super) fn range(&self) -> String {
         let end = self.commit.as_ref().map_or("the working files".into(), |id| format!("{id:.10}"));
         let files = counted(self.changed_count as u64, "file");
         match self.base_name.as_ref().zip(self.merge_base.as_ref()) {
@@ -56,11 +53,25 @@ impl GateVerdict {
     }
 
     /// What a reviewer should know, though it stops nothing.
-    fn notes(&self, hint: &dyn Fn(&NextStep) -> String) -> Vec<String> {
+    pub(super) fn notes(&self, hint: &dyn Fn(&NextStep) -> String) -> Vec<String> {
         let tests = self.changed_files.iter().filter(|file| file.existing_test);
         let tests: Vec<_> =
             tests.map(|it| format!("{} ({})", it.file.path, it.file.status)).collect();
-        let mut notes = Vec::new();
+        let mut notes =
+            Vec::from_iter(self.approved_by.as_ref().map(|by| format!("Approved by {by}.")));
+        if let Some(receipts) = &self.receipts {
+            let ignored: Vec<_> = receipts.ignored.iter().map(ToString::to_string).collect();
+            if !receipts.signers.is_empty() {
+                let again = if self.passed { "" } else { " After a cure, make a new receipt." };
+                notes.push(format!(
+                    "Receipts signed by {} count.{again}",
+                    first_few(&receipts.signers)
+                ));
+            }
+            if !ignored.is_empty() {
+                notes.push(format!("Ignored envelopes: {}.", first_few(&ignored)));
+            }
+        }
         if !tests.is_empty() {
             notes.push(format!("Existing tests were changed: {}.", first_few(&tests)));
         }
@@ -77,10 +88,6 @@ impl GateVerdict {
             ));
         }
         notes
-    }
-
-    fn approver(&self) -> Option<&str> {
-        self.approved_by.as_ref().map(|by| by.agent_id.as_deref().unwrap_or("a person"))
     }
 
     fn text(&self, theme: Theme, hint: &dyn Fn(&NextStep) -> String) -> String {
@@ -113,63 +120,10 @@ impl GateVerdict {
                 + &line(format!("  because: {reason}"))
         });
         section("Overridden by a person", overridden.collect());
-        let approval = self.approver().map(|who| format!("Approved by {who}."));
-        let closing: Vec<_> = approval.into_iter().chain(self.notes(hint)).collect();
+        let closing = self.notes(hint);
         if !closing.is_empty() {
             out.push('\n');
             out.extend(closing.iter().map(|note| format!("{}\n", printable(note))));
-        }
-        out
-    }
-
-    fn markdown(&self, hint: &dyn Fn(&NextStep) -> String) -> String {
-        let (word, sentence) = self.headline();
-        let mut out = format!("## {word}: {sentence}\n\nRange: {}\n", markdown(&self.range()));
-        let mut section = |head: &str, rows: Vec<String>| {
-            if !rows.is_empty() {
-                out += &format!("\n{head}\n{}\n", rows.join("\n"));
-            }
-        };
-        let findings = self.findings.iter().map(|it| {
-            let (message, cure) = (markdown(&it.message), markdown(&hint(&it.next_step)));
-            format!("- **`{}`**: {message}<br>{cure}", it.code)
-        });
-        section("### Findings\n", findings.collect());
-        let checks = self.checks.iter().map(|it| {
-            let baseline = it.baseline.map(|it| it.counts.to_string()).unwrap_or_default();
-            let (check, details) = (markdown(&it.check), markdown(&it.details()));
-            format!("| {check} | {} | {details} | {baseline} |", it.result.in_words())
-        });
-        section("| Check | Result | Details | Baseline |\n|---|---|---|---|", checks.collect());
-        let tasks = self.tasks.iter().map(|it| {
-            let agent = markdown(it.agent_id.as_deref().unwrap_or_default());
-            format!(
-                "| {} | {} | {agent} | {} |",
-                markdown(&it.task_id),
-                it.stage,
-                markdown(&it.title)
-            )
-        });
-        section("| Task | Stage | Agent | Title |\n|---|---|---|---|", tasks.collect());
-        let overridden = self.overridden.iter().map(|it| {
-            let reason = markdown(it.reason.as_deref().unwrap_or(crate::text::ERASED));
-            format!(
-                "- `{}`: {}<br>Because: {reason}",
-                it.finding.code,
-                markdown(&it.finding.message)
-            )
-        });
-        section("### Overridden by a person\n", overridden.collect());
-        let files = self.changed_files.iter().take(MARKDOWN_FILES_MAX);
-        let mut files: Vec<_> =
-            files.map(|it| format!("- {}", markdown(&it.to_string()))).collect();
-        if let more @ 1.. = self.changed_count - files.len() {
-            files.push(format!("- and {more} more"));
-        }
-        section("### Changed files\n", files);
-        let approval = self.approver().map(|who| format!("Approved by {who}."));
-        for note in approval.into_iter().chain(self.notes(hint)) {
-            out += &format!("\n{}\n", markdown(&note));
         }
         out
     }
@@ -203,9 +157,4 @@ impl CheckStanding {
         };
         checks.iter().map(line).collect()
     }
-}
-
-/// GitHub finds mentions after it has removed the backslashes, so a comment splits each from its name.
-fn markdown(text: &str) -> String {
-    crate::text::markdown(text).replace("\\@", "@<!-- -->")
 }

@@ -29,18 +29,22 @@ pub struct RequiredCheck {
     /// Whether the base has the check and the change removes or alters it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub dropped: bool,
+    /// What to call it if it has no `spec` because a receipt leaves that out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub described_as: Option<String>,
 }
 
 impl From<CheckSpec> for RequiredCheck {
     fn from(spec: CheckSpec) -> Self {
-        Self { id: spec.id(), spec: Some(spec), dropped: false }
+        Self { id: spec.id(), spec: Some(spec), dropped: false, described_as: None }
     }
 }
 
 impl RequiredCheck {
     /// The command and its folder, for people.
     pub fn label(&self) -> String {
-        self.spec.as_ref().map_or_else(|| crate::text::ERASED.into(), ToString::to_string)
+        let stand_in = || self.described_as.as_deref().unwrap_or(crate::text::ERASED).into();
+        self.spec.as_ref().map_or_else(stand_in, ToString::to_string)
     }
 
     /// Removes every later check that has the id of an earlier one. A check that is asked for in

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::envelopes::ReceiptUse;
 use super::facts::Approval;
 use super::finding::GateFinding;
 use super::standing::CheckStanding;
@@ -35,6 +36,9 @@ pub struct GateVerdict {
     pub tasks: Vec<GatedTask>,
     /// The latest approval that covers the commit and is of the kind that the policy asks for.
     pub approved_by: Option<Approver>,
+    /// If the gate was given receipts, whose counted and which were ignored.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub receipts: Option<ReceiptUse>,
     /// The reasons to refuse.
     pub findings: Vec<GateFinding>,
     /// The findings that a person chose to let pass.
@@ -53,6 +57,8 @@ pub struct GatedTask {
     pub stage: Stage,
     /// The agent of its latest attempt.
     pub agent_id: Option<String>,
+    /// Who accepted it, if that is known.
+    pub accepted_by: Option<Approver>,
 }
 
 /// Who gave an approval.
@@ -82,4 +88,10 @@ pub struct Overridden {
     pub reason: Option<String>,
     /// The event that recorded the override.
     pub event_id: Option<Id>,
+}
+
+impl std::fmt::Display for Approver {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.agent_id.as_deref().unwrap_or("a person"))
+    }
 }

@@ -121,6 +121,11 @@ proptest! {
         let mut found = codes(&case.verdict());
         found.retain(|it| !matches!(it, NothingToProve | ApprovalMissing | ChangedAfterApproval));
         let overridden = with(overriding(&case));
+        // An override arrives in a receipt, so none can make up for the lack of a trusted one.
+        if matches!(code, ReceiptUntrusted | ReceiptStale) {
+            prop_assert_eq!(codes(&overridden), [code]);
+            return Ok(());
+        }
         prop_assert!(overridden.passed);
         prop_assert_eq!(overridden.overridden.len(), found.len());
 

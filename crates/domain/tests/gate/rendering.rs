@@ -46,7 +46,8 @@ fn users_text_forges_no_row_line_or_link() {
     let (plain, hostile) = (filled_with("text"), filled_with(hostile));
     // This is each line's markup, without what a backslash escapes.
     let markup = |case| -> Vec<String> {
-        let markdown = rendered(case, Format::Markdown).replace("@<!-- -->", "");
+        let markdown =
+            rendered(case, Format::Markdown).replace("\\@<!-- -->", "").replace("\\#<!-- -->", "");
         let of_line = |line: &str| {
             let (mut chars, mut kept) = (line.chars(), String::new());
             while let Some(c) = chars.next() {
@@ -66,4 +67,14 @@ fn users_text_forges_no_row_line_or_link() {
         assert_eq!(shown.lines().count(), rendered(&plain, format).lines().count());
         assert!(!shown.contains(['\r', '\x1b', '\u{2028}', '\u{202e}']), "{shown}");
     }
+}
+
+#[test]
+fn a_summary_of_any_change_leaves_room_for_a_receipt_in_a_comment() {
+    let mut case = filled_with(&"@é#".repeat(2_000));
+    let facts = &mut case.facts;
+    (facts.changed, facts.tasks) =
+        (vec![facts.changed[0].clone(); 1_500], vec![facts.tasks[0].clone(); 60]);
+    let summary = rendered(&case, Format::Markdown);
+    assert!(summary.len() < 30_000 && summary.contains("And 1496 more."), "{}", summary.len());
 }

@@ -76,7 +76,12 @@ pub(super) fn own_checks(state: State<'_>, task: &TaskState) -> Result<Vec<Requi
         let run = latest_own_run(state, task, task.last_attempt, index)?;
         let id = run.and_then(check_start).and_then(|start| start.id);
         let unmatched = || CheckSpec::of_stored(&format!("{ERASED} {} {index}", task.task_id)).id();
-        Ok(RequiredCheck { id: id.unwrap_or_else(unmatched), spec: None, dropped: false })
+        Ok(RequiredCheck {
+            id: id.unwrap_or_else(unmatched),
+            spec: None,
+            dropped: false,
+            described_as: None,
+        })
     };
     task.checks.iter().enumerate().map(required).collect()
 }

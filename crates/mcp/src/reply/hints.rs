@@ -88,6 +88,12 @@ fn cure(step: &NextStep) -> Option<String> {
             "Ask the user, or an agent that did not work on it, to review it and run `{}`.",
             approve(scope)
         ),
+        NextStep::ApproveAsPerson(scope) => {
+            format!("Ask the user to review it and run `{}`.", approve(scope))
+        }
+        NextStep::WidenCheckoutAndCheck(scope) => {
+            format!("Run `git sparse-checkout disable` in your shell, and then `{}`.", check(scope))
+        }
         NextStep::ApproveDespite(scope) => format!(
             "You cannot override this. Undo the cause, or tell the user, who may run \
              `{} --despite REASON`.",

@@ -37,6 +37,10 @@ pub fn before(call: &ShellCall, ledger_folder: &Path) -> Result<()> {
     note.remove();
     let Some((root, spec)) = check_of(call, ledger_folder)? else { return Ok(()) };
     let checkout = Checkout::open(Path::new(&root), ledger_folder);
+    if !spec.in_its_folder(&checkout.absent_files()?).is_empty() {
+        // A sparse checkout may lack the very tests that would fail.
+        return Ok(());
+    }
     let work = work_of_run(&checkout, checkout.files()?, None)?;
     let junit =
         spec.junit.map(|glob| JunitFiles::before_run(&Path::new(&root).join(&spec.dir), &glob));

@@ -1,0 +1,121 @@
+//! `tallybook receipt`, and reading receipts for `gate` and `check`.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+use tallybook_adapters_receipt::{SignedReceipt, Signer, TEXT_BYTES_MAX, open};
+use tallybook_adapters_worktree::{Checkout, notes};
+use tallybook_app::{Examination, Gate};
+use tallybook_domain::diagnostic::Format;
+use tallybook_domain::gate::{ReceiptFacts, SETTINGS_FILE, TrustedKey};
+use tallybook_domain::{GateScope, Result, limits};
+use tallybook_ports::Repository;
+
+use crate::args::{MakeReceipt, ReceiptFormat};
+use crate::context::Context;
+use crate::input;
+use crate::output::{self, Output};
+use crate::wording::{hint, theme};
+
+const KEY_BYTES_MAX: usize = 64 << 10;
+
+pub async fn receipt(context: &Context, args: MakeReceipt, out: &mut Output) -> Result<()> {
+    let signer = Signer::parse(&input::read_text("the key", &args.signer, KEY_BYTES_MAX)?)?;
+    let (service, repository) = (context.caught_up_service().await?, &context.checkout()?);
+    let scope = GateScope::from(args.scope);
+    let range = repository.commit_range(scope.commit.as_deref(), scope.base.as_deref())?;
+    // The time is read first, so that no receipt claims to be later than its facts.
+    let now = service.read().await?.now();
+    let examination = Gate { service, repository }.examine(range, &scope).await?;
+    let verdict = examination.verdict();
+    let facts = ReceiptFacts::of(&examination.facts, &examination.required_checks(), now);
+    let signed =
+        SignedReceipt::sign(&signer, &facts, &verdict, &repository.tree_object(&verdict.tree)?)?;
+    let text = match args.format {
+        ReceiptFormat::Jsonl => signed.lines(),
+        ReceiptFormat::Markdown => {
+            signed.folded_into(&verdict.render(Format::Markdown, theme(false), hint))?
+        }
+    };
+    warn_of_refusals(&signer, &examination, verdict.passed)?;
+    if let Some(remote) = &args.push {
+        notes::push(
+            Path::new(&repository.place().worktree),
+            remote,
+            &verdict.tree,
+            &signed.lines(),
+        )?;
+        output::note(&format!("the receipt is now in the note on tree {:.10}", verdict.tree));
+    }
+    let envelopes: Vec<Value> =
+        signed.envelopes.iter().flat_map(|line| serde_json::from_str(line)).collect();
+    let document = json!({"passed": verdict.passed, "tree": verdict.tree, "pushed": args.push.is_some(), "envelopes": envelopes, "text": text});
+    out.show(&document, |_, _| text.clone())
+}
+
+/// A receipt is made whatever it says, but its maker should know now if it will not pass.
+fn warn_of_refusals(signer: &Signer, examination: &Examination, passed: bool) -> Result<()> {
+    let (public, keys) =
+        (signer.public_key(), TrustedKey::all_of(examination.range.base_policy.as_ref())?);
+    let key = keys.iter().find(|key| key.key == public);
+    if key.is_none() {
+        output::note(&format!(
+            "the base does not trust this key. Add \"NAME {public}\" to `signers` under [gate] in {SETTINGS_FILE}, and merge that first"
+        ));
+    }
+    if !passed {
+        output::note(
+            "the gate refuses this commit, and the receipt says so. `tallybook gate` says why",
+        );
+    } else if key.is_some_and(|key| !key.is_approver) && examination.rests_on_a_person() {
+        output::note(
+            "this commit passes only by a person's approval, and only a key in `approvers` can vouch for that",
+        );
+    }
+    Ok(())
+}
+
+/// The text of the receipts that a command was given. It is read once, since one may be stdin.
+pub struct Given(Vec<String>);
+
+impl Given {
+    /// `sources` are files, or `notes` for the git note on `tree`.
+    pub fn read(sources: &[PathBuf], repository: &Checkout, tree: &str) -> Result<Self> {
+        let read = |source: &PathBuf| match source.to_str() {
+            Some("notes") => notes::fetch(
+                Path::new(&repository.place().worktree),
+                "origin",
+                tree,
+                TEXT_BYTES_MAX,
+            ),
+            _ => read_lossy(source),
+        };
+        sources.iter().map(read).collect::<Result<_>>().map(Self)
+    }
+
+    /// Verifies the receipts with the base's keys, and adds their facts. With no sources it does nothing.
+    pub fn add_to(&self, examination: &mut Examination, repository: &Checkout) -> Result<()> {
+        if self.0.is_empty() {
+            return Ok(());
+        }
+        let keys = TrustedKey::all_of(examination.range.base_policy.as_ref())?;
+        let (mut verified, mut ignored) = (Vec::new(), Vec::new());
+        for text in &self.0 {
+            let opened = open(text, &examination.facts.tree, &keys)?;
+            verified.extend(opened.verified);
+            ignored.extend(opened.ignored);
+        }
+        examination.add_receipts(repository, verified, ignored)
+    }
+}
+
+/// The prose around a receipt may be in any encoding, and only the envelopes matter.
+fn read_lossy(path: &Path) -> Result<String> {
+    let mut bytes = Vec::new();
+    let read = input::lines(path)?.take(TEXT_BYTES_MAX as u64 + 1).read_to_end(&mut bytes);
+    if read.map_err(|error| input::unreadable(path, error))? > TEXT_BYTES_MAX {
+        return Err(limits::too_large("the receipt's file", TEXT_BYTES_MAX));
+    }
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
