@@ -46,7 +46,7 @@ pub(crate) fn markdown(text: &str) -> String {
 
 /// A number with its noun, such as `1 test` or `2 entries`.
 pub fn counted(count: u64, noun: &str) -> String {
-    match (count, noun.strip_suffix('y')) {
+    match (count, noun.strip_suffix('y').filter(|stem| !stem.ends_with(['a', 'e', 'o', 'u']))) {
         (1, _) => format!("1 {noun}"),
         (_, Some(stem)) => format!("{count} {stem}ies"),
         (_, None) => format!("{count} {noun}s"),

@@ -105,8 +105,7 @@ pub fn ago(age: Duration) -> String {
     let units = [(86_400, "day"), (3_600, "hour"), (60, "minute")];
     let unit = units.into_iter().find(|(seconds, _)| age.as_secs() >= *seconds);
     unit.map_or("just now".into(), |(seconds, name)| {
-        let count = age.as_secs() / seconds;
-        format!("{count} {name}{} ago", if count == 1 { "" } else { "s" })
+        format!("{} ago", counted(age.as_secs() / seconds, name))
     })
 }
 
