@@ -7,6 +7,8 @@ mod names;
 mod runners;
 mod summary;
 mod tally;
+mod verdict;
 
 pub use crate::junit::JunitFiles;
 pub use crate::summary::{Stream, SummaryReader};
+pub use crate::verdict::ends_in_failure;
