@@ -15,6 +15,7 @@ const SCRIPT: &str = r#"if [ "$1" = other ] || grep -q good code; then s=0; else
 [ $s = 0 ] && echo '2 passed in 0.01s' || printf '=== short test summary info ===\nFAILED t.py::test_b - no\n1 failed, 1 passed in 0.01s\n'
 exit $s
 "#;
+const COPILOT_PASS: &str = "<shellId: 0 completed with exit code 0>";
 
 fn project() -> TestEnv {
     let env = TestEnv::without_ledger();
@@ -123,6 +124,7 @@ fn a_pass_needs_the_hosts_proof_of_status_0() {
     let env = project();
     let gemini = |lines: &str| json!({"tool_response": {"llmContent": format!("{lines}\nProcess Group PGID: 7")}});
     let claude = |more: Value| json!({"tool_response": with(json!({"stdout": ""}), more)});
+    let copilot = |told: &str| json!({"tool_result": {"text_result_for_llm": told}});
     let cases = [
         ("claude-code", claude(json!({})), "passed"),
         ("claude-code", claude(json!({"interrupted": true})), "unproven"),
@@ -131,6 +133,19 @@ fn a_pass_needs_the_hosts_proof_of_status_0() {
         ("claude-code", json!({}), "unproven"),
         ("codex", json!({"tool_response": "2 passed in 0.01s"}), "unproven"),
         ("codex", json!({"tool_response": "1 failed in 0.01s"}), "failed"),
+        ("codex", json!({"tool_response": "make: *** [Makefile:2: test] Error 1\n"}), "failed"),
+        ("copilot", copilot("ok\n<shellId: 0 completed with exit code 0>"), "passed"),
+        (
+            "copilot",
+            copilot(&format!("{COPILOT_PASS}\n<shellId: 0 completed with exit code 1>")),
+            "failed",
+        ),
+        (
+            "copilot",
+            copilot(&format!("{COPILOT_PASS}\n<command with shellId: 0 is still running>")),
+            "unproven",
+        ),
+        ("copilot", copilot("<step completed with exit code 0>"), "unproven"),
         ("gemini", gemini("Output: ok"), "passed"),
         ("gemini", gemini("Output: no\nExit Code: 2"), "failed"),
         ("gemini", gemini("Output: \nSignal: 9"), "unproven"),
@@ -153,6 +168,40 @@ fn a_pass_needs_the_hosts_proof_of_status_0() {
             .replace("not_run", "unproven");
         assert_eq!(found, expected, "{host}: {result}");
     }
+}
+
+#[test]
+fn a_call_without_an_id_is_not_taken_for_another() {
+    let env = project();
+    let gemini = |event, input: Value| {
+        let passed = json!({"llmContent": "Output: ok\nProcess Group PGID: 7"});
+        let call =
+            json!({"tool_name": "run_shell_command", "tool_input": input, "tool_response": passed});
+        hook(&env, "gemini", event, call);
+    };
+    let at_root = json!({"command": "sh test.sh"});
+    let in_sub = with(at_root.clone(), json!({"dir_path": "sub"}));
+    gemini("BeforeTool", in_sub.clone());
+    gemini("BeforeTool", at_root.clone());
+    gemini("AfterTool", in_sub);
+    assert_eq!(standing(&env)["result"], "not_run");
+    edit(&env, "bad");
+    gemini("BeforeTool", at_root.clone());
+    gemini("AfterTool", at_root.clone());
+    assert_eq!(standing(&env)["result"], "not_run");
+    gemini("BeforeTool", at_root.clone());
+    gemini("AfterTool", at_root);
+    assert_eq!(standing(&env)["result"], "passed");
+}
+
+#[test]
+fn a_named_shell_of_copilot_may_be_in_any_folder() {
+    let env = project();
+    let typed = call("c1", "Bash", json!({"command": "sh test.sh", "shellId": "0"}));
+    hook(&env, "copilot", "PreToolUse", typed.clone());
+    let passed = json!({"tool_result": {"text_result_for_llm": COPILOT_PASS}});
+    hook(&env, "copilot", "PostToolUse", with(typed, passed));
+    assert_eq!(standing(&env)["result"], "not_run");
 }
 
 /// Joins random pieces into lines, runs each in bash, and returns how many were recorded as passes.

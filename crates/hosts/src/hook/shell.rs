@@ -93,8 +93,8 @@ pub fn cursor_result(tool_output: Field) -> (Option<String>, Option<i64>) {
 pub fn copilot_result(tool_result: Field) -> (Option<String>, Option<i64>) {
     let told = tool_result.pick(["text_result_for_llm"])[0].text();
     let code = told.as_deref().and_then(|told| {
-        let last = told.trim_end().lines().next_back()?.strip_suffix('>')?;
-        last.rsplit_once("completed with exit code ")?.1.parse().ok()
+        let last = told.lines().next_back()?.strip_prefix("<shellId: ")?.strip_suffix('>')?;
+        last.rsplit_once(" completed with exit code ")?.1.parse().ok()
     });
     (told, code)
 }

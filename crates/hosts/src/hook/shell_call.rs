@@ -52,33 +52,34 @@ impl ShellCall {
         cwd: PathBuf,
     ) -> Option<Self> {
         payload.tool_name.text().filter(|tool| BASH_TOOLS.contains(&tool.as_str()))?;
-        let names = [
-            "command",
-            "run_in_background",
-            "is_background",
-            "dir_path",
-            "cwd",
-            "workdir",
-            "working_directory",
-        ];
-        let [command, in_background, is_background, folders @ ..] = payload.tool_input.pick(names);
+        let names = ["command", "dir_path", "cwd", "workdir", "working_directory"];
+        let [command, folders @ ..] = payload.tool_input.pick(names);
         let command = command.text()?;
         let line = ShellLine::parse(&command)?;
         let steps = folders.into_iter().flat_map(Field::text).take(1).chain(line.cd.clone());
         let folder = without_dots(steps.fold(cwd, |folder, step| folder.join(step)));
-        let is_detached =
-            [in_background, is_background].iter().any(|it| it.is_set() && it.json() != "false");
         let result = match payload.hook_event_name.text()?.to_lowercase().as_str() {
-            _ if is_detached => return None,
+            _ if is_out_of_sight(payload.tool_input) => return None,
             "pretooluse" | "beforetool" => None,
             "posttooluse" | "aftertool" => Some(result(host, payload, false, &line)),
             "posttoolusefailure" => Some(result(host, payload, true, &line)),
             _ => return None,
         };
+        // Gemini CLI and Copilot CLI give a call no id, and can run one line in two folders at once.
+        let call = payload.tool_use_id.text().unwrap_or_else(|| folder.to_string_lossy().into());
         // Another hook may rewrite the command, and then the one that ran is not the one that began.
-        let id = json!([session.host, session.id, payload.tool_use_id.text(), command]).to_string();
+        let id = json!([session.host, session.id, call, command]).to_string();
         Some(Self { id, line, folder, result })
     }
+}
+
+/// Whether the call runs in the background, or in a folder that hooks are not told. Copilot CLI
+/// starts each command afresh, but a `shellId` keeps the folder in which it was first used.
+fn is_out_of_sight(input: Field<'_>) -> bool {
+    let names = ["mode", "run_in_background", "is_background", "detach", "shellId"];
+    let [mode, signs @ ..] = input.pick(names);
+    mode.text().is_some_and(|mode| mode != "sync")
+        || signs.iter().any(|it| it.is_set() && it.json() != "false")
 }
 
 /// A shell's `cd` takes `..` by the name of the path, and not by where a link leads.
@@ -102,7 +103,10 @@ fn result(host: Host, payload: &Payload<'_>, failed: bool, line: &ShellLine) -> 
         Host::ClaudeCode => claude_code_success(payload.tool_response),
         Host::Codex => (ShellEnd::Unknown, payload.tool_response.text().unwrap_or_default()),
         Host::Copilot => {
-            (ShellEnd::Unknown, shell::copilot_result(payload.tool_result).0.unwrap_or_default())
+            let (told, code) = shell::copilot_result(payload.tool_result);
+            let told = told.unwrap_or_default();
+            let output = told.rsplit_once("\n<shellId: ").map_or(&*told, |(output, _)| output);
+            (exited(code), output.into())
         }
         Host::Cursor if failed => {
             let is_own_failure = payload.failure_type.get() == Some("error");
@@ -120,7 +124,9 @@ fn result(host: Host, payload: &Payload<'_>, failed: bool, line: &ShellLine) -> 
             let output = told.trim_start_matches("<untrusted_context>\n").strip_prefix("Output: ");
             let is_clean = output.is_some_and(|it| !has_gemini_remark(it)) && !error.is_set();
             let code = shell::trailing_exit_code(&told, shown).or(is_clean.then_some(0));
-            (exited(code), output.unwrap_or(&told).into())
+            let output = output.unwrap_or(&told);
+            let own = output.rsplit_once("\nProcess Group PGID: ").map_or(output, |(own, _)| own);
+            (exited(code), own.into())
         }
     };
     let is_proven = line.shows_status && payload.is_interrupt.get() != Some(true);

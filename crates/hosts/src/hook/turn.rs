@@ -27,6 +27,10 @@ pub enum TurnEvent {
 impl TurnEvent {
     pub(super) fn of(host: Host, payload: &Payload<'_>) -> Option<Self> {
         Some(match payload.hook_event_name.text()?.to_lowercase().as_str() {
+            // Copilot CLI sends these for a subagent too, in the midst of its parent's turn.
+            "userpromptsubmit" | "stop" if host == Host::Copilot && payload.agent_id.is_set() => {
+                return None;
+            }
             "sessionstart" | "userpromptsubmit" | "beforesubmitprompt" | "beforeagent" => {
                 Self::Begins
             }

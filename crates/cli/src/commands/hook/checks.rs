@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use tallybook_adapters_results::{JunitFiles, Stream, SummaryReader};
+use tallybook_adapters_results::{JunitFiles, Stream, SummaryReader, ends_in_failure};
 use tallybook_adapters_worktree::{Checkout, settings};
 use tallybook_app::work_of_run;
 use tallybook_domain::Result;
@@ -34,6 +34,7 @@ pub fn note_of(call: &ShellCall, ledger_folder: &Path) -> Note {
 /// Takes the files if `call` is a check. Any other command costs one small file read, and no git.
 pub fn before(call: &ShellCall, ledger_folder: &Path) -> Result<()> {
     let note = note_of(call, ledger_folder);
+    let unanswered = note.read::<Began>();
     note.remove();
     let Some((root, spec)) = check_of(call, ledger_folder)? else { return Ok(()) };
     let checkout = Checkout::open(Path::new(&root), ledger_folder);
@@ -42,6 +43,10 @@ pub fn before(call: &ShellCall, ledger_folder: &Path) -> Result<()> {
         return Ok(());
     }
     let work = work_of_run(&checkout, checkout.files()?, None)?;
+    // Where calls have no ids, the end of an earlier run of this line would pass for this one's.
+    if unanswered.is_some_and(|earlier| earlier.work.files.tree != work.files.tree) {
+        return Ok(());
+    }
     let junit =
         spec.junit.map(|glob| JunitFiles::before_run(&Path::new(&root).join(&spec.dir), &glob));
     note.leave(&Began { root, dir: spec.dir, work, junit }).map_err(super::unnoted)
@@ -81,6 +86,7 @@ pub fn after(call: &ShellCall, ledger_folder: &Path, event: &mut Observation) {
         ShellEnd::Exited(code) => Some(code),
         ShellEnd::Failed => None,
         ShellEnd::Unknown if tests.counts.is_some_and(|counts| counts.failed > 0) => None,
+        ShellEnd::Unknown if ends_in_failure(&result.output) => None,
         ShellEnd::Unknown => return,
     };
     let checkout = Checkout::open(Path::new(&root), ledger_folder);
