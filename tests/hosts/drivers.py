@@ -1,38 +1,99 @@
-"""Runs each real host for one turn, speaking its model's protocol."""
+"""Runs each real host for one prompt, with a script as its model. The script must reach its end."""
 
 import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 
-from model import Json, Model, Shell, serve
+import protocols
+from model import LAST_WORDS, Edit, HostTool, Json, Model, Script, Shell, Tool, serve
 from project import Project
 
-PROMPT = "Take a task and do it."
-LAST_WORDS = "Finished."
+PROMPT = "Do the work."
+
+Driver = Callable[[Project, Script], Model]
 
 
-def codex(project: Project, model: Model) -> None:
-    def answer(request: Json) -> list[Json]:
-        results = [it["output"] for it in request["input"] if "output" in it] or [""]
-        last = results[-1]
-        result = last if isinstance(last, str) else "\n".join(part["text"] for part in last)
-        call = model.next_call(request, result)
-        item: Json = {"type": "function_call", "call_id": f"call_{len(model.calls)}"}
-        if call is None:
-            content = [{"type": "output_text", "text": LAST_WORDS}]
-            item = {"type": "message", "role": "assistant", "content": content}
-        elif isinstance(call, Shell):
-            item |= {"name": "exec_command", "arguments": json.dumps({"cmd": call.command})}
-        else:
-            arguments = json.dumps(call.arguments)
-            item |= {"namespace": "mcp__tallybook", "name": call.name, "arguments": arguments}
-        response = {"id": f"response_{len(request['input'])}"}
-        return [
-            {"type": "response.created", "response": response},
-            {"type": "response.output_item.done", "item": item},
-            {"type": "response.completed", "response": response},
-        ]
+@contextmanager
+def playing(
+    script: Script,
+    protocol: Callable[[Model, protocols.Spelling, Json], list[Json]],
+    spelling: protocols.Spelling,
+) -> Iterator[tuple[Model, str]]:
+    model = Model(script)
+    with serve(partial(protocol, model, spelling)) as url:
+        yield model, url
+    model.assert_finished()
 
-    with serve(answer) as url:
-        (project.home / ".codex").mkdir()
+
+def claude_code(
+    project: Project, script: Script, *options: str, prompt: str = PROMPT, server: str = "tallybook"
+) -> Model:
+    def spelling(call: Shell | Edit | Tool) -> HostTool:
+        match call:
+            case Shell(command):
+                return HostTool("Bash", {"command": command})
+            case Edit(path, old, new):
+                return HostTool(
+                    "Edit", {"file_path": str(path), "old_string": old, "new_string": new}
+                )
+            case Tool(name, arguments):
+                return HostTool(f"mcp__{server}__{name}", arguments)
+
+    with playing(script, protocols.messages, spelling) as (model, url):
+        # The list stands for the user's answers to permission prompts.
+        allowed = f"--allowedTools=Bash,Read,Edit,Agent,EnterWorktree,mcp__{server}"
+        variables = {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "unused"}
+        project.run(
+            "claude",
+            "--permission-mode=default",
+            allowed,
+            *options,
+            "-p",
+            prompt,
+            variables=variables,
+        )
+    return model
+
+
+def copilot(project: Project, script: Script) -> Model:
+    def spelling(call: Shell | Edit | Tool) -> HostTool:
+        match call:
+            case Shell(command):
+                arguments = {"command": command, "description": "Run", "initial_wait": 300}
+                return HostTool("bash", arguments)
+            case Edit(path, old, new):
+                return HostTool("edit", {"path": str(path), "old_str": old, "new_str": new})
+            case Tool(name, arguments):
+                return HostTool(f"tallybook-{name}", arguments)
+
+    with playing(script, protocols.messages, spelling) as (model, url):
+        variables = {
+            "COPILOT_ALLOW_ALL": "true",
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_PROVIDER_TYPE": "anthropic",
+            "COPILOT_PROVIDER_BASE_URL": url,
+            "COPILOT_PROVIDER_API_KEY": "unused",
+        }
+        project.run("copilot", "--model", "claude-sonnet-4.5", "-p", PROMPT, variables=variables)
+    return model
+
+
+def codex(project: Project, script: Script) -> Model:
+    def spelling(call: Shell | Edit | Tool) -> HostTool:
+        match call:
+            case Shell(command):
+                return HostTool("exec_command", {"cmd": command, "yield_time_ms": 30_000})
+            case Edit(path, old, new):
+                patch = (
+                    f"*** Begin Patch\n*** Update File: {path}\n@@\n-{old}\n+{new}\n*** End Patch"
+                )
+                return spelling(Shell(f"apply_patch <<'END'\n{patch}\nEND"))
+            case Tool(name, arguments):
+                return HostTool(f"mcp__tallybook.{name}", arguments)
+
+    with playing(script, protocols.responses, spelling) as (model, url):
+        (project.home / ".codex").mkdir(exist_ok=True)
         (project.home / ".codex/config.toml").write_text(f"""
             model = "scripted"
             model_provider = "scripted"
@@ -45,41 +106,43 @@ def codex(project: Project, model: Model) -> None:
         # The flag stands for the user's answer in `/hooks`.
         trust = "--dangerously-bypass-hook-trust"
         project.run("codex", "exec", "--sandbox", "workspace-write", trust, PROMPT)
+    return model
 
 
-def gemini(project: Project, model: Model) -> None:
-    def answer(request: Json) -> list[Json]:
-        parts = [part for content in request["contents"] for part in content["parts"]]
-        results = [it["functionResponse"]["response"] for it in parts if "functionResponse" in it]
-        result = "\n".join(map(str, results[-1].values())) if results else ""
-        call = model.next_call(request, result)
-        part: Json
-        if call is None:
-            part = {"text": LAST_WORDS}
-        elif isinstance(call, Shell):
-            part = {
-                "functionCall": {"name": "run_shell_command", "args": {"command": call.command}}
-            }
-        else:
-            part = {"functionCall": {"name": f"mcp_tallybook_{call.name}", "args": call.arguments}}
-        candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
-        return [{"candidates": [candidate]}]
+def gemini(
+    project: Project, script: Script, *, at_terminal: bool = False, silence_seconds: int = 300
+) -> Model:
+    """Gemini has a person confirm a command whose options came from an MCP server, as those of a
+    task's check do. Without a terminal it refuses the command."""
+
+    def spelling(call: Shell | Edit | Tool) -> HostTool:
+        match call:
+            case Shell(command):
+                return HostTool("run_shell_command", {"command": command})
+            case Edit(path, old, new):
+                change = {"old_string": old, "new_string": new, "instruction": "Change the line."}
+                return HostTool("replace", {"file_path": str(path)} | change)
+            case Tool(name, arguments):
+                return HostTool(f"mcp_tallybook_{name}", arguments)
 
     folder = project.home / ".gemini"
-    folder.mkdir()
+    folder.mkdir(exist_ok=True)
     settings = {
         "security": {"auth": {"selectedType": "gemini-api-key"}},
         "privacy": {"usageStatisticsEnabled": False},
+        "tools": {"shell": {"inactivityTimeout": silence_seconds}},
     }
     (folder / "settings.json").write_text(json.dumps(settings))
     (folder / "trustedFolders.json").write_text(json.dumps({str(project.tree): "TRUST_FOLDER"}))
-    with serve(answer) as url:
-        # Gemini has a person confirm a command whose options came from an MCP server, as those of
-        # a check's line do. Without a terminal it refuses the command.
-        command = ["gemini", "--model", "scripted", "--approval-mode", "yolo", "-i", PROMPT]
+    with playing(script, protocols.generate_content, spelling) as (model, url):
+        command = ["gemini", "--model", "scripted", "--approval-mode", "yolo"]
         variables = {"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": "unused", "TERM": "xterm"}
-        with project.terminal(command, variables) as terminal:
-            while terminal.wait_for("Allow once", LAST_WORDS) != LAST_WORDS:
+        if at_terminal:
+            with project.terminal([*command, "-i", PROMPT], variables) as terminal:
+                while terminal.wait_for("Allow once", LAST_WORDS.text) != LAST_WORDS.text:
+                    terminal.type("\r")
+                terminal.type("/quit")
                 terminal.type("\r")
-            terminal.type("/quit")
-            terminal.type("\r")
+        else:
+            project.run(*command, "-p", PROMPT, variables=variables)
+    return model

@@ -2,23 +2,19 @@
 
 import json
 import re
-import tempfile
-import unittest
-from collections.abc import Callable
-from pathlib import Path
+from functools import partial
 
 import drivers
-from model import Model, Script, Shell, Tool
-from project import Project
+from model import Script, Shell, Tool
+from project import ProjectTest
 
 CHECK = "grep -q fixed answer.txt"
 
 
-class Flow(unittest.TestCase):
+class Flow(ProjectTest):
     def setUp(self) -> None:
-        # Not in /tmp, all of which Codex's sandbox leaves writable.
-        folder = self.enterContext(tempfile.TemporaryDirectory(dir="/var/tmp"))
-        self.project = Project(Path(folder).resolve())
+        super().setUp()
+        self.project.tallybook("init")
         (self.project.main / "answer.txt").write_text("broken\n")
 
     def test_codex_in_the_main_worktree(self) -> None:
@@ -33,31 +29,35 @@ class Flow(unittest.TestCase):
     def test_gemini_in_a_worktree_made_after_setup(self) -> None:
         self.set_up("gemini")
         self.project.move_to_new_worktree()
-        self.play(drivers.gemini)
+        self.play(partial(drivers.gemini, at_terminal=True))
 
     def set_up(self, host: str) -> None:
         self.host = host
         self.project.tallybook("setup", host)
         self.project.commit()
 
-    def play(self, host: Callable[[Project, Model], None]) -> None:
+    def play(self, host: drivers.Driver) -> None:
         self.project.tallybook("task", "create", "Waiting for a taker", "--priority", "P3")
-        model = Model(self.agent())
-        host(self.project, model)
-        if model.failure:
-            raise model.failure
-        self.assertTrue(model.finished, f"the host stopped after {model.calls}")
+        model = host(self.project, self.agent())
         self.assertTrue("Waiting for a taker" in model.first_request, "no briefing was given")
-        self.check_ledger(sum(isinstance(call, Shell) for call in model.calls))
+        # Tallybook's own commands record themselves, and hooks record the others.
+        commands = [call.command for call in model.calls if isinstance(call, Shell)]
+        self.check_ledger(sum(not it.startswith("tallybook ") for it in commands))
 
     def agent(self) -> Script:
         if self.host == "codex":
             probe = self.project.main / ".git/probe"
             self.assertIn("Read-only file system", (yield Shell(f"touch {probe}")))
-        for case, before, after, verdict in (
-            ("failing", None, None, "report_contradicts_check"),
-            ("stale", "echo fixed > answer.txt", "echo more >> answer.txt", "check_stale"),
-            ("passing", None, None, "check_ran_on_reported_tree"),
+        for case, before, after, told, verdict in (
+            ("failing", None, None, "check_failed", "report_contradicts_check"),
+            (
+                "stale",
+                "echo fixed > answer.txt",
+                "echo more >> answer.txt",
+                "They differ",
+                "check_stale",
+            ),
+            ("passing", None, None, "passed", "check_ran_on_reported_tree"),
         ):
             yield Tool("task_create", {"title": case, "key": case, "checks": [CHECK]})
             claim = yield Tool("task_claim", {"next": True})
@@ -69,7 +69,8 @@ class Flow(unittest.TestCase):
             self.assertIn(f"status={int(case == 'failing')}", ran)
             if after:
                 yield Shell(after)
-            self.assertIn(verdict, (yield Tool("report", {"task_id": line[1], "outcome": "done"})))
+            self.assertIn(told, (yield Tool("report", {"task_id": line[1], "outcome": "done"})))
+            self.assertIn(verdict, self.project.run("tallybook", "diagnose", "--json", line[1]))
         # This names no session. Codex gives its shell a key that joins it; Gemini gives none.
         bare = yield Shell("tallybook run -- true; echo status=$?")
         self.assertIn("status=0" if self.host == "codex" else "session_missing", bare)
