@@ -84,7 +84,7 @@ struct Options {
     #[arg(
         long,
         value_delimiter = ',',
-        default_value = "creates,one-shot,list,shapes,commands,whole,gate,bulk,erase,upgrade"
+        default_value = "creates,one-shot,list,shapes,commands,whole,gate,bulk,hooks,erase,upgrade"
     )]
     only: Vec<Section>,
     /// The most runs of each command; a round adds about ten entries
@@ -129,6 +129,7 @@ enum Section {
     Whole,
     Gate,
     Bulk,
+    Hooks,
     Erase,
     Upgrade,
 }
@@ -247,6 +248,9 @@ impl Bench {
         }
         if self.wants(Section::Bulk) {
             self.part("bulk", || sections::bulk::run(self, targets));
+        }
+        if self.wants(Section::Hooks) {
+            self.part("hooks", || sections::hooks::run(self, targets));
         }
         for &store in stores.iter().filter(|_| self.wants(Section::Erase)) {
             let name = format!("erase, {}", store.name());

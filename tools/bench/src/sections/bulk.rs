@@ -82,7 +82,7 @@ fn untracked_file(bench: &Bench, bytes: usize, targets: &mut Targets) -> Result<
 }
 
 /// It has a second commit, since a first one counts as a change of every file.
-fn project(bench: &Bench, files: usize) -> Result<Subject> {
+pub(super) fn project(bench: &Bench, files: usize) -> Result<Subject> {
     let folder = Upstream::generate(bench, files, 1)?.checkout(bench)?;
     Subject::in_folder(bench, StoreKind::Sqlite, folder)
 }
@@ -98,7 +98,7 @@ pub fn write_log(to: impl Write, bytes: usize) -> Result<()> {
     Ok(out.flush()?)
 }
 
-fn row(name: &str, runs: &[Run]) -> Result<Samples> {
+pub(super) fn row(name: &str, runs: &[Run]) -> Result<Samples> {
     let samples = Samples::of_runs(runs)?;
     let processor = Samples::new(runs.iter().map(|run| run.processor_time).collect(), None)?;
     let (fastest, processor) = (table::time(samples.fastest()), table::time(processor.median()));
@@ -106,6 +106,6 @@ fn row(name: &str, runs: &[Run]) -> Result<Samples> {
     Ok(samples)
 }
 
-fn milliseconds(samples: &Samples) -> f64 {
+pub(super) fn milliseconds(samples: &Samples) -> f64 {
     samples.median().as_secs_f64() * 1e3
 }

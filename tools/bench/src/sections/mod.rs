@@ -5,6 +5,7 @@ pub mod commands;
 pub mod creates;
 pub mod erase;
 pub mod gate;
+pub mod hooks;
 pub mod listing;
 pub mod one_shot;
 pub mod upgrade;
