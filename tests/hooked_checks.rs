@@ -351,3 +351,21 @@ fn each_host_is_sent_back_in_its_own_way_unless_the_settings_say_no() {
     env.sh("printf '[hooks]\\nsend_back = false\\n' >>tallybook.toml").exits(0);
     assert_eq!(stops("codex", "Stop", "3"), "");
 }
+
+#[test]
+fn a_check_that_the_shell_never_started_has_not_failed() {
+    let env = project();
+    type_line(&env, "c1", "sh test.sh >none/log 2>&1");
+    assert_eq!(standing(&env)["result"], "not_run");
+}
+
+#[test]
+fn an_erasure_takes_the_note_of_a_check_that_was_denied() {
+    let env = project();
+    env.create("Work");
+    fs::write(env.dir.join("secret-path"), "").unwrap();
+    claude(&env, "PreToolUse", shell_call("denied", "sh test.sh"));
+    env.sh("grep -rq secret-path .git/tallybook").exits(0);
+    env.ok("erase 1 --reason test");
+    env.sh("grep -rq secret-path .git/tallybook").exits(1);
+}

@@ -266,3 +266,37 @@ fn a_key_in_ssh_agent_signs_and_any_other_key_is_refused_clearly() {
     finds(job, &replies[1].stdout, &[]);
     assert!(replies[2].stderr.contains("does not hold it"));
 }
+
+#[test]
+fn a_receipt_for_another_change_to_the_same_files_is_stale() {
+    let team = project("");
+    let person = &team.person;
+    person.ok("check");
+    let old = receipt(person, "box");
+    person.commit("echo true >tests/test_more.py");
+    person.shell("git push -q origin work:main; git revert --no-edit HEAD");
+    finds(&job(person), &old, &["receipt_stale", "check_not_run"]);
+}
+
+#[test]
+fn a_second_ledger_hides_nothing_that_the_first_knows() {
+    let team = project("");
+    let (person, agent) = (&team.person, team.agent("dev"));
+    person.create("First");
+    agent.complete("1", "git rm -q tests/test_exists.py");
+    // The second ledger never saw the base, and has an accepted task with the same id.
+    let second = job(person);
+    second.shell("tallybook init; tallybook task create Second; git branch main origin/main");
+    let fail_once = "touch ~/outage; tallybook check --force || rm ~/outage";
+    second.shell(&format!("{fail_once}; for _ in 1 2 3; do tallybook check --force; done"));
+    let other = second.agent("other");
+    other.ok("task claim 1");
+    other.ok("check");
+    other.report_done("1");
+    second.ok("task accept 1");
+    person.shell(fail_once);
+    let first = receipt(person, "box");
+    second.ok("check --force");
+    let both = first + &receipt(&second, "lead");
+    finds(&job(person), &both, &["passed_on_retry", "fewer_tests", "task_not_accepted"]);
+}

@@ -1,7 +1,6 @@
 //! Finds envelopes in any text, and verifies them in bounded time and memory.
 
 use ring::signature::{ED25519, UnparsedPublicKey};
-use serde::Deserialize;
 use serde_json::value::RawValue;
 use ssh_key::{HashAlg, PublicKey};
 use tallybook_domain::gate::{IgnoredBecause, IgnoredEnvelope, TrustedKey, VerifiedFacts};
@@ -13,7 +12,8 @@ use crate::statement::{FACTS, STATEMENT, Statement, TEST_RESULT};
 /// No longer text is searched for envelopes.
 pub const TEXT_BYTES_MAX: usize = 16 << 20;
 const ENVELOPE_BYTES_MAX: usize = 1 << 20;
-const ENVELOPES_MAX: usize = 10_000;
+/// A stranger may add any number of envelopes, and only so many of those are listed.
+const IGNORED_MAX: usize = 100;
 const SIGNATURES_MAX: usize = 8;
 /// One verification costs one unit, and one more for each 16 KiB that it must hash.
 const WORK_UNITS_MAX: usize = 20_000;
@@ -30,22 +30,45 @@ pub fn open(text: &str, tree: &str, keys: &[TrustedKey]) -> Result<Opened> {
     let mut verifier = Verifier::new(keys)?;
     let mut opened = Opened::default();
     let lines = text.split('\n').zip(1..).filter(|(text, _)| text.contains("\"payloadType\""));
-    for (count, (text, line)) in lines.enumerate() {
-        match verifier.read(text, line, tree) {
-            Ok(facts) => opened.verified.extend(facts),
-            Err(reason) => opened.ignored.push(IgnoredEnvelope { line, reason }),
-        }
-        if count == ENVELOPES_MAX || verifier.work > WORK_UNITS_MAX {
-            return Err(Error::new(
-                Code::LimitExceeded,
-                "the receipts hold too many envelopes to verify",
-            )
-            .hint(format!(
-                "Give only the receipts of this commit, with at most {ENVELOPES_MAX} envelopes."
-            )));
+    for (text, line) in lines {
+        for envelope in envelopes_on(text) {
+            match envelope.and_then(|envelope| verifier.read(&envelope, line, tree)) {
+                Ok(facts) => opened.verified.extend(facts),
+                Err(reason)
+                    if reason == IgnoredBecause::OtherTree
+                        || opened.ignored.len() < IGNORED_MAX =>
+                {
+                    opened.ignored.push(IgnoredEnvelope { line, reason });
+                }
+                Err(_) => {}
+            }
+            // Passing over the rest could miss a later failure.
+            if verifier.work > WORK_UNITS_MAX {
+                return Err(Error::new(Code::LimitExceeded, "the receipts hold too many signatures to verify")
+                    .hint("Give only this commit's receipts. `git notes --ref tallybook remove TREE` clears a note."));
+            }
         }
     }
     Ok(opened)
+}
+
+/// The envelopes on one line, up to and including the first that cannot be read. Stopping there
+/// keeps the time linear in the line's length.
+fn envelopes_on(line: &str) -> impl Iterator<Item = Result<Envelope, IgnoredBecause>> {
+    let mut rest = line;
+    std::iter::from_fn(move || {
+        let opens_one = |&(at, _): &(usize, &str)| {
+            ["\"payload", "\"signatures\""]
+                .iter()
+                .any(|name| rest[at + 1..].trim_start().starts_with(name))
+        };
+        let json = &rest[rest.match_indices('{').find(opens_one)?.0..];
+        let bounded = &json[..json.floor_char_boundary(ENVELOPE_BYTES_MAX)];
+        let mut values = serde_json::Deserializer::from_str(bounded).into_iter::<Envelope>();
+        let envelope = values.next()?.map_err(|_| IgnoredBecause::Unreadable);
+        rest = if envelope.is_ok() { &json[values.byte_offset()..] } else { "" };
+        Some(envelope)
+    })
 }
 
 struct Verifier<'a> {
@@ -74,18 +97,14 @@ impl<'a> Verifier<'a> {
     /// Gives `None` for a good envelope that the gate has no need of.
     fn read(
         &mut self,
-        text: &str,
+        envelope: &Envelope,
         line: usize,
         tree: &str,
     ) -> Result<Option<VerifiedFacts>, IgnoredBecause> {
         use IgnoredBecause::*;
-        let json =
-            text.find('{').map(|start| &text[start..]).filter(|it| it.len() <= ENVELOPE_BYTES_MAX);
-        let envelope = json
-            .and_then(|it| Envelope::deserialize(&mut serde_json::Deserializer::from_str(it)).ok());
-        let envelope = envelope.filter(|it| it.payload_type == PAYLOAD_TYPE).ok_or(Unreadable)?;
-        let payload = decode(&envelope.payload).ok_or(Unreadable)?;
-        let signer = self.signer_of(&envelope, &signed_bytes(&payload))?;
+        let payload = decode(&envelope.payload).filter(|_| envelope.payload_type == PAYLOAD_TYPE);
+        let payload = payload.ok_or(Unreadable)?;
+        let signer = self.signer_of(envelope, &signed_bytes(&payload))?;
         // Only now is the payload parsed, and from the very bytes that were verified.
         let statement: Statement<&RawValue> =
             serde_json::from_slice(&payload).map_err(|_| Unreadable)?;

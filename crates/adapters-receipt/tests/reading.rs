@@ -30,7 +30,7 @@ fn other_spellings_of_an_envelope_are_the_same_receipt() {
     let signature =
         url_safe["signatures"][0]["sig"].as_str().unwrap().replace('+', "-").replace('/', "_");
     url_safe["signatures"][0] = serde_json::json!({"sig": signature.trim_end_matches('=')});
-    for spelling in [format!("> `{line}` said {{someone}}\r\n"), url_safe.to_string()] {
+    for spelling in [format!("> {{see}} `{line}` said {{someone}}\r\n"), url_safe.to_string()] {
         assert_eq!(opened(&spelling).unwrap().verified, facts.verified);
     }
 }
@@ -51,8 +51,12 @@ fn no_damage_changes_the_facts_that_are_verified() {
 }
 
 #[test]
-fn a_flood_is_refused_and_deep_nesting_is_only_unreadable() {
-    assert_eq!(opened(&"\"payloadType\"\n".repeat(10_001)).unwrap_err().code, Code::LimitExceeded);
+fn a_strangers_flood_blocks_nothing_and_deep_nesting_is_only_unreadable() {
+    let flood = opened(&("{\"payloadType\": 1}\n".repeat(20_000) + &fixture("jsonl"))).unwrap();
+    assert_eq!((flood.verified.len(), flood.ignored.len()), (1, 100));
+    let named_no_key =
+        r#"{"payload":"","payloadType":"application/vnd.in-toto+json","signatures":[{"sig":""}]}"#;
+    assert_eq!(opened(&named_no_key.repeat(20_001)).unwrap_err().code, Code::LimitExceeded);
     let nested = format!("{{\"payloadType\":\"\",\"x\":{}", "[".repeat(500_000));
     assert_eq!(opened(&nested).unwrap().ignored[0].reason, IgnoredBecause::Unreadable);
 }

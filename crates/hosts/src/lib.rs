@@ -10,4 +10,4 @@ pub mod setup;
 
 pub use heartbeat::Heartbeat;
 pub use host::{HookEvent, Host, SERVER_NAME};
-pub use notes::Note;
+pub use notes::{Note, erase_notes};

@@ -85,3 +85,14 @@ pub(crate) struct SeenCall {
 pub(crate) fn of_mcp_call(ledger_folder: &Path, call_id: &str) -> Note {
     Note::new(ledger_folder, "calls", call_id)
 }
+
+/// Removes the notes that hold paths or commands, for an erasure. They are about calls that are under
+/// way or were denied, and such a call then counts as if no hook had seen it begin.
+pub fn erase_notes(ledger_folder: &Path) -> io::Result<()> {
+    ["calls", "checks", "compactions"].iter().try_for_each(|kind| {
+        match fs::remove_dir_all(ledger_folder.join(kind)) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+            removed => removed,
+        }
+    })
+}

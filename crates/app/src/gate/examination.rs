@@ -66,12 +66,12 @@ impl Examination {
         ignored: Vec<IgnoredEnvelope>,
     ) -> Result<()> {
         let range = &self.range;
-        let still_covers = |merge_base: Option<&str>| {
+        let is_same_change = |merge_base: Option<&str>| {
             let Some(merge_base) = merge_base else { return Ok(false) };
             let change = Change { merge_base: Some(merge_base.into()), files: range.files.clone() };
             Ok(repository.departures(&change, range)?.is_none())
         };
-        pool_receipts(&mut self.facts, range, verified, ignored, still_covers)
+        pool_receipts(&mut self.facts, range, verified, ignored, is_same_change)
     }
 
     /// Whether the range may be merged.

@@ -1,9 +1,12 @@
 //! `tallybook erase`: say what is about to be destroyed, then destroy it.
 
 use serde_json::json;
+use tallybook_app::store_error;
 use tallybook_domain::Result;
 use tallybook_domain::request::{self, Command, EraseTarget};
 use tallybook_domain::view::ErasurePlan;
+use tallybook_hosts::erase_notes;
+use tallybook_ports::StoreError;
 
 use crate::args::Erase;
 use crate::context::Context;
@@ -28,7 +31,14 @@ pub async fn erase(context: &Context, args: Erase, out: &mut Output) -> Result<(
         output::note(&format!("erasing {}", described(&plan)));
     }
     let erase = Command::Erase(request::Erase { target: target.clone(), reason: args.reason });
-    out.show(&context.execute(erase, context.key.clone()).await?, render::outcome)
+    let outcome = context.execute(erase, context.key.clone()).await?;
+    // Erasing by age takes only raw payloads, which no note holds.
+    if matches!(target, EraseTarget::Event(_)) {
+        erase_notes(context.location()?.local_files()).map_err(|error| {
+            store_error(StoreError::unavailable("erase the hooks' notes", error))
+        })?;
+    }
+    out.show(&outcome, render::outcome)
 }
 
 fn described(plan: &ErasurePlan) -> String {
@@ -39,7 +49,7 @@ fn described(plan: &ErasurePlan) -> String {
             let others = match events.len() {
                 1 => "",
                 _ if event_type.contains("report") => ", from each try under its key",
-                _ => ", from both ends of its run",
+                _ => ", and of the other events of its run",
             };
             format!("the text, names and raw of the {event_type} event {}{task}{others}", events[0])
         }

@@ -25,8 +25,8 @@ named_enum! {
         BadSignature = "bad_signature",
         /// It is about other files.
         OtherTree = "other_tree",
-        /// It was made against a later base, so it says nothing of the earlier commits.
-        NarrowerRange = "narrower_range",
+        /// It is about these files, as the end of another change.
+        OtherBase = "other_base",
     }
 }
 
@@ -37,7 +37,7 @@ impl fmt::Display for IgnoredEnvelope {
             IgnoredBecause::UnknownSigner => "is signed by a key that the base does not list",
             IgnoredBecause::BadSignature => "was changed after it was signed",
             IgnoredBecause::OtherTree => "is about other files",
-            IgnoredBecause::NarrowerRange => "covers only the later commits",
+            IgnoredBecause::OtherBase => "was made against another base",
         };
         write!(f, "line {} {why}", self.line)
     }
@@ -48,6 +48,9 @@ impl fmt::Display for IgnoredEnvelope {
 pub struct ReceiptUse {
     /// The names of the keys whose facts count.
     pub signers: Vec<String>,
-    /// The envelopes that were ignored.
+    /// The first envelopes that were ignored.
     pub ignored: Vec<IgnoredEnvelope>,
+    /// Whether a person's approval counts only as an agent's, because a mere signer vouched for it.
+    #[serde(default)]
+    pub lacks_an_approver: bool,
 }

@@ -71,6 +71,8 @@ pub enum Obstacle {
 pub struct InvolvedTask {
     /// The id of the task.
     pub task_id: String,
+    /// The event that created it, which tells it from a task of another ledger with the same id.
+    pub event_id: Option<Id>,
     /// The task's title.
     pub title: String,
     /// The task's stage.

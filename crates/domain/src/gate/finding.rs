@@ -30,7 +30,7 @@ named_enum! {
         ChangedAfterApproval = "changed_after_approval",
         /// The gate was asked to read receipts, and none has a valid signature by a key of the base.
         ReceiptUntrusted = "receipt_untrusted",
-        /// The only trusted receipts were made for other files, or for only a part of the change.
+        /// The only trusted receipts were made for other files, or against another base.
         ReceiptStale = "receipt_stale",
         /// A check passed, and also failed on the same files.
         PassedOnRetry = "passed_on_retry",
@@ -84,7 +84,7 @@ impl GateCode {
                 "No receipt was found with a valid signature by a key that the base's settings list."
             }
             ReceiptStale => {
-                "The trusted receipts were made for other files, or against a later base."
+                "The trusted receipts were made for other files, or against another base."
             }
             PassedOnRetry => {
                 "A check passed, but it also failed on these same files. Three passes in a row clear this."

@@ -99,7 +99,7 @@ fn overriding<'a>(finding: &GateFinding, facts: &'a GateFacts) -> Option<&'a App
 fn lack_of_receipt(facts: &GateFacts) -> Option<GateFinding> {
     use IgnoredBecause::*;
     let ignored = &facts.receipts.as_ref().filter(|it| it.signers.is_empty())?.ignored;
-    let finding = match ignored.iter().any(|it| matches!(it.reason, OtherTree | NarrowerRange)) {
+    let finding = match ignored.iter().any(|it| matches!(it.reason, OtherTree | OtherBase)) {
         true => GateFinding::new(GateCode::ReceiptStale, "the receipt was made for another change"),
         false if ignored.is_empty() => {
             GateFinding::new(GateCode::ReceiptUntrusted, "there is no receipt for these files")

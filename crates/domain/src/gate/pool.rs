@@ -6,29 +6,27 @@ use super::envelopes::{IgnoredBecause, IgnoredEnvelope, ReceiptUse};
 use super::facts::{Approval, GateFacts};
 use super::range::Range;
 use super::receipt::{TrustedKey, VerifiedFacts};
-use super::runs::CheckEvidence;
+use super::runs::{Baseline, BaselineSource, CheckEvidence};
 use crate::Result;
 
 /// Adds `receipts` to `facts`, which hold what a local ledger knows, if there is one.
 ///
-/// A key's latest receipt replaces its earlier ones, and between keys the latest fact wins. Where a
-/// receipt names another merge base than `range` has, `still_covers` says whether the change from
-/// that merge base to this tree covers the range.
+/// A key's latest receipt replaces its earlier ones, and between keys the latest fact wins. A receipt
+/// speaks of one change. If it names another merge base than `range` has, it counts only if
+/// `is_same_change` says that the change from there to this tree covers the range. Otherwise its
+/// tasks and baselines would be those of other work that happens to end in the same files.
 pub fn pool_receipts(
     facts: &mut GateFacts,
     range: &Range,
     receipts: Vec<VerifiedFacts>,
     mut ignored: Vec<IgnoredEnvelope>,
-    still_covers: impl Fn(Option<&str>) -> Result<bool>,
+    is_same_change: impl Fn(Option<&str>) -> Result<bool>,
 ) -> Result<()> {
     let mut latest = BTreeMap::<String, VerifiedFacts>::new();
     for receipt in receipts {
-        // The signer's ledger left out the tasks of the commits that it took for merged.
-        if range.commits.iter().any(|commit| commit.head == receipt.facts.merge_base) {
-            ignored.push(IgnoredEnvelope {
-                line: receipt.line,
-                reason: IgnoredBecause::NarrowerRange,
-            });
+        let merge_base = &receipt.facts.merge_base;
+        if *merge_base != range.merge_base && !is_same_change(merge_base.as_deref())? {
+            ignored.push(IgnoredEnvelope { line: receipt.line, reason: IgnoredBecause::OtherBase });
         } else if latest
             .get(&receipt.signer.key)
             .is_none_or(|it| it.facts.made_at <= receipt.facts.made_at)
@@ -39,38 +37,39 @@ pub fn pool_receipts(
     let mut newest_first: Vec<_> = latest.into_values().collect();
     newest_first.sort_by_key(|receipt| std::cmp::Reverse(receipt.facts.made_at));
 
-    let mut signers = Vec::new();
+    let (mut signers, mut lacks_an_approver) = (Vec::new(), false);
     for VerifiedFacts { signer, facts: signed, .. } in newest_first {
-        let holds =
-            signed.merge_base == range.merge_base || still_covers(signed.merge_base.as_deref())?;
         for (check, evidence) in signed.checks {
             let known = facts.checks.entry(check).or_default();
             *known = combined(std::mem::take(known), evidence);
         }
-        for task in signed.tasks {
-            if facts.tasks.iter().all(|known| known.task_id != task.task_id) {
-                facts.tasks.push(task);
+        for mut task in signed.tasks {
+            match facts.tasks.iter().find(|known| known.task_id == task.task_id) {
+                Some(known) if known.event_id == task.event_id => continue,
+                // Each ledger numbers its own tasks, so another's task may have the same id.
+                Some(_) => task.task_id = format!("{} of {}", task.task_id, signer.name),
+                None => {}
             }
+            facts.tasks.push(task);
         }
-        facts
-            .approvals
-            .extend(signed.approvals.into_iter().map(|it| as_vouched_for(it, &signer, holds)));
+        lacks_an_approver |=
+            !signer.is_approver && signed.approvals.iter().any(Approval::is_by_person);
+        facts.approvals.extend(signed.approvals.into_iter().map(|it| as_vouched_for(it, &signer)));
         facts.protected.extend(signed.protected);
         signers.push(signer.name);
     }
     facts.protected.sort();
     facts.protected.dedup();
     ignored.sort_by_key(|envelope| envelope.line);
-    facts.receipts = Some(ReceiptUse { signers, ignored });
+    facts.receipts = Some(ReceiptUse { signers, ignored, lacks_an_approver });
     Ok(())
 }
 
 /// Only an approver's key can vouch for a person. From any other, the approval is that key's own.
-fn as_vouched_for(approval: Approval, signer: &TrustedKey, holds: bool) -> Approval {
+fn as_vouched_for(approval: Approval, signer: &TrustedKey) -> Approval {
     let stand_in = (!signer.is_approver).then(|| signer.name.clone());
     Approval {
         agent_id: approval.agent_id.or(stand_in),
-        covers: approval.covers && holds,
         despite: Some("the ledger has the reason, and a receipt leaves it out".into()),
         ..approval
     }
@@ -82,10 +81,9 @@ fn combined(known: CheckEvidence, signed: CheckEvidence) -> CheckEvidence {
         |it: &CheckEvidence| it.runs.latest.as_ref().map(|run| run.event_id.map(|id| id.time()));
     let (mut later, earlier) =
         if time(&signed) > time(&known) { (signed, known) } else { (known, signed) };
-    if later.runs.failures == 0 && earlier.runs.passes_needed() > 0 {
-        later.runs.failures = earlier.runs.failures;
-        later.runs.passes_in_a_row =
-            later.runs.passes_in_a_row.saturating_add(earlier.runs.passes_in_a_row);
-    }
-    CheckEvidence { baseline: later.baseline.or(earlier.baseline), ..later }
+    later.runs.add_failures_of(&earlier.runs);
+    // The merge base's counts come before a first run's, and then the larger before the smaller.
+    let strength = |it: &Baseline| (it.source == BaselineSource::MergeBase, it.counts.total());
+    let baseline = earlier.baseline.into_iter().chain(later.baseline).max_by_key(strength);
+    CheckEvidence { baseline, ..later }
 }

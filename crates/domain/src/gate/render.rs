@@ -63,10 +63,13 @@ impl GateVerdict {
             let ignored: Vec<_> = receipts.ignored.iter().map(ToString::to_string).collect();
             if !receipts.signers.is_empty() {
                 let again = if self.passed { "" } else { " After a cure, make a new receipt." };
-                notes.push(format!(
-                    "Receipts signed by {} count.{again}",
-                    first_few(&receipts.signers)
-                ));
+                notes.push(format!("Trusted receipts: {}.{again}", first_few(&receipts.signers)));
+            }
+            if receipts.lacks_an_approver && !self.passed {
+                notes.push(
+                    "A person approved this, but only a key in `approvers` can vouch for that."
+                        .into(),
+                );
             }
             if !ignored.is_empty() {
                 notes.push(format!("Ignored envelopes: {}.", first_few(&ignored)));

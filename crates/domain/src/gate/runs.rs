@@ -1,5 +1,7 @@
 //! What the runs of one check on one tree add up to.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use crate::id::Id;
@@ -104,6 +106,12 @@ pub struct RunHistory {
     pub failures: u64,
     /// How many runs have passed since the last such failure.
     pub passes_in_a_row: u64,
+    /// The event of the last such failure.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_failure: Option<Id>,
+    /// The events of the latest passes since then, at most [`Self::PASSES_TO_CLEAR`].
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub last_passes: Vec<Id>,
     /// The counts of the latest pass or, until there is one with counts, of the first whole run.
     pub counts: Option<TestCounts>,
 }
@@ -124,16 +132,33 @@ impl RunHistory {
         match run.result() {
             CheckResult::Passed => {
                 self.passes_in_a_row += 1;
+                self.last_passes.extend(run.event_id);
+                self.last_passes
+                    .drain(..self.last_passes.len().saturating_sub(Self::PASSES_TO_CLEAR as usize));
                 self.counts = run.tests.counts.or(self.counts);
             }
             CheckResult::Failed if run.is_whole() => {
                 (self.failures, self.passes_in_a_row) = (self.failures + 1, 0);
+                (self.last_failure, self.last_passes) = (run.event_id, Vec::new());
             }
             _ => {}
         }
         if self.latest.as_ref().is_none_or(|latest| latest.order <= run.order) {
             self.latest = Some(run);
         }
+    }
+
+    /// Takes in a later failure that `other`, the history in another ledger, has seen. Only the passes
+    /// after it, in either ledger, then count as passes in a row.
+    pub(super) fn add_failures_of(&mut self, other: &Self) {
+        if other.last_failure <= self.last_failure {
+            return;
+        }
+        let passes = self.last_passes.iter().chain(&other.last_passes).copied();
+        let since: BTreeSet<_> = passes.filter(|&pass| Some(pass) > other.last_failure).collect();
+        self.failures = self.failures.saturating_add(other.failures);
+        (self.last_failure, self.passes_in_a_row) = (other.last_failure, since.len() as u64);
+        self.last_passes = since.into_iter().collect();
     }
 
     /// How many more passes it takes to clear the failures on these files.

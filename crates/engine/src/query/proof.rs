@@ -55,6 +55,7 @@ pub fn involved_task(state: State<'_>, now: Timestamp, task: &TaskState) -> Resu
     let report = task.current_final_report_id.map(|id| state.entry(id.seq())).transpose()?;
     Ok(InvolvedTask {
         task_id: task.task_id.to_string(),
+        event_id: Some(task.event_id),
         title: task.shown_title().into(),
         stage: task.stage,
         agent_id: task.last_attempt.map(|id| state.attempt(id)).transpose()?.map(|it| it.agent_id),

@@ -129,7 +129,9 @@ fn result(host: Host, payload: &Payload<'_>, failed: bool, line: &ShellLine) -> 
             (exited(code), own.into())
         }
     };
-    let is_proven = line.shows_status && payload.is_interrupt.get() != Some(true);
+    // The shell names a file that it cannot write, and then never starts the command.
+    let never_began = line.logs.iter().any(|log| output.contains(&format!(": {log}: ")));
+    let is_proven = line.shows_status && !never_began && payload.is_interrupt.get() != Some(true);
     let is_cut = output.len() > WHOLE_OUTPUT_BYTES_MAX
         || ["truncated", "Output too large"].iter().any(|mark| output.contains(mark))
         || payload.tool_response.pick(["persistedOutputPath"])[0].is_set();

@@ -17,6 +17,9 @@ const FILTERS: [&str; 18] = [
     "wc", "echo", "printf", "true", ":",
 ];
 
+/// Those among them that read no file.
+const SILENT_OF_FILES: [&str; 4] = ["echo", "printf", "true", ":"];
+
 /// A line that runs one command with literal arguments, perhaps after a `cd`, and otherwise only
 /// redirects or filters its output.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -29,6 +32,8 @@ pub struct ShellLine {
     pub shows_status: bool,
     /// Whether all of the command's output reaches the host.
     pub shows_output: bool,
+    /// The files that the command's output is redirected to.
+    pub logs: Vec<String>,
 }
 
 impl ShellLine {
@@ -68,7 +73,19 @@ impl ShellLine {
         let (argv, keeps_output) = literal_command(command)?;
         let mut others = piped.iter().chain(later.iter().flat_map(|(pipeline, _)| &pipeline.seq));
         let is_alone = others.clone().next().is_none();
-        others.all(is_filter).then_some(Self {
+        let logs: Vec<_> = logs_of(command).collect();
+        // A summary that is read from any other file is not this command's.
+        let teed =
+            piped.iter().map(words_of).filter(|it| it.first().is_some_and(|name| name == "tee"));
+        let own_files: Vec<_> =
+            logs.iter().cloned().chain(teed.flat_map(|it| it.into_iter().skip(1))).collect();
+        let reads_own_output = |(pipeline, _): &(&Pipeline, bool)| {
+            let words = pipeline.seq.first().map(words_of).unwrap_or_default();
+            words.first().is_some_and(|name| SILENT_OF_FILES.contains(&name.as_str()))
+                || words.last().is_some_and(|file| own_files.contains(file))
+        };
+        (others.all(is_filter) && later.iter().all(reads_own_output)).then_some(Self {
+            logs,
             cd,
             argv,
             shows_status: is_alone && !main.bang && main.timed.is_none(),
@@ -83,6 +100,34 @@ fn folder_of_cd(pipeline: &Pipeline) -> Option<String> {
         [cd, folder] if cd == "cd" && !folder.starts_with('-') => Some(folder.clone()),
         _ => None,
     }
+}
+
+fn items_of(command: &Command) -> impl Iterator<Item = &Item> {
+    let simple = if let Command::Simple(simple) = command { Some(simple) } else { None };
+    let before = simple.into_iter().flat_map(|it| &it.prefix).flat_map(|prefix| &prefix.0);
+    before.chain(simple.into_iter().flat_map(|it| &it.suffix).flat_map(|suffix| &suffix.0))
+}
+
+/// A simple command's program and those of its arguments that are literal.
+fn words_of(command: &Command) -> Vec<String> {
+    let Command::Simple(simple) = command else { return Vec::new() };
+    let arguments = items_of(command).filter_map(|item| match item {
+        Item::Word(word) => Some(word),
+        _ => None,
+    });
+    simple.word_or_name.iter().chain(arguments).filter_map(literal).collect()
+}
+
+fn logs_of(command: &Command) -> impl Iterator<Item = String> {
+    items_of(command).filter_map(|item| match item {
+        Item::IoRedirect(IoRedirect::File(
+            _,
+            Kind::Write | Kind::Append | Kind::Clobber,
+            Target::Filename(file),
+        ))
+        | Item::IoRedirect(IoRedirect::OutputAndError(file, _)) => literal(file),
+        _ => None,
+    })
 }
 
 fn is_filter(command: &Command) -> bool {
@@ -171,6 +216,7 @@ mod tests {
             ("make test 2>&1 | tail -20", false, false),
             ("make test; echo \"exit $?\"", false, false),
             ("make test || true", false, false),
+            ("make test >log 2>&1; tail -5 log", false, false),
             ("! make test", false, true),
         ] {
             let parsed = ShellLine::parse(line).unwrap_or_else(|| panic!("{line}"));
@@ -200,6 +246,7 @@ mod tests {
             "make test >$(date)",
             "make test > >(cat)",
             "make test | sh",
+            "make test >/dev/null; tail old.log",
             "make 'test",
             "make test\r",
         ] {
