@@ -120,6 +120,19 @@ fn an_upgrade_that_is_killed_loses_nothing(store: &'static str) {
     }
 }
 
+/// Removes the fields that answers have gained with the gate. All others must stay as they were.
+fn without_the_gates_fields(mut answer: serde_json::Value) -> serde_json::Value {
+    let added = ["check_results", "findings", "change"];
+    if answer.get("attempts").is_some() {
+        answer.as_object_mut().unwrap().retain(|name, _| !added.contains(&name.as_str()));
+    }
+    let tasks = answer.get_mut("tasks").and_then(|it| it.as_array_mut()).into_iter().flatten();
+    for edge in tasks.filter_map(|task| task.get_mut("edges")?.as_array_mut()).flatten() {
+        assert!(edge.as_object_mut().unwrap().remove("tests").is_none_or(|it| it.is_null()));
+    }
+    answer
+}
+
 fn every_answer_and_key_of_the_release_holds_after_the_upgrade(store: &'static str) {
     let old = init(released(&TestEnv::without_ledger()), store);
     let (dev, ops) = (old.agent("dev"), old.agent("ops"));
@@ -170,8 +183,9 @@ fn every_answer_and_key_of_the_release_holds_after_the_upgrade(store: &'static s
     assert!(old.ok("activity").contains("hunter2"));
     let new = current(&old);
     for (line, answer) in before {
-        assert_eq!(new.json(line), answer, "{line}");
+        assert_eq!(without_the_gates_fields(new.json(line)), answer, "{line}");
     }
+    assert_eq!(new.json("task show 1")["check_results"][0]["result"], "passed");
     assert!(!new.ok("activity").contains("hunter2"));
     for (shell, line, event_id) in keyed {
         assert_has!(shell.json(&line), {"disposition": "reused", "event_id": event_id});
