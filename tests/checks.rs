@@ -114,7 +114,7 @@ fn a_check_that_needs_a_shell_is_refused(env: &TestEnv) {
 
 /// The check catches the signal, as test runners do, and exits with the status that it is given.
 fn an_interrupted_check_is_no_pass_and_raises_no_doubt(env: &TestEnv) {
-    let script = "[ -z \"$STATUS\" ] && exit\ntrap \"exit $STATUS\" TERM\nkill $PPID\nwhile :; do sleep 0.01; done\n";
+    let script = "[ -z \"$STATUS\" ] && exit\ntrap \"exit $STATUS\" TERM\nkill $PPID\nfor _ in $(seq 3000); do sleep 0.01; done\n";
     write(env.dir.join("test.sh"), script).unwrap();
     env.create("Work --check 'sh test.sh' --check true");
     for status in ["0", "2"] {

@@ -80,6 +80,16 @@ fn a_signal_reaches_the_command(env: &TestEnv) {
     }
 }
 
+/// There the session's leader is out of sight, so the session has no id.
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs the right to make a PID namespace"]
+fn a_signal_reaches_the_command_in_a_pid_namespace() {
+    let command = "trap 'kill $!; exit 9' TERM; sleep 30 & kill $PPID; wait";
+    let agent = holder(&TestEnv::with_ledger("sqlite"), "").with_var("COMMAND", command);
+    agent.sh(r#"unshare --pid --fork "$0" run -- sh -c "$COMMAND""#).exits(9);
+}
+
 fn a_fatal_signal_is_recorded_and_raised_again(env: &TestEnv) {
     let mut wrapper = start(&holder(env, ""), "echo ready; exec sleep 60");
     env.sh(&format!("kill -TERM {}", wrapper.id())).exits(0);

@@ -3,7 +3,7 @@
 
 use std::ffi::c_int;
 
-use rustix::process::{Pid, getpid, getsid};
+use libc::pid_t;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT};
 use signal_hook::low_level::siginfo::Origin;
 
@@ -27,16 +27,17 @@ pub(super) struct SignalContext {
 
 impl SignalContext {
     pub fn of(origin: &Origin) -> Self {
-        let session = getsid(None);
-        let sender = match origin.process.and_then(|process| Pid::from_raw(process.pid)) {
-            None if origin.process.is_none() => Sender::Kernel,
-            Some(pid) if getsid(Some(pid)) == session => Sender::InThisSession,
-            _ => Sender::Elsewhere,
+        let own_pid = rustix::process::getpid().as_raw_pid();
+        let session = session_of(own_pid);
+        let sender = match origin.process.map(|process| process.pid) {
+            None => Sender::Kernel,
+            Some(pid) if pid > 0 && session_of(pid) == session => Sender::InThisSession,
+            Some(_) => Sender::Elsewhere,
         };
         Self {
             sender,
             terminal_may_be_named: cfg!(target_os = "macos") && is_in_foreground(),
-            leads_session: session == Ok(getpid()),
+            leads_session: session == own_pid,
         }
     }
 
@@ -51,6 +52,14 @@ impl SignalContext {
             _ => false,
         }
     }
+}
+
+/// Returns -1 if there is no such process, and 0 if the session's leader is outside this PID
+/// namespace, as it is in many containers and sandboxes.
+#[expect(unsafe_code, reason = "rustix's wrapper assumes that a session's id is never 0")]
+fn session_of(pid: pid_t) -> pid_t {
+    // SAFETY: the call takes a number and returns one, and touches no memory.
+    unsafe { libc::getsid(pid) }
 }
 
 fn is_in_foreground() -> bool {
