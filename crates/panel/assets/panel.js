@@ -1,4 +1,4 @@
-// Copy, recheck and live activity. All HTML that is handled here was escaped by the server.
+// Copy and recheck. All HTML that is handled here was escaped by the server.
 
 /** @param {string} id */
 const byId = (id) => document.getElementById(id);
@@ -48,37 +48,8 @@ async function recheck() {
   say(changed ? "Rechecked: the diagnosis has changed." : "Rechecked: the diagnosis is the same.");
 }
 
-/** @param {HTMLElement} feed @param {HTMLElement} light */
-function follow(feed, light) {
-  const stream = new EventSource(feed.dataset.stream ?? "");
-  /** @param {string} words @param {string} tone */
-  const show = (words, tone) => {
-    light.textContent = words;
-    light.className = `tag ${tone}`;
-  };
-  stream.onopen = () => show("Live", "linked");
-  stream.onerror = () =>
-    show(stream.readyState === stream.CLOSED ? "Stopped: reload" : "Reconnecting", "missing");
-  // One reading serves a burst of events. Old rows stay in place, and so keep the focus.
-  let [stale, reading] = [false, false];
-  stream.onmessage = async () => {
-    stale = true;
-    if (reading) return;
-    for (reading = true; stale; await new Promise((wake) => setTimeout(wake, 250))) {
-      stale = false;
-      const rows = [...((await reread())?.getElementById("feed")?.children ?? feed.children)];
-      feed.prepend(...rows.filter((row) => !byId(row.id)));
-      for (const row of [...feed.children].slice(rows.length)) row.remove();
-    }
-    reading = false;
-  };
-}
-
 document.addEventListener("click", ({ target }) => {
   const summary = byId("summary");
   if (summary && target === byId("copy")) copy(summary);
   if (target === byId("recheck")) recheck();
 });
-
-const [feed, light] = [byId("feed"), byId("live")];
-if (feed && light) follow(feed, light);

@@ -25,7 +25,7 @@ pub struct Asset {
     pub content: &'static str,
 }
 
-pub const ASSETS: [Asset; 3] = [
+pub const ASSETS: [Asset; 6] = [
     Asset {
         name: "panel.css",
         media_type: "text/css; charset=utf-8",
@@ -35,6 +35,21 @@ pub const ASSETS: [Asset; 3] = [
         name: "panel.js",
         media_type: "text/javascript; charset=utf-8",
         content: include_str!("../assets/panel.js"),
+    },
+    Asset {
+        name: "live.js",
+        media_type: "text/javascript; charset=utf-8",
+        content: include_str!("../assets/live.js"),
+    },
+    Asset {
+        name: "drafts.js",
+        media_type: "text/javascript; charset=utf-8",
+        content: include_str!("../assets/drafts.js"),
+    },
+    Asset {
+        name: "sign_in.css",
+        media_type: "text/css; charset=utf-8",
+        content: include_str!("../assets/sign_in.css"),
     },
     Asset {
         name: "icon.svg",
