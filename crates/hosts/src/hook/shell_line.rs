@@ -17,8 +17,9 @@ const FILTERS: [&str; 18] = [
     "wc", "echo", "printf", "true", ":",
 ];
 
-/// Those among them that read no file.
-const SILENT_OF_FILES: [&str; 4] = ["echo", "printf", "true", ":"];
+/// The [`FILTERS`] that print at most their own arguments. One of these may follow the command,
+/// as in `make test; echo done`, since it cannot pass off an older log as the command's output.
+const FILTERS_THAT_READ_NO_FILE: [&str; 4] = ["echo", "printf", "true", ":"];
 
 /// A line that runs one command with literal arguments, perhaps after a `cd`, and otherwise only
 /// redirects or filters its output.
@@ -81,7 +82,7 @@ impl ShellLine {
             logs.iter().cloned().chain(teed.flat_map(|it| it.into_iter().skip(1))).collect();
         let reads_own_output = |(pipeline, _): &(&Pipeline, bool)| {
             let words = pipeline.seq.first().map(words_of).unwrap_or_default();
-            words.first().is_some_and(|name| SILENT_OF_FILES.contains(&name.as_str()))
+            words.first().is_some_and(|name| FILTERS_THAT_READ_NO_FILE.contains(&name.as_str()))
                 || words.last().is_some_and(|file| own_files.contains(file))
         };
         (others.all(is_filter) && later.iter().all(reads_own_output)).then_some(Self {
