@@ -1,5 +1,7 @@
 //! Who gets in, and what they see.
 
+use std::fs;
+
 use serde_json::json;
 
 use super::{served, session};
@@ -37,7 +39,7 @@ fn browser(server: &Server, link: &str) -> Client {
     let answer = server.anonymous().get(link);
     assert_eq!((answer.status, answer.header("location")), (303, "/"));
     let (cookie, attributes) = answer.header("set-cookie").split_once(';').unwrap();
-    assert_eq!(attributes, " Path=/; HttpOnly; SameSite=Strict");
+    assert_eq!(attributes, " Path=/; HttpOnly; SameSite=Lax");
     assert!(cookie.starts_with(&format!("tallybook_{}=", server.url.rsplit(':').next().unwrap())));
     assert!(!cookie.contains("tb_"));
     server.anonymous().with("cookie", cookie)
@@ -149,11 +151,116 @@ fn a_link_or_a_token_signs_a_browser_in() {
     let let_in = owner.with("origin", &server.url).send("POST", "/tasks/1", "");
     assert!(![401, 403].contains(&let_in.status), "{let_in:?}");
 
-    let token = shell.json("token create viewer --scope read");
-    let viewer = browser(&server, &format!("/sign-in?token={}", text(&token["token"])));
+    let viewer = browser(&server, &stored_link(&shell, "viewer", "read"));
     assert_eq!(viewer.get("/").status, 200);
     shell.ok("token revoke viewer");
     assert_eq!(viewer.get("/").status, 401);
+}
+
+fn stored_link(shell: &TestEnv, name: &str, scopes: &str) -> String {
+    let made = shell.json(&format!("token create {name} --scope {scopes}"));
+    format!("/sign-in?token={}", text(&made["token"]))
+}
+
+fn restart(shell: &TestEnv, server: &mut Server) {
+    server.stop("TERM");
+    *server = Server::start(shell, &format!("--listen {}", &server.url["http://".len()..]));
+}
+
+#[test]
+fn a_stored_tokens_cookie_lasts_until_it_is_revoked_or_the_key_is_deleted() {
+    let (shell, mut server) = served();
+    let by_link = browser(&server, &server.link());
+    let [kept, revoked] =
+        ["kept", "revoked"].map(|name| browser(&server, &stored_link(&shell, name, "read")));
+    let statuses = || [&by_link, &kept, &revoked].map(|it| it.get("/").status);
+    restart(&shell, &mut server);
+    assert_eq!(statuses(), [401, 200, 200]);
+    shell.ok("token revoke revoked");
+    assert_eq!(statuses(), [401, 200, 401]);
+
+    let key = shell.dir.join(".tallybook/cookie.key");
+    #[cfg(unix)]
+    assert_eq!(std::os::unix::fs::MetadataExt::mode(&key.metadata().unwrap()) & 0o777, 0o600);
+    fs::remove_file(key).unwrap();
+    restart(&shell, &mut server);
+    assert_eq!(statuses(), [401, 401, 401]);
+}
+
+#[test]
+fn a_damaged_key_is_named_and_the_server_still_signs_browsers_in() {
+    let shell = TestEnv::with_ledger("sqlite");
+    fs::write(shell.dir.join(".tallybook/cookie.key"), "").unwrap();
+    let mut server = Server::start(&shell, "");
+    assert!(server.stderr().contains("cookie.key"), "{}", server.stderr());
+    let viewer = browser(&server, &stored_link(&shell, "viewer", "read"));
+    assert_eq!(viewer.get("/").status, 200);
+    restart(&shell, &mut server);
+    assert_eq!(viewer.get("/").status, 401);
+}
+
+#[test]
+fn a_cookie_cannot_be_made_from_a_tokens_hash() {
+    let (shell, server) = served();
+    let [own, other] = [("viewer", "read"), ("owner", "operator")].map(|(name, scope)| {
+        let answer = server.anonymous().get(&stored_link(&shell, name, scope));
+        answer.header("set-cookie").split_once(';').unwrap().0.to_owned()
+    });
+    let (hash, seal) = (other.split_once('.').unwrap().0, own.split_once('.').unwrap().1);
+    let status = |cookie: &str| server.anonymous().with("cookie", cookie).get("/").status;
+    assert_eq!(status(&other), 200);
+    for forged in [hash, &format!("{hash}."), &format!("{hash}.{seal}")] {
+        assert_eq!(status(forged), 401, "{forged}");
+    }
+}
+
+#[test]
+fn signing_in_leads_only_to_this_servers_pages() {
+    let (_shell, server) = served();
+    let form = server.link().split_once('?').unwrap().1.to_owned();
+    for (next, wanted) in [
+        ("%2Ftasks%2F1%3Fa%3Db%2520c", "/tasks/1?a=b%20c"),
+        ("https://other.test", "/"),
+        ("//other.test", "/"),
+        ("/%5Cother.test", "/"),
+        ("/%09/other.test", "/"),
+        ("/%0D%0Ax:%20y", "/"),
+        ("/%C3%A9", "/"),
+    ] {
+        let by_form = server.anonymous().send("POST", &format!("/sign-in?next={next}"), &form);
+        let by_link = server.anonymous().get(&format!("/sign-in?{form}&next={next}"));
+        assert_eq!([by_form.header("location"), by_link.header("location")], [wanted; 2]);
+    }
+    let foreign = server.anonymous().with("origin", "https://other.test");
+    foreign.send("POST", "/sign-in", &form).fails(403, "invalid_input");
+    let hostile = "/sign-in?next=%22%3E%3Cb%3E&refused=%3Cb%3E";
+    let page = server.anonymous().with("accept", "text/html").get(hostile);
+    assert_eq!((page.status, page.body.contains("<b>")), (200, false));
+}
+
+#[test]
+fn an_unknown_address_is_a_page_for_a_browser_and_a_problem_for_the_api() {
+    let (_shell, server) = served();
+    let person = server.anonymous().with("accept", "text/html,*/*;q=0.8");
+    let page = person.get("/nope");
+    assert_eq!((page.status, page.header("content-type")), (404, "text/html; charset=utf-8"));
+    server.anonymous().get("/nope").fails(404, "not_found");
+    person.get("/v1/nope").fails(404, "not_found");
+    person.get("/v1/tasks").fails(401, "unauthorized");
+    person.get("/v1/actions").fails(405, "invalid_input");
+}
+
+#[test]
+fn the_head_is_for_readers_and_only_its_refusals_are_logged() {
+    let (shell, mut server) = served();
+    let viewer = browser(&server, &stored_link(&shell, "viewer", "read"));
+    assert_eq!(viewer.get("/activity/head").is(200), 1);
+    shell.create("Fix");
+    assert_eq!(viewer.get("/activity/head").is(200), 2);
+    shell.ok("token revoke viewer");
+    viewer.get("/activity/head").fails(401, "unauthorized");
+    server.stop("TERM");
+    assert_eq!(server.stderr().matches("/activity/head").count(), 1);
 }
 
 fn link_holder(server: &Server) -> Client {
@@ -162,7 +269,7 @@ fn link_holder(server: &Server) -> Client {
 }
 
 #[test]
-fn the_link_gives_no_raw_and_an_agent_gets_one_that_only_reads() {
+fn a_link_in_a_log_gives_no_raw_and_an_agent_gets_one_that_only_reads() {
     let (shell, server) = served();
     let (owner, why) = (link_holder(&server), || json!({"reason": "r"}));
     shell.create("Fix");

@@ -47,6 +47,8 @@ pub struct Config {
     pub allowed_hosts: Vec<String>,
     /// What the holder of the sign-in link may do.
     pub link_permit: Permit,
+    /// The secret that seals browsers' cookies. They last through a restart if it stays the same.
+    pub cookie_key: [u8; 32],
 }
 
 enum Backend {
@@ -101,7 +103,12 @@ impl App {
             blocking: Arc::new(Semaphore::new(BLOCKING_MAX)),
             stream_reads: Semaphore::new(STREAM_READS_MAX),
             bodies: Bodies::new(),
-            credentials: Credentials::new(link_token, config.link_permit, config.listen.port()),
+            credentials: Credentials::new(
+                link_token,
+                config.link_permit,
+                config.listen.port(),
+                config.cookie_key,
+            ),
             hosts: AllowedHosts::new(config.listen.ip(), config.allowed_hosts),
             log,
             head: watch::Sender::new(0),

@@ -2,11 +2,11 @@
 
 use std::time::{Duration, Instant};
 
-use axum::extract::{RawQuery, Request, State};
-use axum::http::header::{ACCEPT, AUTHORIZATION, ORIGIN, SET_COOKIE};
+use axum::extract::{Request, State};
+use axum::http::header::{AUTHORIZATION, ORIGIN};
 use axum::http::{HeaderMap, Method, StatusCode};
 use axum::middleware::Next;
-use axum::response::{Html, IntoResponse, Redirect, Response};
+use axum::response::Response;
 use tallybook_domain::access::hash_of;
 use tallybook_domain::journal::Hash;
 use tallybook_domain::request::Scope;
@@ -14,9 +14,8 @@ use tallybook_domain::{Code, Error, Result};
 
 use crate::app::App;
 use crate::credentials::{Caller, lock};
-use crate::reply::Problem;
-
-pub(crate) const SIGN_IN: &str = "/sign-in";
+use crate::refusal::{page_or_problem, wants_page};
+use crate::sign_in;
 
 /// A cached permit only lets the server read a request. The snapshot or transaction checks the
 /// token again.
@@ -38,7 +37,7 @@ impl App {
         Ok(Caller { token: Some(token), permit })
     }
 
-    async fn identify(&self, token: Hash) -> Result<Caller> {
+    pub async fn identify(&self, token: Hash) -> Result<Caller> {
         let (link, permit) = &self.credentials.link;
         if token == *link {
             return Ok(Caller { token: None, permit: permit.clone() });
@@ -76,44 +75,30 @@ fn bearer_token(headers: &HeaderMap) -> Option<Hash> {
     scheme.eq_ignore_ascii_case("bearer").then(|| hash_of(secret.trim()))
 }
 
-/// Lets only those who may read reach the panel, whose handlers take an `Extension<Caller>`.
+/// Lets only those who may read reach the panel, whose handlers take an `Extension<Caller>`. The
+/// assets are open to all: they are the same on every server, and the sign-in form needs them.
 pub(crate) async fn authenticate_panel(
     State(app): State<App>,
     mut request: Request,
     next: Next,
 ) -> Response {
+    if request.uri().path().starts_with("/assets/") {
+        return next.run(request).await;
+    }
+    let detour = wants_page(request.headers()).then(|| sign_in::detour(&app, &request));
     let (method, headers) = (request.method().clone(), request.headers());
-    match app.visitor(&method, headers).await {
+    let response = match app.visitor(&method, headers).await {
         Ok(caller) => {
             request.extensions_mut().insert(caller.clone());
             let mut response = next.run(request).await;
             response.extensions_mut().insert(caller);
             response
         }
-        Err(error) => refusal(error, request.headers()),
+        Err(error) => page_or_problem(&app, request.headers(), error.into()),
+    };
+    // A token that was revoked a moment ago is refused only by the handler's own read or write.
+    match detour {
+        Some(form) if response.status() == StatusCode::UNAUTHORIZED => form(),
+        _ => response,
     }
-}
-
-/// Swaps the token in a link for a cookie, and takes it out of the address bar.
-pub(crate) async fn sign_in(
-    State(app): State<App>,
-    RawQuery(query): RawQuery,
-    headers: HeaderMap,
-) -> Response {
-    let mut pairs = form_urlencoded::parse(query.as_deref().unwrap_or_default().as_bytes());
-    let token = hash_of(pairs.find(|(name, _)| name == "token").unwrap_or_default().1.trim());
-    if let Err(error) = app.identify(token).await.and_then(|it| it.permit.require(Scope::Read)) {
-        return refusal(error, &headers);
-    }
-    let behind_tls = headers.get("x-forwarded-proto").is_some_and(|scheme| scheme == "https");
-    let cookie = app.credentials.new_cookie(token) + if behind_tls { "; Secure" } else { "" };
-    ([(SET_COOKIE, cookie)], Redirect::to("/")).into_response()
-}
-
-fn refusal(error: Error, headers: &HeaderMap) -> Response {
-    let accepts = headers.get(ACCEPT).and_then(|types| types.to_str().ok());
-    if error.code == Code::Unauthorized && accepts.is_some_and(|it| it.contains("text/html")) {
-        return (StatusCode::UNAUTHORIZED, Html(include_str!("sign_in.html"))).into_response();
-    }
-    Problem::from(error).into_response()
 }

@@ -1,4 +1,4 @@
-//! The tokens and cookies that this server has seen, and the caller that each stands for.
+//! The tokens that this server has seen, the caller that each stands for, and their cookies.
 
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -6,11 +6,9 @@ use std::time::Instant;
 
 use axum::http::HeaderMap;
 use axum::http::header::COOKIE;
-use tallybook_app::OsEntropy;
 use tallybook_domain::access::{Permit, hash_of};
 use tallybook_domain::journal::Hash;
 use tallybook_domain::{Code, Error};
-use tallybook_ports::Entropy;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Caller {
@@ -19,26 +17,21 @@ pub(crate) struct Caller {
     pub permit: Permit,
 }
 
-/// The caches of permits and cookies. Each holds at most one entry for each token that the ledger
-/// has accepted.
 pub(crate) struct Credentials {
     pub link: (Hash, Permit),
+    /// A cache, with at most one entry for each token that the ledger has accepted.
     pub remembered: Mutex<HashMap<[u8; 32], (Permit, Instant)>>,
-    /// Maps the hash of a cookie to the hash of its token. Browsers send a cookie to every port of
-    /// a host, so the cookie must not be the token itself.
-    cookies: Mutex<HashMap<[u8; 32], Hash>>,
     cookie_name: String,
-    cookie_salt: [u8; 32],
+    cookie_key: [u8; 32],
 }
 
 impl Credentials {
-    pub fn new(link_token: &str, link_permit: Permit, port: u16) -> Self {
+    pub fn new(link_token: &str, link_permit: Permit, port: u16, cookie_key: [u8; 32]) -> Self {
         Self {
             link: (hash_of(link_token), link_permit),
             remembered: Mutex::default(),
-            cookies: Mutex::default(),
             cookie_name: format!("tallybook_{port}"),
-            cookie_salt: OsEntropy.seed(),
+            cookie_key,
         }
     }
 
@@ -49,19 +42,36 @@ impl Credentials {
         }
     }
 
+    /// Browsers send a cookie to every port of a host, so it must not be the token itself. Exports
+    /// hold the token's hash, so the hash counts only with this server's seal.
+    ///
+    /// `Lax` lets a link from another site open a page. No `GET` writes, and a write needs our own
+    /// `Origin`.
     pub fn new_cookie(&self, token: Hash) -> String {
-        let value = Hash::of(&[self.cookie_salt, token.0].concat()).to_string();
-        lock(&self.cookies).insert(hash_of(&value).0, token);
-        format!("{}={value}; Path=/; HttpOnly; SameSite=Strict", self.cookie_name)
+        format!("{}={token}.{}; Path=/; HttpOnly; SameSite=Lax", self.cookie_name, self.seal(token))
     }
 
-    pub fn token_of_cookie(&self, headers: &HeaderMap) -> Option<Hash> {
+    /// The values of the cookies that have this server's name, whoever made them.
+    pub fn cookies<'a>(&'a self, headers: &'a HeaderMap) -> impl Iterator<Item = &'a str> {
         let lines =
             headers.get_all(COOKIE).iter().filter_map(|line| str::from_utf8(line.as_bytes()).ok());
         let pairs =
             lines.flat_map(|line| line.split(';')).filter_map(|it| it.trim().split_once('='));
-        let mut ours = pairs.filter(|(name, _)| *name == self.cookie_name);
-        ours.find_map(|(_, value)| lock(&self.cookies).get(&hash_of(value).0).copied())
+        pairs.filter(|(name, _)| *name == self.cookie_name).map(|(_, value)| value)
+    }
+
+    pub fn token_of_cookie(&self, headers: &HeaderMap) -> Option<Hash> {
+        self.cookies(headers).find_map(|value| {
+            let (token, seal) = value.split_once('.')?;
+            let token = token.parse().ok()?;
+            // Hashes are compared, so that the time taken tells nothing of the right seal.
+            (hash_of(seal) == hash_of(&self.seal(token))).then_some(token)
+        })
+    }
+
+    /// BLAKE3 admits no length extension, so a hash that starts with a key is a MAC.
+    fn seal(&self, token: Hash) -> String {
+        Hash::of(&[self.cookie_key, token.0].concat()).to_string()
     }
 }
 

@@ -12,6 +12,7 @@ use tallybook_domain::Code;
 
 use crate::app::App;
 use crate::credentials::Caller;
+use crate::head;
 use crate::reply::Problem;
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
@@ -49,10 +50,15 @@ pub(crate) async fn guard(State(app): State<App>, request: Request, next: Next) 
     for (name, value) in &HEADERS {
         response.headers_mut().entry(name).or_insert(value.clone());
     }
+    let route = route.as_ref().map(MatchedPath::as_str);
+    // Each open Activity page asks once a second, which would bury every other line.
+    if route == Some(head::PATH) && response.status().is_success() {
+        return response;
+    }
     let known = ["GET", "HEAD", "POST", "PATCH", "PUT", "DELETE", "OPTIONS"];
     app.log.line(&AccessLogLine {
         method: known.into_iter().find(|&it| it == method).unwrap_or("OTHER"),
-        route: route.as_ref().map(MatchedPath::as_str),
+        route,
         status: response.status().as_u16(),
         duration_us: started.elapsed().as_micros(),
         caller: response.extensions().get::<Caller>().map(|it| it.permit.caller.as_str()),

@@ -12,10 +12,13 @@ mod connections;
 mod credentials;
 mod events;
 mod guard;
+mod head;
 mod log;
 mod panel;
+mod refusal;
 mod reply;
 mod server;
+mod sign_in;
 mod writer;
 
 pub use app::{Config, ReadProject, Source};

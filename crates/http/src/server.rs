@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
-use axum::http::{Request, StatusCode};
+use axum::http::Request;
 use axum::middleware::from_fn_with_state;
 use axum::routing::get;
 use hyper::body::Incoming;
@@ -27,8 +27,7 @@ use tokio_io_timeout::TimeoutStream;
 
 use crate::app::{App, Config};
 use crate::connections::{Connection, Connections};
-use crate::reply::Problem;
-use crate::{api, auth, events, guard, panel};
+use crate::{api, auth, events, guard, head, panel, refusal, sign_in};
 
 const CONNECTIONS_MAX: u32 = 512;
 /// How often a full server looks for a connection that can give way.
@@ -65,7 +64,7 @@ impl Server {
         config.listen = listener.local_addr().map_err(failed)?;
         let (url, token) = (url_of(config.listen), access::secret(OsEntropy.seed()));
         let (app, writers) = App::start(config, &token).map_err(failed)?;
-        listening(Self { link: format!("{url}{}?token={token}", auth::SIGN_IN), url });
+        listening(Self { link: format!("{url}{}?token={token}", sign_in::PATH), url });
         app.log.clone().during(|| {
             runtime.block_on(serve(app, listener, stop));
             runtime.shutdown_timeout(Duration::from_secs(1));
@@ -85,20 +84,13 @@ fn url_of(address: SocketAddr) -> String {
 }
 
 fn router(app: &App) -> Router {
-    let unknown = || async {
-        Problem::from(Error::not_found("there is no such route").hint("/openapi.json lists them."))
-    };
-    let other_method = || async {
-        let error = Error::invalid("the route does not take this method")
-            .hint("`Allow` lists those it takes.");
-        Problem { status: StatusCode::METHOD_NOT_ALLOWED, error }
-    };
     panel::routes()
+        .route(head::PATH, get(head::current))
         .route_layer(from_fn_with_state(app.clone(), auth::authenticate_panel))
-        .route(auth::SIGN_IN, get(auth::sign_in))
+        .route(sign_in::PATH, get(sign_in::open).post(sign_in::submit))
         .merge(api::routes())
-        .fallback(unknown)
-        .method_not_allowed_fallback(other_method)
+        .fallback(refusal::unknown_route)
+        .method_not_allowed_fallback(refusal::other_method)
         .layer(from_fn_with_state(app.clone(), guard::guard))
         .with_state(app.clone())
 }

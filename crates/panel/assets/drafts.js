@@ -3,9 +3,9 @@
 
 const SENT = "sent";
 
-/** @param {ParentNode} parent
- * @returns {(HTMLInputElement | HTMLTextAreaElement)[]} */
-const keptFields = (parent) => [.../** @type {NodeListOf<HTMLInputElement>} */ (parent.querySelectorAll("[data-keep]"))];
+/** @param {ParentNode} parent */
+const keptFields = (parent) =>
+  /** @type {HTMLTextAreaElement[]} */ ([...parent.querySelectorAll("[data-keep]")]);
 
 /** @param {HTMLElement} field */
 const keyOf = (field) => `draft:${field.dataset.keep}`;
@@ -21,9 +21,11 @@ function restore() {
 
 /** Only a write redirects to a confirmation. Back or a reload may show an older one. */
 function dropSaved() {
-  const [arrival] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
-  if (!arrival?.redirectCount || !document.querySelector("[data-saved]")) return;
-  for (const key of JSON.parse(sessionStorage.getItem(SENT) ?? "[]")) sessionStorage.removeItem(key);
+  const [arrival] = performance.getEntriesByType("navigation");
+  const redirected = arrival instanceof PerformanceNavigationTiming && arrival.redirectCount > 0;
+  if (!redirected || !document.querySelector("[data-saved]")) return;
+  const sent = JSON.parse(sessionStorage.getItem(SENT) ?? "[]");
+  for (const key of sent) sessionStorage.removeItem(key);
   sessionStorage.removeItem(SENT);
 }
 
@@ -33,7 +35,8 @@ document.addEventListener("input", ({ target }) => {
 });
 
 document.addEventListener("submit", ({ target }) => {
-  if (target instanceof HTMLFormElement) sessionStorage.setItem(SENT, JSON.stringify(keptFields(target).map(keyOf)));
+  if (!(target instanceof HTMLFormElement)) return;
+  sessionStorage.setItem(SENT, JSON.stringify(keptFields(target).map(keyOf)));
 });
 
 dropSaved();

@@ -1,14 +1,19 @@
 //! `serve`: wires the HTTP server to this project's ledger, or to another tool's folder.
 
+mod cookie_key;
+
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde_json::json;
 use tallybook_adapters_fcop as fcop;
+use tallybook_app::OsEntropy;
 use tallybook_domain::Result;
 use tallybook_domain::access::Permit;
 use tallybook_domain::request::Scope;
 use tallybook_http::{Config, Server, Source};
+use tallybook_ports::Entropy;
 
 use super::project::project_error;
 use crate::args::Serve;
@@ -18,14 +23,19 @@ use crate::output::{self, Output};
 
 pub async fn serve(context: &Context, args: Serve, out: &mut Output) -> Result<()> {
     let Serve { listen, project, allow_host: allowed_hosts } = args;
-    let origin = context.origin();
-    let scope =
-        if origin.is_operator() && project.is_none() { Scope::Operator } else { Scope::Read };
-    let link_permit = Permit { caller: origin.caller, scopes: vec![scope] };
-    let config =
-        Config { source: source(context, project).await?, listen, allowed_hosts, link_permit };
+    let link_permit = link_permit(context, project.is_some());
+    let link_reads_raw = link_permit.allows(Scope::Raw);
+    let source = source(context, project).await?;
+    let cookie_key = match source {
+        Source::Ledger(..) => cookie_key::kept_in(&context.folder()?.path),
+        Source::Project(_) => OsEntropy.seed(),
+    };
+    let config = Config { source, listen, allowed_hosts, link_permit, cookie_key };
     let announce = |Server { url, link }| {
         output::note(&format!("sign in at {link}"));
+        if link_reads_raw {
+            output::note("the link also shows commands' raw output, so keep it to yourself");
+        }
         if !listen.ip().is_loopback() {
             output::note(
                 "this is plain HTTP, so put TLS in front of it before tokens cross a network",
@@ -39,6 +49,19 @@ pub async fn serve(context: &Context, args: Serve, out: &mut Output) -> Result<(
     // The server has a runtime of its own, which cannot start on a thread that has one.
     let served = std::thread::scope(|scope| scope.spawn(|| Server::run(config, announce)).join());
     served.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+/// The link goes to stderr. Unless that is a terminal it may end up in a log, and so gives no raw.
+fn link_permit(context: &Context, shows_project: bool) -> Permit {
+    let origin = context.origin();
+    let scopes = if shows_project || !origin.is_operator() {
+        vec![Scope::Read]
+    } else if io::stderr().is_terminal() {
+        vec![Scope::Operator, Scope::Raw]
+    } else {
+        vec![Scope::Operator]
+    };
+    Permit { caller: origin.caller, scopes }
 }
 
 /// The source is read once here, so that a wrong folder or a damaged store is reported at the
