@@ -181,6 +181,23 @@ fn a_resume_after_a_throwaway_start_keeps_the_lease(env: &TestEnv) {
 }
 
 #[test]
+fn a_starting_agent_is_told_where_each_task_stands() {
+    let env = ledger();
+    env.create("Prices");
+    let earlier = env.agent("earlier");
+    earlier.ok("task claim 1");
+    earlier.ok("report 1 --outcome blocked --body 'Which currency?'");
+    env.ok("task answer 1 Euros");
+    let told = claude(&env, "SessionStart", json!({}));
+    assert!(told.contains(r#"\"Prices\": \"Ready again: its question was answered\""#), "{told}");
+
+    agents_shell(&env).ok("task claim 1");
+    env.ok("task edit 1 --revision 1 --body More");
+    let told = claude(&env, "SessionStart", json!({"source": "resume"}));
+    assert!(told.contains("but the task was edited after it was claimed"), "{told}");
+}
+
+#[test]
 fn a_project_with_checks_is_mentioned_at_the_start_with_or_without_a_task() {
     assert_eq!(claude(&ledger(), "SessionStart", json!({})), "");
     let env = crate::mcp_gate::gated_project();

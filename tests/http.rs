@@ -1,6 +1,7 @@
 //! The HTTP API: its commands, pages, streams and limits.
 
 mod access;
+mod daily_work;
 mod proof;
 
 use std::collections::BTreeSet;

@@ -38,6 +38,8 @@ mod limits;
 mod manual;
 mod mcp;
 #[cfg(unix)]
+mod mcp_daily_work;
+#[cfg(unix)]
 mod mcp_gate;
 #[cfg(unix)]
 mod mishaps;

@@ -95,7 +95,7 @@ fn the_tools_fit_in_eight_kilobytes_and_say_what_they_change() {
     };
     assert_eq!(
         hinted("readOnlyHint", true),
-        ["task_list", "task_show", "diagnose", "gate", "activity"]
+        ["status", "task_list", "task_show", "diagnose", "gate", "activity"]
     );
     assert_eq!(hinted("idempotentHint", true), ["task_create"]);
     assert_eq!(hinted("openWorldHint", false), tallybook_hosts::hook::OWN_TOOLS);

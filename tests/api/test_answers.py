@@ -82,6 +82,7 @@ class Answers(WithLedger):
     def read_everything(self) -> None:
         for name in ["task_list", "diagnosis", "reconciliation", "session_list", "skills"]:
             self.call("qa", name)
+        self.call("qa", "status")
         self.assertIsNotNone(self.call("qa", "task_list", limit=1)["next_cursor"])
         self.call("qa", "activity", limit=100)
         for task in [1, 2, 3]:
@@ -115,6 +116,19 @@ class Answers(WithLedger):
         self.assertIn("new.txt", [file["path"] for file in shown["change"]["changed_files"]])
         self.assertIn("worktree", shown["reports"][0])
 
+    def ask_and_answer(self, dev: dict[str, Any]) -> None:
+        """The last claim is handed a report, an answer, a note and the work of task 1."""
+        call = self.call
+        call("dev", "task_claim", 2, **dev)
+        self.assertTrue(call("dev", "task_create", title="Three", **dev)["same_title_as"])
+        self.assertTrue(call("qa", "task_show", 4)["discovered_from"])
+        call("dev", "report", 2, outcome="blocked", body="Which currency?", **dev)
+        self.assertTrue(call("qa", "status")["needs_you"])
+        call("op", "task_answer", 2, text="Euros")
+        call("dev", "task_note", 2, text="See prices.py", **dev)
+        claim = call("dev", "task_claim", 2, **dev)
+        self.assertTrue(claim["last_report"] and claim["notes"] and claim["builds_on"])
+
     def test_every_route_answers_as_described(self) -> None:
         call = self.call
         call("stranger", "health")
@@ -122,7 +136,7 @@ class Answers(WithLedger):
         call("dev", "task_create", key="first", title="One", checks=["test"], labels=["a"])
         call("dev", "task_create", key="first", title="One", checks=["test"], labels=["a"])
         call("dev", "task_create", title="Two", after=["1"], parent="1", to="dev", thread="t")
-        call("dev", "task_create", title="Three")
+        call("dev", "task_create", title="Three", link="SHOP-41")
         call("dev", "task_edit", 1, revision=1, body="More")
         call("qa", "submission_show", "first")
         self.report_from_a_shell()
@@ -150,7 +164,9 @@ class Answers(WithLedger):
         self.assertTrue(call("op", "task_accept", 1, despite="Known")["overridden"])
         call("op", "task_archive", 1)
         call("op", "task_reject", 3, reason="No")
+        self.ask_and_answer(dev)
         call("op", "task_cancel", 2)
+        call("op", "task_reopen", 2, reason="By mistake")
         call("dev", "session_end", dev["session_id"])
         call("op", "raw", action["event_id"], reason="To debug")
         call("op", "erase", action["event_id"], reason="A secret")

@@ -112,7 +112,8 @@ class Flow(unittest.IsolatedAsyncioTestCase):
     async def marker_is_kept_but_never_said(self, client: Client, task: str) -> None:
         for tool in ("task_show", "diagnose"):
             await self.call(client, tool, task_id=task)
-        await self.call(client, "task_list")
+        for tool in ("status", "task_list"):
+            await self.call(client, tool)
         events = (await self.call(client, "activity", limit=100)).data["events"]
         [failure] = [it for it in events if it["payload"].get("exit_code") == 3]
         [skill] = [it for it in events if it["event_type"] == "skill.invoked"]
@@ -125,7 +126,7 @@ class Flow(unittest.IsolatedAsyncioTestCase):
         async with self.agent("dev", mode) as dev, self.agent("reviewer", mode) as reviewer:
             self.assertEqual(dev.protocol_version, revision)
             self.assertIn("tallybook run", dev.instructions or "")
-            self.assertEqual(len((await dev.list_tools()).tools), 12)
+            self.assertEqual(len((await dev.list_tools()).tools), 15)
             checks = [FAILING, STALE, PASSING]
             made = await self.call(reviewer, "task_create", title="Fix it", key="k", checks=checks)
             task = made.data["task_id"]

@@ -10,7 +10,8 @@ use tallybook_domain::query::{ActivityFilter, TaskFilter};
 use tallybook_domain::request::{Command, Origin, Request};
 use tallybook_domain::session::Sessionless;
 use tallybook_domain::stage::Stage;
-use tallybook_domain::view::{ReportedChange, TaskCard, TaskView};
+use tallybook_domain::status::Situation;
+use tallybook_domain::view::{ReportedChange, StatusView, TaskCard, TaskView};
 use tallybook_domain::{GateScope, Result};
 use tallybook_wire::{Object, Page, Write};
 
@@ -29,6 +30,8 @@ pub struct Background {
     pub has_project_checks: bool,
     /// After a final report, the change that it describes.
     pub change: Option<ReportedChange>,
+    /// After a final report, where it leaves the task.
+    pub situation: Option<Situation>,
 }
 
 impl<'a, S: McpEnvironment> Service<'a, S> {
@@ -70,6 +73,10 @@ impl<'a, S: McpEnvironment> Service<'a, S> {
         let request =
             Request { command: Command::SuspendSession {}, key: None, origin: self.origin };
         self.environment.execute(request, ReporterPlace::Guessed).await.map(drop)
+    }
+
+    pub async fn status(&self) -> Result<StatusView> {
+        self.read().await?.status()
     }
 
     pub async fn task(&self, id: &str, text_of: Option<&str>) -> Result<TaskView> {
@@ -116,6 +123,7 @@ impl<'a, S: McpEnvironment> Service<'a, S> {
             {
                 let task = self.task(&task_id.to_string(), None).await.ok();
                 let task = task.filter(|it| it.current_final_report_id == Some(*report_id));
+                background.situation = task.as_ref().map(|task| task.card.situation);
                 background.change = task.and_then(|task| task.change);
             }
             _ => {}

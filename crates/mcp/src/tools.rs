@@ -17,7 +17,7 @@ Tallybook is this project's task ledger. It records what really ran.
 1. task_claim takes a task (next: true for the most urgent); task_show has its body.
 2. Do the work. After your last edit, run the claim's `tallybook check` or `tallybook run` lines \
 in your shell. A check run before an edit does not count.
-3. report with outcome done, blocked or failed. That is final; with progress: true first, \
+3. report with outcome done, failed, or blocked to ask the user a question. That is final; with progress: true first, \
 you see how the checks stand and keep the task.
 4. Another agent calls review, then task_decide. You cannot review your own work.
 5. Before a merge, call gate.
@@ -41,6 +41,7 @@ pub struct Tool {
 
 enum Asked {
     Write(Box<Write<Command>>),
+    Status,
     List(wire::TaskList),
     Show(wire::TaskShow),
     Diagnose(wire::Diagnose),
@@ -48,29 +49,39 @@ enum Asked {
     Activity(wire::Activity),
 }
 
-pub static TOOLS: LazyLock<[Tool; 12]> = LazyLock::new(|| {
+pub static TOOLS: LazyLock<[Tool; 15]> = LazyLock::new(|| {
     [
         Tool::write::<wire::TaskCreate>(
             "task_create",
             "Add a task. The same key and arguments again give the same task, not a second.",
         )
         .requiring_key(),
+        Tool::query::<wire::Nothing>(
+            "status",
+            "Show what needs the user, can be accepted, is in progress or is ready.",
+            |schema, it| schema.read(it).map(|wire::Nothing {}| Asked::Status),
+        ),
         Tool::query::<wire::TaskList>("task_list", "List tasks, oldest first.", |schema, it| {
             schema.read(it).map(Asked::List)
         }),
         Tool::query::<wire::TaskShow>(
             "task_show",
-            "Show a task with its body, checks, attempts, reports and reviews.",
+            "Show a task with its body, checks, attempts, reports, reviews and notes.",
             |schema, it| schema.read(it).map(Asked::Show),
         ),
         Tool::write::<wire::TaskClaim>(
             "task_claim",
-            "Take a task, or renew your lease on it. You hold one at a time. The reply says how \
-             to run the checks.",
+            "Take a task, renew your lease, or take yours back from review until it is judged. \
+             You hold one at a time. The reply says how to run the checks.",
         ),
         Tool::write::<wire::TaskRelease>(
             "task_release",
             "Give back the task you hold, unfinished.",
+        ),
+        Tool::write::<wire::TaskNote>("task_note", "Leave a note on any task."),
+        Tool::write::<wire::TaskAnswer>(
+            "task_answer",
+            "Record the user's answer to a blocked report, which frees the task.",
         ),
         Tool::write::<wire::TaskDecide>(
             "task_decide",
@@ -79,7 +90,8 @@ pub static TOOLS: LazyLock<[Tool; 12]> = LazyLock::new(|| {
         Tool::write::<wire::Report>(
             "report",
             "Report on the task you hold. A final report ends your lease and sends the task to \
-             review, so run its checks first, after your last edit.",
+             review, so run its checks first, after your last edit. If blocked, put your \
+             question in body.",
         ),
         Tool::write::<wire::Review>(
             "review",
@@ -153,6 +165,7 @@ impl Tool {
                 let background = service.background(&outcome, &caller).await;
                 Ok(reply::outcome(outcome, background))
             }
+            Asked::Status => Ok(reply::status(service.status().await?)),
             Asked::List(list) => {
                 let (filter, size) = list.query()?;
                 Ok(reply::tasks(&service.tasks(&filter, size).await?))

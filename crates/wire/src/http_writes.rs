@@ -11,9 +11,6 @@ use tallybook_domain::{Error, Result};
 use crate::{Object, Report, TaskFields};
 
 #[derive(Debug, Deserialize, JsonSchema)]
-pub struct Nothing {}
-
-#[derive(Debug, Deserialize, JsonSchema)]
 pub struct TaskEdit {
     pub task_id: String,
     /// The revision that you read

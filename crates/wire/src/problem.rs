@@ -185,6 +185,15 @@ fn hint(step: &NextStep) -> String {
             "Send it back with POST /v1/tasks/{}/reject, so that the work is done again.",
             id(task_id)
         ),
+        NextStep::AnswerTask { task_id } => format!(
+            "Its report is a question. POST /v1/tasks/{}/answer hands it back with the answer.",
+            id(task_id)
+        ),
+        NextStep::UnstickTask { task_id } => format!(
+            "Find out why its workers die. Then POST /v1/tasks/{0}/release hands it out again, and \
+             POST /v1/tasks/{0}/cancel gives it up.",
+            id(task_id)
+        ),
         other => other.to_string(),
     }
 }

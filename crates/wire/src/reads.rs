@@ -12,6 +12,9 @@ use tallybook_domain::{Error, GateScope, Result};
 use crate::page;
 
 #[derive(Debug, Deserialize, JsonSchema)]
+pub struct Nothing {}
+
+#[derive(Debug, Deserialize, JsonSchema)]
 pub struct Paging {
     /// Default 20, at most 100
     pub limit: Option<usize>,
@@ -50,7 +53,7 @@ pub struct TaskList {
     /// Only claimable tasks, most urgent first
     #[serde(default)]
     pub ready: bool,
-    /// Text in the id, title, labels or body
+    /// A number, or words of its text, link or branch
     pub search: Option<String>,
     #[serde(flatten)]
     pub paging: Paging,
@@ -69,7 +72,7 @@ impl TaskList {
 pub struct TaskShow {
     /// The id, or just its number
     pub task_id: String,
-    /// Read only the text of this task, attempt, report, review or EVAL id
+    /// Read only the text of this id: the task, or an item in it
     pub text_of: Option<String>,
     /// Read the text from this character on
     pub offset: Option<usize>,

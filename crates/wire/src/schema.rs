@@ -102,7 +102,10 @@ impl Schema {
             if self.is_required(name) { format!("{name} (required)") } else { name.clone() }
         };
         let names: Vec<_> = self.properties.keys().map(listed).collect();
-        Error::invalid(message).hint(format!("The arguments are: {}.", names.join(", ")))
+        Error::invalid(message).hint(match names.is_empty() {
+            true => "It takes no arguments.".into(),
+            false => format!("The arguments are: {}.", names.join(", ")),
+        })
     }
 }
 

@@ -52,6 +52,8 @@ pub struct TaskFields {
     pub refs: Vec<String>,
     #[serde(default)]
     pub labels: Vec<String>,
+    /// An outside tracker's URL or id
+    pub link: Option<String>,
 }
 
 impl TryFrom<TaskCreate> for Command {
@@ -64,7 +66,8 @@ impl TryFrom<TaskCreate> for Command {
 
 impl TaskFields {
     pub(crate) fn titled(self, title: Option<String>) -> domain::TaskFields {
-        let Self { body, checks, from, to, thread, priority, parent, after, refs, labels } = self;
+        let Self { body, checks, from, to, thread, priority, parent, after, refs, labels, link } =
+            self;
         domain::TaskFields {
             title,
             body,
@@ -77,6 +80,7 @@ impl TaskFields {
             refs,
             labels,
             checks,
+            link,
         }
     }
 }
@@ -115,6 +119,36 @@ impl TryFrom<TaskRelease> for Command {
 
     fn try_from(TaskRelease { task_id, reason }: TaskRelease) -> Result<Self> {
         Ok(Self::ReleaseTask(domain::MoveTask { task_id, reason }))
+    }
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct TaskAnswer {
+    pub task_id: String,
+    pub text: String,
+    /// Refuse unless this is still the question
+    pub report_id: Option<String>,
+}
+
+impl TryFrom<TaskAnswer> for Command {
+    type Error = Error;
+
+    fn try_from(TaskAnswer { task_id, text, report_id }: TaskAnswer) -> Result<Self> {
+        Ok(Self::AnswerTask(domain::AnswerTask { task_id, report_id, text }))
+    }
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct TaskNote {
+    pub task_id: String,
+    pub text: String,
+}
+
+impl TryFrom<TaskNote> for Command {
+    type Error = Error;
+
+    fn try_from(TaskNote { task_id, text }: TaskNote) -> Result<Self> {
+        Ok(Self::NoteTask(domain::NoteTask { task_id, text }))
     }
 }
 

@@ -1,7 +1,7 @@
 //! What a starting agent is told.
 
 use serde_json::json;
-use tallybook_domain::text::printable;
+use tallybook_domain::text::{printable, shortened};
 use tallybook_domain::view::{Briefing, TaskCard};
 
 use crate::Host;
@@ -54,12 +54,12 @@ fn about_tasks(briefing: &Briefing) -> Vec<String> {
     lines
 }
 
-/// The title is quoted, and cannot close a tag that a host puts around the text.
 fn card(task: &TaskCard) -> String {
-    let mut title: String = task.title.chars().take(TITLE_CHARS_MAX).collect();
-    if title.len() < task.title.len() {
-        title.push('…');
-    }
-    let title = json!(printable(&title)).to_string().replace('<', "\\u003c");
-    format!("{} ({}) {title}", task.task_id, task.priority)
+    let title = shortened(&task.title, TITLE_CHARS_MAX);
+    format!("{} ({}) {}: {}", task.task_id, task.priority, quoted(&title), quoted(&task.sentence))
+}
+
+/// Users' text is quoted, and cannot close a tag that a host puts around the briefing.
+fn quoted(text: &str) -> String {
+    json!(printable(text)).to_string().replace('<', "\\u003c")
 }

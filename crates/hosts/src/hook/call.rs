@@ -14,12 +14,15 @@ use crate::{Host, SERVER_NAME};
 
 /// The names of the MCP server's tools. They identify calls from Cursor, which omits the server's
 /// name.
-pub const OWN_TOOLS: [&str; 12] = [
+pub const OWN_TOOLS: [&str; 15] = [
     "task_create",
+    "status",
     "task_list",
     "task_show",
     "task_claim",
     "task_release",
+    "task_note",
+    "task_answer",
     "task_decide",
     "report",
     "review",

@@ -11,10 +11,8 @@ use super::route::{Kind, Route};
 use super::{reads, rpc};
 
 pub(super) fn routes() -> Vec<Route> {
-    [task_writes(), work(), raw_and_erasure(), task_reads(), other_reads(), internal()]
-        .into_iter()
-        .flatten()
-        .collect()
+    let writes = [task_writes(), task_decisions(), work(), raw_and_erasure()];
+    writes.into_iter().chain([task_reads(), other_reads(), internal()]).flatten().collect()
 }
 
 fn task_writes() -> Vec<Route> {
@@ -27,13 +25,13 @@ fn task_writes() -> Vec<Route> {
         wire::TaskEdit::try_into,
     )
     .answering("Edit")
-    .keeping_empty(&["title", "body", "from", "to", "thread", "priority", "parent"]);
+    .keeping_empty(&["title", "body", "from", "to", "thread", "priority", "parent", "link"]);
     vec![
         Route { needs_key: true, ..create.creating() },
         Route { method: Method::PATCH, ..edit },
         Route::write(
             "/v1/tasks/{id}/claim",
-            ("task_claim", "Claim a task, or renew its lease"),
+            ("task_claim", "Claim a task, renew its lease, or take it back from review"),
             wire::TaskClaim::try_into,
         )
         .answering("Claim")
@@ -51,6 +49,24 @@ fn task_writes() -> Vec<Route> {
             ("task_release", "Return a task to the inbox"),
             wire::TaskRelease::try_into,
         ),
+        Route::write(
+            "/v1/tasks/{id}/notes",
+            ("task_note", "Leave a note on a task, in any stage"),
+            wire::TaskNote::try_into,
+        )
+        .answering("Note")
+        .creating(),
+    ]
+}
+
+fn task_decisions() -> Vec<Route> {
+    vec![
+        Route::write(
+            "/v1/tasks/{id}/answer",
+            ("task_answer", "Answer a `blocked` report, and return its task to the inbox"),
+            wire::TaskAnswer::try_into,
+        )
+        .keeping_empty(&["report_id"]),
         Route::write(
             "/v1/tasks/{id}/accept",
             ("task_accept", "Accept a task in review, if its work is proven"),
@@ -75,6 +91,12 @@ fn task_writes() -> Vec<Route> {
             ("task_archive", "Archive a task that is done"),
             |it: wire::TaskMove| Ok(Command::ArchiveTask(it.into())),
         ),
+        Route::write(
+            "/v1/tasks/{id}/reopen",
+            ("task_reopen", "Return a closed task to the inbox"),
+            |it: wire::TaskMove| Ok(Command::ReopenTask(it.into())),
+        )
+        .scope(Scope::Operator),
     ]
 }
 
@@ -170,10 +192,15 @@ fn raw_and_erasure() -> Vec<Route> {
 
 fn task_reads() -> Vec<Route> {
     vec![
+        Route::read(
+            "/v1/status",
+            ("status", "Show what needs the owner, and what is under way"),
+            |reader, wire::Nothing {}| reader.status(),
+        ),
         Route::read("/v1/tasks", ("task_list", "List tasks"), reads::tasks),
         Route::read(
             "/v1/tasks/{id}",
-            ("task_show", "Show a task, with its attempts, reports and reviews"),
+            ("task_show", "Show a task, with its attempts, reports, reviews and notes"),
             |reader, it: wire::OneTask| reader.task(&it.task_id),
         ),
         Route::read(

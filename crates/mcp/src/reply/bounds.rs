@@ -8,8 +8,20 @@ use super::{Reply, quoted};
 
 /// The most characters shown of a task's body, or of any text that is read on its own.
 pub const PAGE_CHARS: usize = 8_000;
-/// The most characters shown of each report, review, EVAL and reason.
+/// The most characters shown of each report, review, EVAL, note, answer and reason.
 const EXCERPT_CHARS: usize = 1_000;
+/// How many of the latest attempts, reports, reviews, EVALs and notes are shown, of each kind.
+const SHOWN_MAX: usize = 5;
+
+/// Keeps the latest items, and returns whether any were dropped.
+pub fn keep_latest<T>(items: &mut Vec<T>, needed: impl Fn(&T) -> bool) -> bool {
+    let (count, mut left) = (items.len(), items.len());
+    items.retain(|item| {
+        left -= 1;
+        left < SHOWN_MAX || needed(item)
+    });
+    items.len() < count
+}
 
 /// The arguments with which `task_show` continues a shortened text.
 #[derive(Serialize)]

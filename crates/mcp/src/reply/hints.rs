@@ -121,7 +121,17 @@ fn cure(step: &NextStep) -> Option<String> {
             id(task_id)
         ),
         NextStep::RejectTask { task_id } => format!(
-            "A reviewer rejects {} with task_decide, and it can then be claimed and done again.",
+            "Its author takes {} back with task_claim, until it is judged. Or a reviewer rejects \
+             it with task_decide, and it can then be claimed and done again.",
+            id(task_id)
+        ),
+        NextStep::AnswerTask { task_id } => format!(
+            "The report on {} is a question. Put it to the user, and record their answer with \
+             task_answer.",
+            id(task_id)
+        ),
+        NextStep::UnstickTask { task_id } => format!(
+            "Tell the user that the attempts at {} keep lapsing. They can release or cancel it.",
             id(task_id)
         ),
         _ => return None,

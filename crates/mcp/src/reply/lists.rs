@@ -39,6 +39,7 @@ pub fn diagnosis(diagnosis: &Diagnosis, next_cursor: Option<&str>) -> Reply {
     paged(reply, next_cursor)
 }
 
+/// The sentence has a line of its own, so that no title can pass for it.
 pub fn card(card: &TaskCard) -> String {
     let mut facts = vec![card.stage.to_string(), card.priority.to_string()];
     facts.extend(card.ready.then(|| "ready".into()));
@@ -47,7 +48,9 @@ pub fn card(card: &TaskCard) -> String {
     facts.extend(lease.map(|(holder, expiry)| format!("held by {holder} until {expiry}")));
     facts.extend(listed("waits for", &card.blocked_by));
     facts.extend(listed("labels", &card.labels));
-    format!("{} [{}] {}", card.task_id, facts.join("; "), printable(&card.title))
+    facts.extend(listed("link", &card.link));
+    let line = format!("{} [{}] {}", card.task_id, facts.join("; "), card.title);
+    format!("{}\n  {}", printable(&line), printable(&card.sentence))
 }
 
 /// Formats `name: a, b`, unless there is nothing to list.

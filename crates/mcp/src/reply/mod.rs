@@ -1,17 +1,21 @@
 //! An answer in two forms: the CLI's JSON, and a short text that is enough on its own.
 
 mod bounds;
+mod handover;
 mod hints;
 mod lists;
 mod outcome;
 mod proof;
+mod status;
 mod task;
+mod writing;
 
 pub use lists::{diagnosis, events, tasks};
 pub use outcome::outcome;
 pub use proof::verdict;
 use serde::Serialize;
 use serde_json::{Value, json};
+pub use status::status;
 use tallybook_domain::Error;
 use tallybook_domain::text::{printable, printable_block};
 pub use task::{task, text_of};

@@ -2,12 +2,14 @@
 
 use serde_json::json;
 use tallybook_domain::check::Standing;
-use tallybook_domain::gate::{CheckResult, CheckStanding};
+use tallybook_domain::gate::{CheckResult, CheckStanding, GateFinding};
 use tallybook_domain::outcome::{Detail, Outcome};
 use tallybook_domain::stage::Stage;
+use tallybook_domain::status::Situation;
 use tallybook_domain::text::printable;
 
 use super::bounds::Cuts;
+use super::handover::handover;
 use super::{Reply, proof};
 use crate::service::Background;
 
@@ -20,12 +22,29 @@ pub fn outcome(mut outcome: Outcome, mut background: Background) -> Reply {
         lines.push("Reused: an earlier call did this, and nothing was written now.".into());
     }
     match &mut outcome.detail {
-        Detail::Creation { .. } if outcome.action_taken => lines.push(format!("Created {task}.")),
-        Detail::Claim { session_id, expires_at, title, checks, earlier_attempts, .. }
-            if outcome.stage == Some(Stage::Active) =>
-        {
+        Detail::Creation { same_title_as, .. } => {
+            lines.push(if outcome.action_taken { format!("Created {task}.") } else { standing });
+            steps.extend(same_title_as.map(|twin| {
+                format!(
+                    "An open task has this title already: {twin}. If it is the same work, say so \
+                     with task_note on {task}, and ask the user to cancel that one."
+                )
+            }));
+        }
+        Detail::Claim {
+            session_id,
+            expires_at,
+            title,
+            checks,
+            earlier_attempts,
+            handover: before,
+            ..
+        } if outcome.stage == Some(Stage::Active) => {
             lines.push(format!("Claimed {task} until {expires_at}: {}", printable(title)));
             earlier_attempts.iter_mut().for_each(|it| lines.extend(cuts.attempt(it)));
+            let (told, advice) = handover(before, &mut cuts);
+            lines.extend(told);
+            steps.extend(advice);
             steps.push("Read it with task_show, and do the work.".into());
             if background.has_project_checks {
                 // The line names its session, since a subagent's shell looks like its parent's.
@@ -50,10 +69,7 @@ pub fn outcome(mut outcome: Outcome, mut background: Background) -> Reply {
                     steps.extend(proof::unlisted_files(change));
                     added = Some(("change", json!(change)));
                 }
-                steps.push(match findings.is_empty() {
-                    true => "Another agent or the user reviews it next.".into(),
-                    false => "Unless you can cure the findings now, tell the user.".into(),
-                });
+                steps.push(after_final_report(background.situation, findings).into());
             }
         }
         Detail::Review { review_id } => {
@@ -62,6 +78,7 @@ pub fn outcome(mut outcome: Outcome, mut background: Background) -> Reply {
                 steps.push("Call task_decide to move it.".into());
             }
         }
+        Detail::Note { note_id } => lines.push(format!("Filed note {note_id}. {standing}")),
         Detail::Record { session_binding, evidence_source, .. } => {
             let event = outcome.event_id;
             lines.push(format!("Recorded {event}: {session_binding}, {evidence_source}."));
@@ -76,6 +93,23 @@ pub fn outcome(mut outcome: Outcome, mut background: Background) -> Reply {
         reply = proof::with_hints(reply, findings);
     }
     cuts.noted_in(reply)
+}
+
+fn after_final_report(situation: Option<Situation>, findings: &[GateFinding]) -> &'static str {
+    match (situation, findings) {
+        (Some(Situation::Question), _) => {
+            "Your question now waits for the user. If they answer you here, call task_answer. The \
+             next claim of the task brings the answer."
+        }
+        (Some(Situation::GaveUp), _) => "Tell the user what stopped you.",
+        (_, []) => {
+            "Another agent or the user reviews it next. Until then, task_claim takes it back."
+        }
+        _ => {
+            "To cure the findings, take the task back with task_claim before it is judged, and \
+             report again. If you cannot, tell the user."
+        }
+    }
 }
 
 /// A check that passed on the reported files, though not in a run that is linked to the report.
