@@ -84,7 +84,7 @@ struct Options {
     #[arg(
         long,
         value_delimiter = ',',
-        default_value = "creates,one-shot,list,shapes,commands,whole,gate,bulk,hooks,erase,upgrade"
+        default_value = "creates,one-shot,list,shapes,commands,whole,status,gate,bulk,hooks,erase,upgrade"
     )]
     only: Vec<Section>,
     /// The most runs of each command; a round adds about ten entries
@@ -127,6 +127,7 @@ enum Section {
     Shapes,
     Commands,
     Whole,
+    Status,
     Gate,
     Bulk,
     Hooks,
@@ -237,6 +238,10 @@ impl Bench {
                     self.at_sizes(store, targets)
                 });
             }
+        }
+        for &store in stores.iter().filter(|_| self.wants(Section::Status)) {
+            let name = format!("status, {}", store.name());
+            self.part(&name, || sections::status::run(self, store, targets));
         }
         if self.wants(Section::Gate)
             && let Some(upstream) = self.failures.attempt("gate", || sections::gate::upstream(self))

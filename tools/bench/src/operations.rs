@@ -45,7 +45,7 @@ pub static OPERATIONS: [Operation; 18] = [
     row("accept", true, ["task accept {task_id}", "task_decide", "POST /v1/tasks/{task_id}/accept"]),
     row("diagnose one", false, ["diagnose {task_id}", "diagnose", "GET /v1/tasks/{task_id}/diagnosis"]),
     row("submission show", false, ["submission show {key}", "", "GET /v1/submissions/{key}"]),
-    row("panel board", false, ["", "", "GET /"]),
+    row("panel board", false, ["", "", "GET /board"]),
     row("panel task page", false, ["", "", "GET /tasks/{task_id}"]),
 ];
 

@@ -45,7 +45,7 @@ pub fn create(key: String) -> Request {
     Request { key: Some(key), ..by_operator(Command::CreateTask(fields)) }
 }
 
-fn complete(number: usize, agent: &Origin) -> [Request; 3] {
+pub fn complete(number: usize, agent: &Origin) -> [Request; 3] {
     let by_agent = |command| Request { command, key: None, origin: agent.clone() };
     let task_id = number.to_string();
     let claim = ClaimTask { task_id: Some(task_id.clone()), ..ClaimTask::default() };

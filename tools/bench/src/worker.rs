@@ -20,7 +20,7 @@ use tallybook_wire as wire;
 
 use crate::create_limit::{LIMIT, keep_going};
 use crate::operations::{self, text};
-use crate::sections::{erase, gate, upgrade};
+use crate::sections::{erase, gate, status, upgrade};
 use crate::shapes::{self, Shape};
 use crate::{Result, seed};
 
@@ -39,6 +39,10 @@ enum Job {
         first_task: usize,
         tasks: usize,
         files: usize,
+    },
+    /// Records the open tasks of the `status` section, and closed ones up to so many entries
+    UnderWay {
+        entries: u64,
     },
     /// Creates as fast as it can, and prints how many a second
     Create {
@@ -84,6 +88,7 @@ impl Worker {
                 Job::History { first_task, tasks, files } => {
                     gate::history::seed(&ledger, first_task, tasks, files).await?;
                 }
+                Job::UnderWay { entries } => status::seed::seed(&ledger, entries).await?,
                 Job::Create { most } => {
                     let (started, mut made) = (Instant::now(), 0);
                     while keep_going(started, made, most) {

@@ -8,5 +8,6 @@ pub mod gate;
 pub mod hooks;
 pub mod listing;
 pub mod one_shot;
+pub mod status;
 pub mod upgrade;
 pub mod whole;
