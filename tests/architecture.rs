@@ -54,7 +54,7 @@ fn may_depend(package: &str, dependency: &str) -> bool {
         Some(name) if inner == "files" => !matches!(name, "engine" | "ports" | "app"),
         Some("engine" | "ports" | "wire") => inner == "domain",
         Some("app") => matches!(inner, "domain" | "engine" | "ports"),
-        Some("panel") => matches!(inner, "domain" | "engine" | "app"),
+        Some("panel") => matches!(inner, "domain" | "engine" | "app" | "wire"),
         Some("http") if inner == "panel" => true,
         Some("hosts") if inner == "spool" => true,
         Some("mcp" | "hosts" | "http" | "remote" | "spool") => {

@@ -94,7 +94,8 @@ fn an_unreported_task_is_found_by_the_files_that_it_checked() {
     env.ok("gate --commit main");
 
     git("echo >new && git add -A && git commit -qm work");
-    agent.ok("check");
+    // This base is spelt like the one that stands in for a base which has the commit already.
+    agent.ok("check --base work^");
     for elsewhere in [
         "git switch -qc renamed",
         "git switch -q --detach main && git merge -q --no-ff work -m merge",

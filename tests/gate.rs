@@ -29,5 +29,6 @@ mod hints;
 mod honest_work;
 mod random;
 mod receipts;
+mod status;
 mod storage;
 mod team;

@@ -87,8 +87,8 @@ fn a_hook_leaves_the_upgrade_to_another_and_loses_no_event(store: &'static str) 
 
     watcher.unlock().unwrap();
     deliver_hook(&env);
-    wait_until(|| !env.ledger.join("spool").exists());
-    assert_eq!(format_of(&env), 2);
+    // The second hook may empty the spool just before the upgrade has noted the new format.
+    wait_until(|| !env.ledger.join("spool").exists() && format_of(&env) == 2);
     let events = env.json("activity");
     let calls = list(&events["events"]).iter().filter(|it| it["payload"]["tool"] == "Grep");
     assert_eq!(calls.count(), 2);
@@ -120,12 +120,24 @@ fn an_upgrade_that_is_killed_loses_nothing(store: &'static str) {
     }
 }
 
-/// Removes the fields that answers have gained with the gate. All others must stay as they were.
-fn without_the_gates_fields(mut answer: serde_json::Value) -> serde_json::Value {
-    let added = ["check_results", "findings", "change"];
+/// Removes the fields that answers have gained since the release. All others must stay as they were.
+fn without_the_new_fields(mut answer: serde_json::Value) -> serde_json::Value {
+    let added = ["check_results", "findings", "change", "notes", "discovered_from"];
+    let of_card = |card: &mut serde_json::Value| {
+        card.as_object_mut()
+            .unwrap()
+            .retain(|name, _| !["situation", "sentence", "link"].contains(&name.as_str()));
+    };
     if answer.get("attempts").is_some() {
         answer.as_object_mut().unwrap().retain(|name, _| !added.contains(&name.as_str()));
+        of_card(&mut answer);
     }
+    answer
+        .get_mut("tasks")
+        .and_then(|it| it.as_array_mut())
+        .into_iter()
+        .flatten()
+        .for_each(of_card);
     let tasks = answer.get_mut("tasks").and_then(|it| it.as_array_mut()).into_iter().flatten();
     for edge in tasks.filter_map(|task| task.get_mut("edges")?.as_array_mut()).flatten() {
         assert!(edge.as_object_mut().unwrap().remove("tests").is_none_or(|it| it.is_null()));
@@ -183,7 +195,7 @@ fn every_answer_and_key_of_the_release_holds_after_the_upgrade(store: &'static s
     assert!(old.ok("activity").contains("hunter2"));
     let new = current(&old);
     for (line, answer) in before {
-        assert_eq!(without_the_gates_fields(new.json(line)), answer, "{line}");
+        assert_eq!(without_the_new_fields(new.json(line)), answer, "{line}");
     }
     assert_eq!(new.json("task show 1")["check_results"][0]["result"], "passed");
     assert!(!new.ok("activity").contains("hunter2"));

@@ -51,7 +51,7 @@ fn a_task_passes_only_once_it_is_accepted(team: &Team) {
     team.agent("reviewer").ok(&format!("review {report} --verdict reject"));
     refused("", "waits for its review");
     lead.ok("task reject 1");
-    refused("", "was rejected");
+    refused("", "is back in the inbox");
     lead.ok("task cancel 1 --reason dropped");
     refused("", "was cancelled");
     // Another name for the branch, or a rebase, does not shake the task off.

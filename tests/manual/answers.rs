@@ -163,7 +163,8 @@ fn plan(answers: &mut Answers, operator: &TestEnv) {
     answers.ask(operator, "setup", "claude-code --dry-run");
     answers.ask(operator, "setup", "claude-code");
     answers.keep("doctor", operator.run("doctor --json").exits(1).json());
-    let first = "First --key first --body Why --from PM --to DEV --thread t --label l --check true";
+    let first = "First --key first --body Why --from PM --to DEV --thread t --label l --check true --link ENG-1";
+    answers.ask(operator, "status", "");
     answers.ask(operator, "task create", first);
     answers.ask(operator, "task create", first);
     answers.ask(operator, "task create", "Second --parent 1 --after 1 --ref 1");
@@ -185,6 +186,13 @@ fn work(answers: &mut Answers, operator: &TestEnv) {
     answers.ask(agent, "report", "1 --outcome done --body Early");
     answers.ask(operator, "task reject", "1 --reason Unchecked");
     answers.ask(agent, "task claim", "--next");
+    answers.ask(agent, "task create", "Second");
+    answers.ask(agent, "report", "1 --outcome blocked --body Which?");
+    answers.ask(operator, "status", "");
+    answers.ask(operator, "task answer", "1 This");
+    answers.ask(operator, "task note", "1 Soon");
+    answers.ask(agent, "task claim", "1");
+    answers.ask(operator, "status", "");
     answers.ask(agent, "record action", r#"data.query --payload '{"ok": false, "code": "E401"}'"#);
     answers.ask(agent, "record skill", "testing --level invoked");
     agent.run("run --key deploy -- sh -c 'kill -9 $PPID'");
@@ -198,8 +206,12 @@ fn work(answers: &mut Answers, operator: &TestEnv) {
     let review = answers.ask(reviewer, "review", &format!("{approve} --body Good"));
     answers.ask(reviewer, "eval", "1");
     answers.ask(operator, "eval", &format!("{} --body Noted", text(&review["review_id"])));
+    answers.ask(operator, "status", "");
     answers.ask(operator, "task accept", "1");
     answers.ask(operator, "task archive", "1");
+    answers.ask(agent, "task claim", "2");
+    answers.ask(operator, "task cancel", "3");
+    answers.ask(operator, "task reopen", "3 --reason Needed");
     answers.ask(operator, "task cancel", "2 --reason Unneeded");
     answers.ask(agent, "session end", "");
     answers.look(operator);

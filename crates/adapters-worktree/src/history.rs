@@ -4,7 +4,7 @@ use std::fs;
 
 use bstr::ByteSlice;
 use tallybook_domain::files::Files;
-use tallybook_domain::gate::{Base, Policy, Range, SETTINGS_FILE};
+use tallybook_domain::gate::{Base, Policy, Range, SETTINGS_FILE, StandIn};
 use tallybook_domain::{Code, Error, Result};
 
 use crate::errors::unreadable;
@@ -111,7 +111,8 @@ impl History<'_> {
         let name = base.name.strip_prefix("refs/heads/").unwrap_or(&base.name);
         let moves = self.worktree.place().branch.as_deref() == Some(name);
         let base = if moves { Base { name: "HEAD".into(), commit: head.id.clone() } } else { base };
-        self.range(files.clone(), Some(base), fork)
+        let stand_in = moves.then_some(StandIn::Head);
+        Ok(Range { stand_in, ..self.range(files.clone(), Some(base), fork)? })
     }
 
     /// The range of a commit, without its branches and own settings.
@@ -123,8 +124,9 @@ impl History<'_> {
         fork: Fork,
     ) -> Result<Range> {
         let files = Files::of_commit(&commit.id, &commit.tree);
+        let is_in_base = fork.merge_base == commit.id;
         let (base, fork) = match commit.parents.first() {
-            _ if fork.merge_base != commit.id => (Some(base), fork),
+            _ if !is_in_base => (Some(base), fork),
             // The base contains the commit already, so the commit is judged against its parent.
             Some(parent) => {
                 self.commit(parent)?.ok_or_else(|| cut_off(&format!("the parent of {name}")))?;
@@ -140,7 +142,8 @@ impl History<'_> {
                 },
             ),
         };
-        self.range(files, base, fork)
+        let stand_in = (is_in_base && base.is_some()).then_some(StandIn::Parent);
+        Ok(Range { stand_in, ..self.range(files, base, fork)? })
     }
 
     fn range(&self, files: Files, base: Option<Base>, fork: Fork) -> Result<Range> {

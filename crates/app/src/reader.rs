@@ -4,11 +4,14 @@ use tallybook_domain::diagnostic::{Diagnosis, Evidence, diagnose};
 use tallybook_domain::gate::Work;
 use tallybook_domain::id::Id;
 use tallybook_domain::outcome::Outcome;
-use tallybook_domain::query::{Answer, ColumnFilter, Moment, Query, TaskFilter, TraceFilter};
+use tallybook_domain::query::{
+    Answer, ColumnFilter, EventSearch, Moment, Query, TaskFilter, TraceFilter,
+};
 use tallybook_domain::request::{EraseTarget, Origin};
 use tallybook_domain::time::Timestamp;
 use tallybook_domain::view::{
-    Briefing, Column, ErasurePlan, GateRecords, OpenAttempt, Skills, TaskView, Trace,
+    Briefing, Column, ErasurePlan, EventPage, GateRecords, OpenAttempt, Skills, StatusView,
+    TaskView, Trace,
 };
 use tallybook_domain::{Code, Error, Result};
 
@@ -57,6 +60,16 @@ impl<'a> Reader<'a> {
     /// Answers any query. A server uses this to answer for a remote reader.
     pub fn answer(&self, query: Query) -> Result<Answer> {
         self.source.answer(query)
+    }
+
+    /// Returns what needs the owner, and what is under way.
+    pub fn status(&self) -> Result<StatusView> {
+        Ok(ask!(self.source, Status {}))
+    }
+
+    /// Returns one page of a search backwards through the events.
+    pub fn older_events(&self, search: EventSearch) -> Result<EventPage> {
+        Ok(ask!(self.source, OlderEvents(search)))
     }
 
     /// Returns one task with its attempts, reports and reviews. `id` is its id or its number.

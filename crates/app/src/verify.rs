@@ -135,7 +135,7 @@ fn check_files(stored: &Stored<dyn Snapshot + '_>, audit: &mut Audit) -> Result<
     };
     let mut filter = TaskFilter::default();
     loop {
-        let page = query::tasks(state, Default::default(), &filter, PAGE_ITEMS, |task| task)?;
+        let page = query::tasks(state, Default::default(), &filter, PAGE_ITEMS)?;
         let Some(last) = page.last() else { return Ok(()) };
         filter.after = Some(last.task_id.number.to_string());
         page.iter().try_for_each(&mut check)?;

@@ -4,7 +4,8 @@ use tallybook_domain::check::spell;
 use tallybook_domain::diagnostic::{ProblemKind, Status, Theme, Tone};
 use tallybook_domain::id::{Id, TaskId};
 use tallybook_domain::text::counted;
-use tallybook_domain::{Code, Error, GateScope, NextStep};
+use tallybook_domain::{Code, Error, NextStep};
+use tallybook_wire::shell::{approve, check, short_task_id};
 
 /// The command line's wording of a diagnosis, with ANSI colours if `colour` is set.
 pub fn theme(colour: bool) -> Theme {
@@ -105,7 +106,6 @@ pub fn hint(step: &NextStep) -> String {
 /// The cure for one of the gate's findings. The first command in each sentence is the one to type.
 fn gate_hint(step: &NextStep) -> Option<String> {
     const COMMIT: &str = "git add -A && git commit";
-    let check = |scope: &GateScope| command("check", &GateScope { commit: None, ..scope.clone() });
     let id = |task_id: &Option<String>| task_id.as_deref().map_or("ID".into(), short_task_id);
     Some(match step {
         NextStep::AddCheck => {
@@ -143,14 +143,14 @@ fn gate_hint(step: &NextStep) -> Option<String> {
             format!("To get one, run `tallybook check` in a checkout of {commit}.")
         }
         NextStep::Approve(scope) => {
-            format!("A reviewer who did not work on it runs `{}`.", command("approve", scope))
+            format!("A reviewer who did not work on it runs `{}`.", approve(scope))
         }
         NextStep::ApproveAsPerson(scope) => {
-            format!("Once the change looks right, a person runs `{}`.", command("approve", scope))
+            format!("Once the change looks right, a person runs `{}`.", approve(scope))
         }
         NextStep::ApproveDespite(scope) => format!(
             "If this is as it should be, a person runs `{} --despite REASON`.",
-            command("approve", scope)
+            approve(scope)
         ),
         NextStep::WorkOnTask { task_id } => {
             format!(
@@ -178,26 +178,33 @@ fn gate_hint(step: &NextStep) -> Option<String> {
             "A reviewer sends it back with `tallybook task reject {}`, so that the work is done again.",
             id(task_id)
         ),
+        NextStep::AnswerTask { task_id } => {
+            format!("Answer its question with `tallybook task answer {} TEXT`.", id(task_id))
+        }
+        NextStep::UnstickTask { task_id } => format!(
+            "Find out why its workers die: `tallybook activity --task {0}`. Then `tallybook task release {0}` hands it out again.",
+            id(task_id)
+        ),
         _ => return None,
     })
 }
 
-/// The command `name`, about the same tasks, commit and base as `scope`.
-fn command(name: &str, scope: &GateScope) -> String {
-    let options = [("--commit", &scope.commit), ("--base", &scope.base)].into_iter();
-    let options = options.flat_map(|(flag, value)| Some([flag.into(), value.clone()?])).flatten();
-    let tasks = scope.tasks.iter().map(|id| short_task_id(id));
-    spell(
-        &["tallybook".into(), name.into()]
-            .into_iter()
-            .chain(tasks)
-            .chain(options)
-            .collect::<Vec<_>>(),
+/// The one command that begins an owner's next step with a task.
+pub fn command_for(step: &NextStep) -> String {
+    let (action, task_id, rest) = match step {
+        NextStep::AnswerTask { task_id } => ("answer", task_id, " TEXT"),
+        NextStep::RejectTask { task_id } => ("reject", task_id, ""),
+        NextStep::AcceptTask { task_id } => ("accept", task_id, ""),
+        NextStep::AcceptDespite { task_id } => ("diff", task_id, ""),
+        NextStep::UnstickTask { task_id } => ("release", task_id, ""),
+        NextStep::WorkOnTask { task_id } => ("claim", task_id, ""),
+        NextStep::ShowTask { task_id } => ("show", task_id, ""),
+        other => return hint(other),
+    };
+    format!(
+        "tallybook task {action} {}{rest}",
+        task_id.as_deref().map_or("ID".into(), short_task_id)
     )
-}
-
-fn short_task_id(id: &str) -> String {
-    id.parse::<TaskId>().map_or_else(|_| id.into(), |id| id.number.to_string())
 }
 
 /// The line names its session, since a subagent's shell looks just like its parent's.

@@ -58,6 +58,7 @@ pub mod session;
 pub mod skill_journal;
 pub mod stage;
 pub mod state;
+pub mod status;
 pub mod test_results;
 pub mod text;
 pub mod time;

@@ -135,6 +135,16 @@ pub enum NextStep {
         /// The task, if it is known.
         task_id: Option<String>,
     },
+    /// Answer the question in a task's `blocked` report.
+    AnswerTask {
+        /// The task, if it is known.
+        task_id: Option<String>,
+    },
+    /// Find out why a task's attempts keep lapsing, and then release it or cancel it.
+    UnstickTask {
+        /// The task, if it is known.
+        task_id: Option<String>,
+    },
     /// A step given as fixed text, which every interface shows unchanged.
     Other {
         /// One or more whole sentences.
@@ -220,6 +230,10 @@ impl fmt::Display for NextStep {
                 "Reject the report, or have a person accept it with a reason."
             }
             Self::RejectTask { .. } => "Reject the report, so that the work is done again.",
+            Self::AnswerTask { .. } => "Answer its question, which hands the task back.",
+            Self::UnstickTask { .. } => {
+                "Find out why its workers die. Then release it, or cancel it."
+            }
             Self::Other { text } => text,
         })
     }

@@ -11,7 +11,7 @@ use crate::journal::Hash;
 use crate::session::{Binding, BindingReason, EvidenceSource};
 use crate::stage::Stage;
 use crate::time::Timestamp;
-use crate::view::AttemptView;
+use crate::view::{AttemptView, Handover};
 
 /// The answer to a write that succeeded.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -48,6 +48,9 @@ pub enum Detail {
         request_digest: Option<Hash>,
         /// How far the creation has come.
         state: CreationState,
+        /// An older open task with the same title, which may be the same work.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        same_title_as: Option<TaskId>,
     },
     /// A task was claimed.
     Claim {
@@ -67,6 +70,9 @@ pub enum Detail {
         checks: Vec<Instruction>,
         /// The attempts that were made at the task before this claim.
         earlier_attempts: Vec<AttemptView>,
+        /// What others left for the new holder.
+        #[serde(flatten)]
+        handover: Box<Handover>,
     },
     /// A step in the run of a command was recorded.
     Run {
@@ -130,6 +136,11 @@ pub enum Detail {
     Eval {
         /// The id of the EVAL.
         eval_id: Id,
+    },
+    /// A note was added.
+    Note {
+        /// The id of the note.
+        note_id: Id,
     },
     /// A raw payload was read. [`Outcome::event_id`] is the event that the payload belongs to.
     Raw {

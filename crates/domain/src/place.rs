@@ -15,12 +15,15 @@ pub struct Place {
 }
 
 impl Place {
+    /// Returns whether this is a git working tree.
+    pub fn is_in_git(&self) -> bool {
+        self.branch.is_some() || self.head.is_some()
+    }
+
     /// Returns whether this place is a folder inside `other` with no branch or commit of its own.
     /// Outside git a project's root may be unmarked, so any subfolder can be mistaken for a root.
     pub fn is_mere_subfolder_of(&self, other: &Self) -> bool {
         let rest = self.worktree.strip_prefix(&other.worktree);
-        self.branch.is_none()
-            && self.head.is_none()
-            && rest.is_some_and(|it| it.starts_with(['/', '\\']))
+        !self.is_in_git() && rest.is_some_and(|it| it.starts_with(['/', '\\']))
     }
 }

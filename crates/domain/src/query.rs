@@ -11,8 +11,8 @@ use crate::request::{EraseTarget, Origin};
 use crate::stage::Stage;
 use crate::time::Timestamp;
 use crate::view::{
-    Briefing, Column, ErasurePlan, GateRecords, ListedTask, OpenAttempt, SessionView, Skills,
-    TaskCard, TaskView, Trace,
+    Briefing, Column, ErasurePlan, EventPage, GateRecords, ListedTask, OpenAttempt, SessionView,
+    Skills, StatusView, TaskCard, TaskView, Trace,
 };
 
 /// No answer holds more items than this, whatever limit was asked for.
@@ -33,6 +33,8 @@ pub struct Moment {
 pub enum Query {
     /// Asks for the reader's journal position and time.
     Moment {},
+    /// Asks what needs the owner, and what is under way.
+    Status {},
     /// Asks for one task in full.
     Task {
         /// The task's id or number.
@@ -80,6 +82,8 @@ pub enum Query {
         /// The `seq` of the last entry to consider.
         through: u64,
     },
+    /// Asks for a page of projected events, newest first.
+    OlderEvents(EventSearch),
     /// Asks for a page of sessions.
     Sessions {
         /// The last session of the previous page.
@@ -125,6 +129,8 @@ pub enum Query {
 pub enum Answer {
     /// The reader's journal position and time.
     Moment(Moment),
+    /// What needs the owner, and what is under way.
+    Status(StatusView),
     /// One task in full.
     Task(Box<TaskView>),
     /// A page of task summaries.
@@ -139,6 +145,8 @@ pub enum Answer {
     ActivityStart(u64),
     /// A page of projected events.
     Activity(Vec<Event>),
+    /// A page of projected events, newest first.
+    OlderEvents(EventPage),
     /// A page of sessions.
     Sessions(Vec<SessionView>),
     /// How often each skill was used.
@@ -169,7 +177,8 @@ pub struct TaskFilter {
     pub label: Option<String>,
     /// Selects only ready tasks, in the order in which they would be claimed.
     pub ready: bool,
-    /// Selects the tasks whose id, title, labels or body contain this text, in any letter case.
+    /// Selects the tasks that have each of these words in their id, title, labels, link, branch or
+    /// body. Letter case and accents are ignored. A number matches whole, or as the task's number.
     pub search: Option<String>,
     /// The last task of the previous page.
     pub after: Option<String>,
@@ -208,6 +217,23 @@ impl Default for ActivityFilter {
     fn default() -> Self {
         Self { task_id: None, consumer: Consumer::ActivityApi, after: None, limit: 100 }
     }
+}
+
+/// The conditions of a search backwards through the events.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct EventSearch {
+    /// Selects the events of this task.
+    pub task_id: Option<String>,
+    /// Selects the events of this agent.
+    pub agent: Option<String>,
+    /// Selects only the actions, runs and skills that failed.
+    pub failed: bool,
+    /// The [`EventPage::next`] of the previous page.
+    pub before: Option<u64>,
+    /// The kind of reader for which the events are projected.
+    pub consumer: Consumer,
+    /// The greatest number of items to return.
+    pub limit: usize,
 }
 
 /// The keys by which to look for the records of a change.

@@ -19,6 +19,11 @@ named_enum! {
 }
 
 impl Stage {
+    /// Returns whether the task is neither accepted nor cancelled.
+    pub fn is_open(self) -> bool {
+        matches!(self, Self::Inbox | Self::Active | Self::Review)
+    }
+
     /// Returns whether a final report has been handed in.
     pub fn is_submitted(self) -> bool {
         matches!(self, Self::Review | Self::Done | Self::Archive)

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use unicode_normalization::char::is_combining_mark;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 /// Stands for a title, check or name that was erased. No command line is spelt like this.
@@ -27,6 +28,16 @@ pub fn printable_block(text: &str) -> Cow<'_, str> {
     escape(text, |c| steers_terminal(c) && c != '\n' && c != '\t')
 }
 
+/// The form in which a search compares text: in lower case, and without accents.
+pub fn folded(text: &str) -> String {
+    match text.is_ascii() {
+        true => text.to_ascii_lowercase(),
+        false => {
+            text.nfkd().filter(|&c| !is_combining_mark(c)).flat_map(char::to_lowercase).collect()
+        }
+    }
+}
+
 /// Whether `c` could move a terminal's cursor or change the direction of its text.
 pub fn steers_terminal(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
@@ -42,6 +53,13 @@ pub(crate) fn markdown(text: &str) -> String {
         escaped.push(c);
     }
     escaped
+}
+
+/// The start of the first line of `text`, with an ellipsis if anything is left out.
+pub fn shortened(text: &str, chars_max: usize) -> String {
+    let line = text.lines().next().unwrap_or_default();
+    let kept: String = line.chars().take(chars_max).collect();
+    if kept.len() < text.len() { format!("{}…", kept.trim_end()) } else { kept }
 }
 
 /// A number with its noun, such as `1 test` or `2 entries`.

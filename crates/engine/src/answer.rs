@@ -11,10 +11,11 @@ pub fn answer(state: State<'_>, config: &Config, moment: Moment, query: Query) -
     let Moment { head, now } = moment;
     Ok(match query {
         Query::Moment {} => Answer::Moment(moment),
+        Query::Status {} => Answer::Status(query::status(state, now)?),
         Query::Task { id, text_of } => Answer::Task(query::task(state, now, &id, text_of)?.into()),
         Query::Tasks { filter, limit } => {
-            let card = |task: TaskState| task.into_card(now);
-            Answer::Tasks(query::tasks(state, now, &filter, limit.min(PAGE_ITEMS_MAX), card)?)
+            let tasks = query::tasks(state, now, &filter, limit.min(PAGE_ITEMS_MAX))?;
+            Answer::Tasks(query::cards(state, now, tasks)?)
         }
         Query::ListedTasks { filter, limit } => Answer::ListedTasks(query::listed_tasks(
             state,
@@ -25,7 +26,7 @@ pub fn answer(state: State<'_>, config: &Config, moment: Moment, query: Query) -
         Query::Column(filter) => Answer::Column(query::column(state, now, &filter)?),
         Query::Evidence { ids, filter, all_reports } => {
             let tasks = match ids.as_slice() {
-                [] => query::tasks(state, now, &filter, PAGE_ITEMS_MAX, |task| task)?,
+                [] => query::tasks(state, now, &filter, PAGE_ITEMS_MAX)?,
                 ids => named(state, ids)?,
             };
             Answer::Evidence(query::evidence(state, now, &tasks, all_reports)?.into())
@@ -38,6 +39,10 @@ pub fn answer(state: State<'_>, config: &Config, moment: Moment, query: Query) -
             let mut events = query::activity(state, through.min(head), &filter)?;
             events.retain(|event| event.seq <= through);
             Answer::Activity(events)
+        }
+        Query::OlderEvents(mut search) => {
+            search.limit = search.limit.min(PAGE_ITEMS_MAX);
+            Answer::OlderEvents(query::older_events(state, head, &search)?)
         }
         Query::Sessions { after, limit } => {
             Answer::Sessions(query::sessions(state, after, limit.min(PAGE_ITEMS_MAX))?)
@@ -63,7 +68,7 @@ pub fn answer(state: State<'_>, config: &Config, moment: Moment, query: Query) -
         Query::GateRecords { tasks, work } => {
             crate::validate::work(&work)?;
             let tasks = named(state, &tasks)?;
-            Answer::GateRecords(query::proof::gate_records(state, now, &tasks, &work)?.into())
+            Answer::GateRecords(query::gate_records(state, now, &tasks, &work)?.into())
         }
     })
 }

@@ -32,7 +32,10 @@ impl Canonicalize for Command {
                 }
                 claim.task_id.iter_mut().try_for_each(task)
             }
-            Self::ReleaseTask(it) | Self::CancelTask(it) | Self::ArchiveTask(it) => {
+            Self::ReleaseTask(it)
+            | Self::CancelTask(it)
+            | Self::ArchiveTask(it)
+            | Self::ReopenTask(it) => {
                 task(&mut it.task_id)?;
                 body("the reason", &mut it.reason)
             }
@@ -41,6 +44,15 @@ impl Canonicalize for Command {
                 it.report_id.iter_mut().for_each(id);
                 optional(&mut it.despite, required_reason)?;
                 body("the reason", &mut it.reason)
+            }
+            Self::AnswerTask(answer) => {
+                task(&mut answer.task_id)?;
+                answer.report_id.iter_mut().for_each(id);
+                replace(&mut answer.text, |text| required("the answer", text))
+            }
+            Self::NoteTask(note) => {
+                task(&mut note.task_id)?;
+                replace(&mut note.text, |text| required("the note", text))
             }
             Self::Approve(approval) => {
                 approval.involved.iter_mut().try_for_each(task)?;
@@ -149,6 +161,7 @@ impl Canonicalize for TaskFields {
         };
         optional(&mut self.title, validate::title)?;
         body("the body", &mut self.body)?;
+        optional(&mut self.link, validate::link)?;
         optional(&mut self.from, validate::role)?;
         optional(&mut self.to, validate::role)?;
         optional(&mut self.thread, thread)?;
@@ -204,9 +217,13 @@ fn body(what: &str, value: &mut Option<String>) -> Result<()> {
     Ok(())
 }
 
+fn required(what: &str, text: &str) -> Result<String> {
+    validate::body(what, Some(text.into()))?
+        .ok_or_else(|| Error::invalid(format!("{what} is empty")))
+}
+
 fn required_reason(reason: &str) -> Result<String> {
-    let reason = validate::body("the reason", Some(reason.into()))?;
-    reason.ok_or_else(|| Error::invalid("the reason is empty"))
+    required("the reason", reason)
 }
 
 fn id(value: &mut String) {

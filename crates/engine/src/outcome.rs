@@ -12,7 +12,7 @@ use tallybook_domain::{Code, Error, Result};
 use crate::Config;
 use crate::decide::Decision;
 use crate::journal::{Entry, Fact, LeaseGrant, SessionOpening, Waived};
-use crate::query::{attempts_from, instructions, proof, standings};
+use crate::query::{attempts_from, handover, instructions, older_namesake, proof, standings};
 use crate::state::{State, TaskState, keys};
 use crate::task_file::TaskFile;
 
@@ -76,9 +76,10 @@ fn detail(
             client_submission_id: entry.submission.as_ref().map(|it| it.key.clone()),
             request_digest: digest,
             state: CreationState::Reserved,
+            same_title_as: task.map_or(Ok(None), |task| older_namesake(state, &task))?,
         },
         Fact::TaskClaimed { lease: grant, .. } | Fact::LeaseRenewed(grant) => {
-            claim(state, config, entry, grant, task)?
+            claim(state, config, entry, grant)?
         }
         Fact::RunStarted { ref check, .. } => run(state, entry, task, check.is_some())?,
         Fact::Action { .. } | Fact::Skill { .. } | Fact::RunFinished { .. } => Detail::Record {
@@ -99,6 +100,7 @@ fn detail(
         Fact::CommitApproved(ref waived) => approval(entry, waived),
         Fact::Reviewed { .. } => Detail::Review { review_id: entry.id },
         Fact::Evaluated { .. } => Detail::Eval { eval_id: entry.id },
+        Fact::TaskNoted {} => Detail::Note { note_id: entry.id },
         Fact::RawRead { event_id } => Detail::Raw {
             read_event_id: entry.id,
             raw: state.part(event_id.seq(), Part::Raw)?.unwrap_or_default(),
@@ -137,25 +139,18 @@ fn approval(approved: &Entry, waived: &Waived) -> Detail {
     }
 }
 
-fn claim(
-    state: State<'_>,
-    config: &Config,
-    entry: &Entry,
-    grant: LeaseGrant,
-    task: Option<TaskState>,
-) -> Result<Detail> {
+fn claim(state: State<'_>, config: &Config, entry: &Entry, grant: LeaseGrant) -> Result<Detail> {
     const EARLIER_ATTEMPTS_MAX: usize = 10;
     let attempt = state.attempt(entry.attempt_id.unwrap_or(entry.id))?;
+    let task = state.task(attempt.task_id.number)?;
     Ok(Detail::Claim {
         session_id: attempt.session_id,
         attempt_id: attempt.attempt_id,
         lease_id: grant.lease_id,
         expires_at: grant.expires_at,
-        checks: task
-            .iter()
-            .flat_map(|task| instructions(config, task, attempt.session_id))
-            .collect(),
-        title: task.map(|task| task.shown_title().to_owned()).unwrap_or_default(),
+        checks: instructions(config, &task, attempt.session_id),
+        title: task.shown_title().into(),
+        handover: handover(state, &task, entry.seq)?.into(),
         revision: attempt.revision,
         earlier_attempts: attempts_from(state, attempt.previous, EARLIER_ATTEMPTS_MAX)?,
     })

@@ -40,6 +40,8 @@ impl TaskFile {
         field(&mut content, "to", &spec.to);
         field(&mut content, "thread_key", &spec.thread);
         field(&mut content, "parent", spec.parent);
+        field(&mut content, "discovered_from", spec.discovered_from);
+        field(&mut content, "link", task.link.as_ref().map(|(link, _)| link));
         field(&mut content, "after", &spec.after);
         field(&mut content, "refs", &spec.refs);
         field(&mut content, "labels", &spec.labels);

@@ -8,7 +8,15 @@ use tallybook_domain::{Error, Result, text};
 
 /// The canonical form of an agent, thread, label, skill, type or claimed session.
 pub(crate) fn identifier(what: &str, value: &str) -> Result<String> {
-    let value = line(what, value, IDENTIFIER_CHARS_MAX)?;
+    plain_line(what, value, IDENTIFIER_CHARS_MAX)
+}
+
+pub(crate) fn link(value: &str) -> Result<String> {
+    plain_line("the link", value, TITLE_CHARS_MAX)
+}
+
+fn plain_line(what: &str, value: &str, chars_max: usize) -> Result<String> {
+    let value = line(what, value, chars_max)?;
     if value.contains(text::steers_terminal) {
         return Err(Error::invalid(format!("{what} holds a control character")));
     }

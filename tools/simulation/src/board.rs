@@ -23,6 +23,8 @@ struct Task {
     revision: u32,
     stage: Stage,
     lease: Option<Lease>,
+    /// The agent whose report is in review, until that report has a review.
+    unreviewed_author: Option<String>,
 }
 
 struct Lease {
@@ -38,7 +40,7 @@ impl Task {
 
     fn advance(&mut self, from: Stage, to: Stage) -> Checked {
         ensure!(self.stage == from, "a task went from {} to {to}", self.stage);
-        (self.stage, self.lease) = (to, None);
+        (self.stage, self.lease, self.unreviewed_author) = (to, None, None);
         Ok(())
     }
 }
@@ -69,6 +71,7 @@ impl Board {
                 revision: 1,
                 stage: Stage::Inbox,
                 lease: None,
+                unreviewed_author: None,
             });
         }
         if let (Command::EndSession {}, Some(held)) = (&request.command, held) {
@@ -90,8 +93,10 @@ impl Board {
             }
             Command::ClaimTask(claim) => {
                 ensure!(held.is_none_or(|held| held == index), "a session holds two tasks");
+                let author = task.unreviewed_author.take();
+                let is_taken_back = author.is_some() && author == entry.by.agent_id;
                 ensure!(
-                    matches!(task.stage, Stage::Inbox | Stage::Active),
+                    matches!(task.stage, Stage::Inbox | Stage::Active) || is_taken_back,
                     "a closed task is taken"
                 );
                 let free = task.lease.as_ref().is_none_or(|it| it.renewed_ms + it.ttl_ms <= now);
@@ -105,8 +110,10 @@ impl Board {
                 ensure!(task.is_held_by(session), "a report from another than the holder");
                 if report.outcome.is_some() {
                     task.advance(Stage::Active, Stage::Review)?;
+                    task.unreviewed_author.clone_from(&entry.by.agent_id);
                 }
             }
+            Command::Review(_) => task.unreviewed_author = None,
             Command::ReleaseTask(_) => {
                 ensure!(session.is_none() || task.is_held_by(session), "a stranger's release");
                 task.advance(Stage::Active, Stage::Inbox)?;

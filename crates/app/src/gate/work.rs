@@ -66,7 +66,7 @@ async fn reported(
     warn: impl Fn(&Error),
 ) -> Result<Option<Work>> {
     let of_folder = repository.policy()?.as_ref().map(Requirements::from).unwrap_or_default();
-    if !is_in_git(repository) && of_folder.checks.is_empty() && attempt.checks.is_empty() {
+    if !repository.place().is_in_git() && of_folder.checks.is_empty() && attempt.checks.is_empty() {
         return Ok(None);
     }
     let Ok(files) = repository.files().inspect_err(warn) else {
@@ -98,7 +98,7 @@ fn since_the_claim(
     attempt: &OpenAttempt,
 ) -> Option<Range> {
     // A remote's branch is a true base, and what was pulled from it is no part of the attempt.
-    let has_own_base = range.base.as_ref().is_some_and(|base| base.name.starts_with("HEAD"));
+    let has_own_base = range.stand_in.is_some();
     let claimed_at =
         attempt.claimed_at.as_deref().filter(|_| has_own_base && range.is_on_base_branch())?;
     let wider = repository.working_range(range.files.clone(), Some(claimed_at)).ok()?;
@@ -109,7 +109,7 @@ fn since_the_claim(
 /// A working tree that is gone or unreadable must not keep anyone from giving up a task. The gate
 /// then assumes that the task changed something.
 fn left_behind(repository: &dyn Repository) -> Option<Work> {
-    let files = is_in_git(repository).then(|| repository.files())?.ok()?;
+    let files = repository.place().is_in_git().then(|| repository.files())?.ok()?;
     let range = repository.working_range(files, None).ok()?;
     let changed = repository.changed_files(&range, false).ok()?;
     let branches = ChangeKey::of_place(&repository.place());
@@ -117,11 +117,6 @@ fn left_behind(repository: &dyn Repository) -> Option<Work> {
         Work { branches: Vec::from_iter(branches), ..Work::of_range(&range) }
             .with_changes(&changed, &[]),
     )
-}
-
-fn is_in_git(repository: &dyn Repository) -> bool {
-    let place = repository.place();
-    place.branch.is_some() || place.head.is_some()
 }
 
 /// The protected paths among `changed`, where the tasks' `own` checks are required too.

@@ -34,20 +34,7 @@ fn a_run_keeps_its_lease_and_ends_in_the_attempt_where_it_began() {
     book.ok(&operator(), release(1));
     book.ok(&dev, claim(1));
     assert_eq!(book.refused(&dev, Command::KeepAlive { run }), LeaseNotHeld);
-    let (signal, error, duration_ms, stdout, stderr, cut, tests) = Default::default();
-    let end = FinishRun {
-        run,
-        argv,
-        exit_code: 2,
-        signal,
-        interrupted: false,
-        error,
-        duration_ms,
-        stdout,
-        stderr,
-        cut,
-        tests,
-    };
+    let end = FinishRun { argv, ..end_of(run, 2) };
     book.ok(&dev, Command::FinishRun(end.clone()));
     assert_eq!(book.refused(&Origin::operator("you"), Command::FinishRun(end.clone())), NotFound);
     assert_eq!(book.ok(&dev, Command::FinishRun(end))["disposition"], "reused");

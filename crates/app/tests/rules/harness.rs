@@ -133,6 +133,14 @@ impl Book {
         json!(self.read().task(&number.to_string()).unwrap())
     }
 
+    pub fn sentence(&self, number: u64) -> String {
+        text(&self.task(number)["sentence"])
+    }
+
+    pub fn needs_you(&self) -> Vec<u64> {
+        self.read().status().unwrap().needs_you.iter().map(|card| card.task_id.number).collect()
+    }
+
     pub fn cards(&self, filter: TaskFilter, limit: usize) -> Vec<TaskCard> {
         gather(|each| self.read().tasks(&filter, limit, each))
     }
@@ -246,6 +254,30 @@ pub fn archive(task: u64) -> Command {
     Command::ArchiveTask(moving(task))
 }
 
+pub fn reopen(task: u64) -> Command {
+    Command::ReopenTask(moving(task))
+}
+
+pub fn answer(task: u64, text: &str) -> Command {
+    Command::AnswerTask(AnswerTask {
+        task_id: task.to_string(),
+        report_id: None,
+        text: text.into(),
+    })
+}
+
+pub fn note(task: u64, text: &str) -> Command {
+    Command::NoteTask(NoteTask { task_id: task.to_string(), text: text.into() })
+}
+
+pub fn report(task: u64, outcome: Option<WorkOutcome>, body: &str) -> Command {
+    Command::Report(SubmitReport { task_id: task.to_string(), outcome, body: Some(body.into()) })
+}
+
+pub fn ask(task: u64, question: &str) -> Command {
+    report(task, Some(WorkOutcome::Blocked), question)
+}
+
 pub fn accept(task: u64) -> Command {
     Command::AcceptTask(DecideTask { task_id: task.to_string(), ..DecideTask::default() })
 }
@@ -306,21 +338,25 @@ pub fn event_id(answer: &Value) -> Id {
 }
 
 pub fn finish(started: &Value, exit_code: i32) -> Command {
-    let (argv, signal, error, duration_ms, stdout, stderr, cut, tests) = Default::default();
-    let run = event_id(started);
-    Command::FinishRun(FinishRun {
+    Command::FinishRun(end_of(event_id(started), exit_code))
+}
+
+pub fn end_of(run: Id, exit_code: i32) -> FinishRun {
+    let (argv, signal, interrupted, error, duration_ms, stdout, stderr, cut, tests) =
+        Default::default();
+    FinishRun {
         run,
         argv,
         exit_code,
         signal,
-        interrupted: false,
+        interrupted,
         error,
         duration_ms,
         stdout,
         stderr,
         cut,
         tests,
-    })
+    }
 }
 
 pub fn files(started: &Value, tree: &str) -> Command {

@@ -2,6 +2,7 @@
 
 mod clocks;
 mod creation;
+mod daily_work;
 mod erasure;
 mod evidence;
 mod harness;
@@ -14,6 +15,7 @@ mod overviews;
 mod recovery;
 mod reviews;
 mod runs;
+mod search;
 mod sequences;
 mod sessions;
 mod skills;

@@ -35,12 +35,12 @@ fn open_stages_page_from_the_oldest_and_closed_ones_from_the_newest() {
 }
 
 #[test]
-fn a_long_stage_is_counted_and_searched_only_so_far_at_once() {
+fn a_long_stage_is_counted_whole_and_searched_only_so_far_at_once() {
     let book = Book::new();
     let hay = (0..Column::EXAMINED_MAX).map(|_| by_operator(create("hay")));
     wait(book.ledger.execute_batch(hay.collect()));
     book.ok(&operator(), create("Needle"));
-    assert_eq!(book.read().column(all(Stage::Inbox)).unwrap().count, Column::COUNTED_MAX + 1);
+    assert_eq!(book.read().column(all(Stage::Inbox)).unwrap().count, Column::EXAMINED_MAX + 1);
     let search = ColumnFilter { search: Some("NEEDLE".into()), ..all(Stage::Inbox) };
     assert_eq!(pages(&book, search), [vec![], vec![Column::EXAMINED_MAX as u64 + 1]]);
 }
@@ -81,4 +81,35 @@ fn trends_count_the_window_and_no_invalid_claim() {
     assert_eq!(trends.failures, [("tool.call".into(), 1)].into());
     assert_eq!((trends.outcomes, trends.invalid_claims), (2, 1));
     assert_eq!(trends.skills, [("lint".into(), 1)].into());
+}
+
+#[test]
+fn trends_count_each_decision_once_whoever_made_it() {
+    let (book, dev) = Book::with_claim();
+    let lead = book.session("lead");
+    book.ok(&dev, done(1));
+    book.ok(&lead, reject(1));
+    book.ok(&dev, claim(1));
+    let second = book.ok(&dev, done(1));
+    book.ok(&lead, review(&second, Verdict::Reject));
+    book.ok(&operator(), reject(1));
+    book.ok(&dev, claim(1));
+    book.ok(&dev, Command::EndSession {});
+    book.ok(&lead, Command::EndSession {});
+    let next = book.session("next");
+    book.ok(&next, claim(1));
+    book.ok(&next, ask(1, "Which currency?"));
+    book.ok(&operator(), answer(1, "Euro"));
+    book.ok(&next, claim(1));
+    let last = book.ok(&next, done(1));
+    book.ok(&operator(), review(&last, Verdict::Approve));
+    book.ok(&operator(), accept(1));
+    book.ok(&operator(), reopen(1));
+
+    let mut trends = Trends::new(book.read().now(), 1);
+    let filter = ActivityFilter { consumer: Consumer::Analytics, ..ActivityFilter::default() };
+    gather(|each| book.read().activity(&filter, each)).iter().for_each(|event| trends.add(event));
+    assert_eq!((trends.approved, trends.rejected, trends.review_waits.len()), (1, 2, 3));
+    // It was created, rejected twice, released by its session's end, answered and reopened.
+    assert_eq!(trends.days[0].entered[&Stage::Inbox], 6);
 }

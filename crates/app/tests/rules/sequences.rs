@@ -3,6 +3,7 @@
 use proptest::prelude::*;
 use tallybook_domain::Class;
 use tallybook_domain::stage::Stage;
+use tallybook_domain::status::Situation;
 
 use crate::harness::*;
 
@@ -23,6 +24,9 @@ fn command(book: &Book, kind: u8, task: u64, other: u64) -> Command {
         7 | 8 => accept(task),
         9 => claim_next(),
         10..=12 => claim(task),
+        13 => ask(task, "Why?"),
+        14 => answer(task, "Because"),
+        15 => reopen(task),
         _ => done(task),
     }
 }
@@ -31,7 +35,9 @@ fn check_lists_and_holders(book: &Book) {
     let (now, cards) = (book.read().now(), book.cards(TaskFilter::default(), usize::MAX));
     let is_ready = |card: &&TaskCard| {
         let after = book.read().task(&card.task_id.to_string()).unwrap().after;
-        let lapsed = card.stage == Stage::Active && card.expires_at.unwrap() <= now;
+        let lapsed = card.stage == Stage::Active
+            && card.expires_at.unwrap() <= now
+            && card.situation != Situation::Stuck;
         (card.stage == Stage::Inbox || lapsed)
             && after.iter().all(|id| cards[id.number as usize - 1].stage.is_finished())
     };
@@ -42,6 +48,14 @@ fn check_lists_and_holders(book: &Book) {
     let listed = gather(|each| book.read().listed_tasks(&TaskFilter::default(), usize::MAX, each));
     let as_json = cards.iter().map(|card| serde_json::to_string(card).unwrap());
     assert_eq!(Vec::from_iter(listed.iter().map(|it| it.card.clone())), Vec::from_iter(as_json));
+
+    let status = book.read().status().unwrap();
+    let mut needy: Vec<_> = cards.iter().filter(|it| it.situation.needs_owner()).cloned().collect();
+    needy.sort_by_key(|card| (card.situation, card.priority));
+    assert_eq!(status.needs_you, needy);
+    for (&stage, &count) in &status.counts {
+        assert_eq!(cards.iter().filter(|card| card.stage == stage).count() as u64, count);
+    }
 
     let sessions = gather(|each| book.read().sessions(each));
     for card in &cards {
@@ -56,7 +70,7 @@ proptest! {
 
     #[test]
     fn derived_state_agrees_with_the_rules_and_the_journal(
-        steps in prop::collection::vec((0..4_usize, 0..16_u8, 1..4_u64, 1..4_u64, -2..12_i64), 20..70),
+        steps in prop::collection::vec((0..4_usize, 0..19_u8, 1..4_u64, 1..4_u64, -2..12_i64), 20..70),
     ) {
         let book = Book::new();
         let actors = [operator(), book.session("a"), book.session("b"), book.session("c")];

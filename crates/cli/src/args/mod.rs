@@ -64,6 +64,8 @@ pub enum Action {
         #[arg(long = "check", value_name = "CMD")]
         checks: Vec<String>,
     },
+    /// Show what needs you, what is ready to accept, and what is under way
+    Status,
     /// Run the required checks that have no pass on the working files
     Check(Check),
     /// Say whether a commit may be merged; exits 1 if not
@@ -76,7 +78,7 @@ pub enum Action {
     Setup(Setup),
     /// Check the whole connection, and say how to mend each fault; exits 1 if there is one
     Doctor(Doctor),
-    /// Create, find, take and decide tasks
+    /// Create, find, take, answer and decide tasks
     #[command(subcommand)]
     Task(TaskAction),
     /// Start, end and list agents' sessions

@@ -21,7 +21,7 @@ pub struct Raw {
 #[derive(Args)]
 #[command(group = ArgGroup::new("which").args(["event", "older_than"]).required(true))]
 pub struct Erase {
-    /// An event, report or review; or a task, for every title and body that it has had
+    /// An event, report or review; or a task, for every title, body and link that it has had
     pub event: Option<String>,
     /// The raw, and only the raw, of every event at least this old, such as 30d, 12h or 45min
     #[arg(long, value_name = "DURATION", value_parser = parse_age)]

@@ -36,7 +36,7 @@ pub enum TaskAction {
     List(List),
     /// Show a task with its attempts, reports and reviews
     Show { id: String },
-    /// Take a task for this session, or renew its lease
+    /// Take a task for this session, renew its lease, or take your unreviewed report back
     #[command(group = ArgGroup::new("which").args(["id", "next"]).required(true))]
     Claim {
         id: Option<String>,
@@ -61,6 +61,25 @@ pub enum TaskAction {
     },
     /// Send a task in review back to the inbox
     Reject(Decide),
+    /// Answer the question in a blocked report, and hand the task back; this is no rejection
+    Answer {
+        id: String,
+        /// The answer; the task's next holder is told
+        #[arg(allow_hyphen_values = true)]
+        text: String,
+        /// Refuse unless this is still the task's current final report
+        #[arg(long)]
+        report: Option<String>,
+    },
+    /// Add a note to a task in any stage; it moves nothing
+    Note {
+        id: String,
+        /// The note; the task's next holder is told
+        #[arg(allow_hyphen_values = true)]
+        text: String,
+    },
+    /// Put an accepted or cancelled task back in the inbox; for operators
+    Reopen(Move),
     /// Give up an open task for good; an agent may cancel only what it created
     Cancel(Move),
     /// File away a task that is done
@@ -98,6 +117,9 @@ pub struct Fields {
     /// A command that the work must pass, such as "cargo test"; may be repeated
     #[arg(long = "check", value_name = "CMD")]
     pub checks: Vec<String>,
+    /// The URL or id of the same work in another tracker
+    #[arg(long, value_name = "URL_OR_ID")]
+    pub link: Option<String>,
 }
 
 #[derive(Args)]
@@ -114,7 +136,7 @@ pub struct List {
     /// Only tasks that can be claimed now, in the order in which --next takes them
     #[arg(long)]
     pub ready: bool,
-    /// Only tasks with this in their id, title, labels or body
+    /// Only tasks with all these words in their id, title, labels, link, branch or body
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub search: Option<String>,
     /// Go on from this task, the last of the page before

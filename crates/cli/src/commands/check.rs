@@ -11,7 +11,7 @@ use tallybook_domain::{GateScope, NextStep, Result};
 use tallybook_ports::Repository;
 
 use super::Exit;
-use super::receipt::Given;
+use super::receipt::ReceiptTexts;
 use crate::args::Check;
 use crate::context::Context;
 use crate::output::{self, Output};
@@ -26,7 +26,7 @@ pub async fn check(context: &Context, args: Check, out: &mut Output) -> Result<E
     scope.tasks.extend(attempt.as_ref().map(|attempt| attempt.task_id.to_string()));
     let (gate, files) = (Gate { service, repository }, repository.files()?);
     let mut examination = gate.examine_working_files(files.clone(), &scope).await?;
-    let receipts = Given::read(&args.receipts, repository, &files.tree)?;
+    let receipts = ReceiptTexts::read(&args.receipts, repository, &files.tree)?;
     receipts.add_to(&mut examination, repository)?;
 
     let (due, mut ran) = (due_checks(&examination, attempt.as_ref(), args.force), Vec::new());

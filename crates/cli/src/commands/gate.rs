@@ -14,7 +14,7 @@ use tallybook_domain::{Error, GateScope, NextStep, Result};
 use tallybook_ports::{Repository, Worktrees};
 
 use super::Exit;
-use super::receipt::Given;
+use super::receipt::ReceiptTexts;
 use crate::args;
 use crate::context::Context;
 use crate::output::Output;
@@ -46,7 +46,7 @@ async fn judge_with_receipts(
         || Ok(Checkout::open(Path::new(&context.place()?.worktree), Path::new("")));
     let repository = &if has_ledger { context.checkout() } else { without_ledger() }?;
     let range = repository.commit_range(scope.commit.as_deref(), scope.base.as_deref())?;
-    let given = Given::read(receipts, repository, &range.files.tree)?;
+    let given = ReceiptTexts::read(receipts, repository, &range.files.tree)?;
     let mut examination = match scope.tasks.first() {
         _ if has_ledger => {
             Gate { service: context.caught_up_service().await?, repository }

@@ -16,6 +16,7 @@ mod receipt;
 mod run;
 pub mod serve;
 pub mod setup;
+mod status;
 pub mod token;
 mod write;
 
@@ -29,7 +30,7 @@ use tallybook_ports::Repository;
 
 use crate::args::{Action, Cli, SessionAction, SubmissionAction, TaskAction};
 use crate::context::Context;
-use crate::output::Output;
+use crate::output::{self, Output};
 use crate::render;
 
 pub enum Exit {
@@ -51,6 +52,7 @@ async fn act(action: Action, context: &Context, out: &mut Output) -> Result<Exit
     let command = match action {
         Action::Demo => return fine(demo::demo(out)),
         Action::Init { store, checks } => return fine(admin::init(context, store, &checks, out)),
+        Action::Status => return fine(status::status(context, out).await),
         Action::Check(args) => return check::check(context, args, out).await,
         Action::Gate(args) => return gate::gate(context, args, out).await,
         Action::Receipt(args) => return fine(receipt::receipt(context, args, out).await),
@@ -90,6 +92,9 @@ async fn act(action: Action, context: &Context, out: &mut Output) -> Result<Exit
             TaskAction::Release(args) => write::Command::ReleaseTask(args.into()),
             TaskAction::Cancel(args) => write::Command::CancelTask(args.into()),
             TaskAction::Archive(args) => write::Command::ArchiveTask(args.into()),
+            TaskAction::Reopen(args) => write::Command::ReopenTask(args.into()),
+            TaskAction::Answer { id, text, report } => write::answer(id, text, report),
+            TaskAction::Note { id, text } => write::note(id, text),
             TaskAction::Diff { id } => return fine(gate::diff(context, &id, out).await),
             TaskAction::Accept { decision, despite } => write::accept(decision, despite),
             TaskAction::Reject(args) => write::Command::RejectTask(args.into()),
@@ -108,6 +113,15 @@ async fn act(action: Action, context: &Context, out: &mut Output) -> Result<Exit
     };
     let outcome = context.execute(command, context.key.clone()).await?;
     out.show(&outcome, render::outcome)?;
+    if let (Detail::Creation { same_title_as: Some(older), .. }, Some(new), false) =
+        (&outcome.detail, outcome.task_id, out.json)
+    {
+        out.flush()?;
+        output::note(&format!(
+            "{older} is open and has the same title. If it is the same work, run `tallybook task cancel {}`",
+            new.number
+        ));
+    }
     if let (Detail::Claim { session_id, .. }, false) = (&outcome.detail, out.json)
         && context.checkout()?.policy().is_ok_and(|it| it.is_some_and(|it| !it.checks.is_empty()))
     {

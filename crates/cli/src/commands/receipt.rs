@@ -77,9 +77,9 @@ fn warn_of_refusals(signer: &Signer, examination: &Examination, passed: bool) ->
 }
 
 /// The text of the receipts that a command was given. It is read once, since one may be stdin.
-pub struct Given(Vec<String>);
+pub struct ReceiptTexts(Vec<String>);
 
-impl Given {
+impl ReceiptTexts {
     /// `sources` are files, or `notes` for the git note on `tree`.
     pub fn read(sources: &[PathBuf], repository: &Checkout, tree: &str) -> Result<Self> {
         let read = |source: &PathBuf| match source.to_str() {

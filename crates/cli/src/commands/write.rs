@@ -33,6 +33,14 @@ pub fn accept(decision: args::Decide, despite: Option<String>) -> Command {
     Command::AcceptTask(domain::DecideTask { despite, ..decision.into() })
 }
 
+pub fn answer(task_id: String, text: String, report_id: Option<String>) -> Command {
+    Command::AnswerTask(domain::AnswerTask { task_id, report_id, text })
+}
+
+pub fn note(task_id: String, text: String) -> Command {
+    Command::NoteTask(domain::NoteTask { task_id, text })
+}
+
 pub fn start_session(agent: String, role: Option<String>, thread: Option<String>) -> Command {
     Command::StartSession(domain::StartSession { agent, role, thread })
 }
@@ -96,31 +104,19 @@ impl From<args::Claims> for domain::Claims {
 }
 
 fn task_fields(title: Option<String>, fields: args::Fields) -> Result<domain::TaskFields> {
-    let args::Fields {
-        body: given,
-        from,
-        to,
-        thread,
-        priority,
-        parent,
-        after,
-        refs,
-        labels,
-        checks,
-    } = fields;
-    let body = body(given)?;
     Ok(domain::TaskFields {
         title,
-        body,
-        from,
-        to,
-        thread,
-        priority,
-        parent,
-        after,
-        refs,
-        labels,
-        checks,
+        body: body(fields.body)?,
+        from: fields.from,
+        to: fields.to,
+        thread: fields.thread,
+        priority: fields.priority,
+        parent: fields.parent,
+        after: fields.after,
+        refs: fields.refs,
+        labels: fields.labels,
+        checks: fields.checks,
+        link: fields.link,
     })
 }
 

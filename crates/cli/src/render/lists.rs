@@ -10,21 +10,22 @@ use tallybook_domain::view::{SessionView, SkillCounts, Skills, TaskCard};
 use tallybook_engine::journal::export::ExportTotals;
 
 use super::table::{Cell, Table, Tabular, optional, plain};
-use super::{BAD, DIM, GOOD, Paint, WARN, counted, moment, stage_style};
+use super::{BAD, DIM, GOOD, Paint, WARN, counted, moment, sentence};
 use crate::catalogue::Meaning;
 
 impl Tabular for TaskCard {
-    const HEADINGS: &[&str] = &["TASK", "STAGE", "PRI", "TO", "HOLDER", "TITLE"];
+    const HEADINGS: &[&str] = &["TASK", "STAGE", "PRI", "TO", "TITLE", "STATUS"];
 
     fn cells(&self) -> Vec<Cell> {
-        let holder = match &self.holder {
-            Some(holder) if self.ready => (format!("{holder} (lapsed)"), WARN),
-            None if !self.blocked_by.is_empty() => ("(blocked)".into(), DIM),
-            holder => optional(holder.as_ref()),
-        };
-        let stage = (self.stage.to_string(), stage_style(self.stage));
-        let to = optional(self.to.as_ref());
-        vec![plain(self.task_id), stage, plain(self.priority), to, holder, plain(&self.title)]
+        let (to, title) = (optional(self.to.as_ref()), plain(&self.title));
+        vec![
+            plain(self.task_id),
+            plain(self.stage),
+            plain(self.priority),
+            to,
+            title,
+            sentence(self),
+        ]
     }
 }
 

@@ -3,6 +3,7 @@
 mod lists;
 mod outcome;
 mod skill_journal;
+mod status;
 mod table;
 mod task;
 
@@ -10,10 +11,12 @@ use anstyle::{AnsiColor, Style};
 pub use lists::{skills, transfer, verification};
 pub use outcome::{outcome, submission};
 pub use skill_journal::skill_journal;
+pub use status::{status, status_without_tasks};
 pub use table::{Table, Tabular};
-use tallybook_domain::stage::Stage;
+use tallybook_domain::status::Situation;
 pub use tallybook_domain::text::counted;
 use tallybook_domain::time::Timestamp;
+use tallybook_domain::view::TaskCard;
 pub use task::task;
 
 /// Whether to use colour.
@@ -48,14 +51,18 @@ impl Paint {
     }
 }
 
-fn stage_style(stage: Stage) -> Style {
-    match stage {
-        Stage::Inbox => Style::new(),
-        Stage::Active => AnsiColor::Cyan.on_default(),
-        Stage::Review => WARN,
-        Stage::Done => GOOD,
-        Stage::Archive | Stage::Cancelled => DIM,
-    }
+/// A task's sentence. Only proven work is green.
+fn sentence(card: &TaskCard) -> table::Cell {
+    use Situation::*;
+    let style = match card.situation {
+        Proven => GOOD,
+        Unproven | Conflict | GaveUp | ReviewRejected => BAD,
+        Question | Doubtful | Stuck => WARN,
+        Working => AnsiColor::Cyan.on_default(),
+        Unchecked | Ready | Accepted | AcceptedDespite => Style::new(),
+        Waiting | Cancelled => DIM,
+    };
+    (card.sentence.clone(), style)
 }
 
 /// Formats a time to the second, in UTC.

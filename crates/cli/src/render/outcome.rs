@@ -8,9 +8,10 @@ use tallybook_domain::diagnostic::Status;
 use tallybook_domain::gate::{CheckResult, CheckStanding};
 use tallybook_domain::outcome::{Detail, Outcome};
 use tallybook_domain::stage::Stage;
-use tallybook_domain::text::{printable, printable_block};
+use tallybook_domain::text::printable;
+use tallybook_wire::ReadableRaw;
 
-use super::task::{attempt, obstacles};
+use super::task::{handover, obstacles};
 use super::{BAD, Paint, WARN, counted, joined, moment};
 use crate::wording::theme;
 
@@ -48,7 +49,7 @@ fn described(outcome: &Outcome, paint: Paint) -> String {
     };
     match &outcome.detail {
         Detail::Creation { .. } if outcome.action_taken => format!("{task} created\n"),
-        Detail::Claim { expires_at, title, checks, earlier_attempts, .. } => {
+        Detail::Claim { expires_at, title, checks, earlier_attempts, handover: left, .. } => {
             let until = moment(*expires_at);
             let mut out = format!("{task} claimed until {until}: {}\n", printable(title));
             if outcome.stage != Some(Stage::Active) {
@@ -61,11 +62,7 @@ fn described(outcome: &Outcome, paint: Paint) -> String {
                 );
                 out.extend(checks.iter().map(|it| format!("  {}\n", printable(&it.run))));
             }
-            if !earlier_attempts.is_empty() {
-                out += &format!("\n{}\n", paint.strong("Earlier attempts"));
-                out.extend(earlier_attempts.iter().map(|it| attempt(it, paint)));
-            }
-            out
+            out + &handover(earlier_attempts, left, paint)
         }
         Detail::Record { session_binding, evidence_source, .. } => {
             format!("Recorded {}: {session_binding}, {evidence_source}\n", outcome.event_id)
@@ -101,6 +98,7 @@ fn described(outcome: &Outcome, paint: Paint) -> String {
         }
         Detail::Review { review_id } => format!("Review {review_id} filed; {standing}\n"),
         Detail::Eval { eval_id } => format!("EVAL {eval_id} filed; {standing}\n"),
+        Detail::Note { note_id } => format!("Note {note_id} added; {standing}\n"),
         Detail::Creation { .. } | Detail::Raw { .. } | Detail::None {} => standing + "\n",
     }
 }
@@ -112,17 +110,10 @@ fn gap(edge: &Standing, paint: Paint) -> String {
     format!("  {status} in this attempt, {} ({})\n", printable(&edge.check), edge.grounds())
 }
 
-/// Formats a raw payload as JSON, but prints a command's output as plain lines.
 fn raw_payload(raw: &Value) -> String {
-    if raw.is_null() {
+    let Some(ReadableRaw { fields, texts }) = ReadableRaw::of(raw.clone()) else {
         return "No raw: the event had none, or it was erased or left out of an export.\n".into();
-    }
-    let (mut rest, mut streams) = (raw.clone(), String::new());
-    for name in ["stdout", "stderr"] {
-        if let Some(text) = raw[name].as_str().filter(|text| text.contains('\n')) {
-            streams += &format!("--- {name}\n{}\n", text.trim_end_matches('\n'));
-            rest.as_object_mut().map(|fields| fields.remove(name));
-        }
-    }
-    printable_block(&format!("{rest:#}\n{streams}")).into_owned()
+    };
+    let texts: String = texts.iter().map(|(path, text)| format!("--- {path}\n{text}\n")).collect();
+    format!("{fields}\n{texts}")
 }

@@ -29,24 +29,35 @@ pub trait Tabular {
 pub struct Table {
     paint: Paint,
     widths: Vec<usize>,
+    width_max: usize,
 }
 
 impl Table {
     pub fn new(paint: Paint) -> Self {
-        Self { paint, widths: Vec::new() }
+        Self { paint, widths: Vec::new(), width_max: COLUMN_WIDTH_MAX }
+    }
+
+    /// Lets the columns grow to this width.
+    pub fn up_to(self, width_max: usize) -> Self {
+        Self { width_max, ..self }
     }
 
     pub fn page<T: Tabular>(&mut self, items: &[T]) -> String {
         let mut rows: Vec<Vec<Cell>> = Vec::new();
         if self.widths.is_empty() && !items.is_empty() {
-            self.widths = vec![0; T::HEADINGS.len()];
             rows.push(T::HEADINGS.iter().map(|&heading| (heading.into(), DIM)).collect());
         }
         rows.extend(items.iter().map(T::cells));
+        self.rows(rows)
+    }
+
+    /// Aligns rows that have no headings. Each gives one line.
+    pub fn rows(&mut self, mut rows: Vec<Vec<Cell>>) -> String {
         for row in &mut rows {
+            self.widths.resize(row.len(), 0);
             for ((text, _), width) in row.iter_mut().zip(&mut self.widths) {
                 *text = printable(text).into_owned();
-                *width = text.width().min(COLUMN_WIDTH_MAX).max(*width);
+                *width = text.width().min(self.width_max).max(*width);
             }
         }
         let mut out = String::new();

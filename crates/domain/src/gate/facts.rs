@@ -77,6 +77,10 @@ pub struct InvolvedTask {
     pub title: String,
     /// The task's stage.
     pub stage: Stage,
+    /// Where it stands, as [`TaskProgress::describe`](crate::status::TaskProgress::describe) says it. It is
+    /// empty if that is not known.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub sentence: String,
     /// The agent of its latest attempt.
     pub agent_id: Option<String>,
     /// Whether its current final report says `done`.

@@ -139,10 +139,10 @@ fn task_findings(task: &InvolvedTask, has_failed: bool, facts: &GateFacts) -> Ve
         Stage::Review if task.is_reported_done => {
             Some(("is reported as done, against the evidence", reject.clone()))
         }
-        Stage::Review => Some(("is reported as blocked or failed", reject.clone())),
+        Stage::Review => Some(("is reported as blocked or failed", NextStep::ShowTask { task_id })),
         Stage::Active => Some(("is still being worked on", NextStep::ReportTask { task_id })),
         Stage::Inbox if task.agent_id.is_some() => {
-            Some(("was rejected or released", NextStep::WorkOnTask { task_id }))
+            Some(("is back in the inbox", NextStep::WorkOnTask { task_id }))
         }
         Stage::Inbox => Some(("has not been started", NextStep::WorkOnTask { task_id })),
         Stage::Cancelled => {
@@ -218,7 +218,8 @@ fn lack_of_approval(
 }
 
 fn shown(task: &InvolvedTask, facts: &GateFacts) -> GatedTask {
-    let InvolvedTask { task_id, title, stage, agent_id, .. } = task.clone();
+    let InvolvedTask { task_id, title, stage, sentence, agent_id, .. } = task.clone();
+    let sentence = if sentence.is_empty() { stage.to_string() } else { sentence };
     let acceptance = facts.approvals.iter().find(|it| it.task_id.as_ref() == Some(&task_id));
-    GatedTask { task_id, title, stage, agent_id, accepted_by: acceptance.map(Into::into) }
+    GatedTask { task_id, title, stage, sentence, agent_id, accepted_by: acceptance.map(Into::into) }
 }

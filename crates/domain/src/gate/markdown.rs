@@ -41,7 +41,7 @@ impl GateVerdict {
                 self.checks.len(),
             ),
             section(
-                "| Task | Title | Stage | By | Accepted by |\n|---|---|---|---|---|",
+                "| Task | Title | Status | By | Accepted by |\n|---|---|---|---|---|",
                 self.tasks.iter().map(task),
                 self.tasks.len(),
             ),
@@ -87,7 +87,7 @@ fn check(it: &CheckStanding) -> String {
 fn task(it: &GatedTask) -> String {
     let accepted_by = it.accepted_by.as_ref().map(ToString::to_string).unwrap_or_default();
     let by = it.agent_id.as_deref().unwrap_or_default();
-    let cells = [&it.task_id, &it.title, it.stage.as_str(), by, &accepted_by].map(inert);
+    let cells = [&it.task_id, &it.title, &it.sentence, by, &accepted_by].map(inert);
     format!("| {} |", cells.join(" | "))
 }
 

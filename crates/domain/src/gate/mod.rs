@@ -47,7 +47,7 @@ pub use judge::{judge, required_checks};
 pub use policy::{ApprovalRule, CheckId, CheckSpec, Policy, SETTINGS_FILE};
 pub use pool::pool_receipts;
 pub use protected::protected_paths;
-pub use range::{Base, Range};
+pub use range::{Base, Range, StandIn};
 pub use receipt::{ReceiptFacts, TrustedKey, VerifiedFacts};
 pub use recognise::{Recognition, recognise};
 pub use requirements::{RequiredCheck, Requirements};

@@ -12,6 +12,8 @@ pub struct Range {
     pub files: Files,
     /// The base. It is `None` for a project's first commit, and for working files with no base.
     pub base: Option<Base>,
+    /// What stands in for the base, if the branch that was named or found could not serve.
+    pub stand_in: Option<StandIn>,
     /// The commit where the change begins, or the empty tree for a project's first commit. It is
     /// `None` only for working files with no git or no base, which are compared with nothing.
     pub merge_base: Option<String>,
@@ -43,4 +45,13 @@ pub struct Base {
     pub name: String,
     /// Its commit.
     pub commit: String,
+}
+
+/// A commit of the change's own history, which takes the place of its base.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum StandIn {
+    /// The base contains the commit already, so the commit is judged against its parent.
+    Parent,
+    /// The working files are on the base branch itself, so they are judged against `HEAD`.
+    Head,
 }

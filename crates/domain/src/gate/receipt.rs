@@ -78,7 +78,9 @@ fn without_text(task: &InvolvedTask, is_required: &impl Fn(&CheckId) -> bool) ->
         ..check.clone()
     };
     let checks = task.checks.iter().filter(|check| is_required(&check.id)).map(unnamed).collect();
-    InvolvedTask { title: String::new(), checks, ..task.clone() }
+    // The sentence of an open task may quote a report or a command.
+    let sentence = if task.stage.is_finished() { task.sentence.clone() } else { String::new() };
+    InvolvedTask { title: String::new(), sentence, checks, ..task.clone() }
 }
 
 fn without_names(evidence: &CheckEvidence) -> CheckEvidence {

@@ -55,6 +55,8 @@ pub struct GatedTask {
     pub title: String,
     /// The task's stage.
     pub stage: Stage,
+    /// Where it stands, in one sentence. It is only the stage's name if no more is known.
+    pub sentence: String,
     /// The agent of its latest attempt.
     pub agent_id: Option<String>,
     /// Who accepted it, if that is known.

@@ -6,7 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::policy::CheckId;
-use super::range::Range;
+use super::range::{Range, StandIn};
 use super::requirements::RequiredCheck;
 use crate::files::{Change, ChangedFile, Files};
 use crate::journal::Hash;
@@ -24,6 +24,9 @@ pub struct Work {
     /// The name of the base.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub base: Option<String>,
+    /// Whether the base contained the commit already, so that it was compared with its parent.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_in_base: bool,
     /// The commit where the change begins, or `None` with no git or no base.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub merge_base: Option<String>,
@@ -66,6 +69,7 @@ impl Work {
         Self {
             files: range.files.clone(),
             base: range.base.as_ref().map(|base| base.name.clone()),
+            is_in_base: range.stand_in == Some(StandIn::Parent),
             merge_base: range.merge_base.clone(),
             merge_base_tree: range.merge_base_tree.clone(),
             branches: range.branches.iter().map(|name| ChangeKey::of_branch(name)).collect(),

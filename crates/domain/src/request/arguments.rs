@@ -58,6 +58,8 @@ pub struct TaskFields {
     /// The command lines that the work must pass. Each is split into words as a shell would split
     /// it.
     pub checks: Vec<String>,
+    /// The URL or id of the same work in another tracker.
+    pub link: Option<String>,
 }
 
 named_enum! {
@@ -81,6 +83,8 @@ named_enum! {
         Labels = "labels",
         /// Clears [`TaskFields::checks`].
         Checks = "checks",
+        /// Clears [`TaskFields::link`].
+        Link = "link",
     }
 }
 
@@ -113,7 +117,7 @@ impl ClaimTask {
     pub const DEFAULT_TTL_SECONDS: u64 = 30 * 60;
 }
 
-/// The arguments for releasing, cancelling or archiving a task.
+/// The arguments for releasing, cancelling, archiving or reopening a task.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct MoveTask {
     /// The id of the task.
@@ -133,6 +137,26 @@ pub struct DecideTask {
     pub reason: Option<String>,
     /// An operator's reason for accepting work that is not proven. It overrides the findings.
     pub despite: Option<String>,
+}
+
+/// The arguments of [`Command::AnswerTask`](super::Command::AnswerTask).
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct AnswerTask {
+    /// The id of the task.
+    pub task_id: String,
+    /// If given, the answer is refused unless this report is still the current final report.
+    pub report_id: Option<String>,
+    /// The answer, as free text.
+    pub text: String,
+}
+
+/// The arguments of [`Command::NoteTask`](super::Command::NoteTask).
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct NoteTask {
+    /// The id of the task.
+    pub task_id: String,
+    /// The note, as free text.
+    pub text: String,
 }
 
 /// The arguments of [`Command::Approve`](super::Command::Approve). The change that is approved is
@@ -320,7 +344,7 @@ named_enum! {
     pub enum WorkOutcome {
         /// The work is complete.
         Done = "done",
-        /// An obstacle keeps the work from going on.
+        /// The work cannot go on until someone answers the question in the report.
         Blocked = "blocked",
         /// The work was tried and did not succeed.
         Failed = "failed",

@@ -16,7 +16,8 @@ pub enum Command {
     CreateTask(TaskFields),
     /// Changes a task's fields, which makes a new revision.
     EditTask(EditTask),
-    /// Starts an attempt at a task, and gives the session a lease on the task.
+    /// Starts an attempt at a task, and gives the session a lease on the task. The author of a
+    /// report can claim its task back from review, until someone has reviewed it.
     ClaimTask(ClaimTask),
     /// Gives up a claimed task, so that another session can claim it.
     ReleaseTask(MoveTask),
@@ -28,6 +29,12 @@ pub enum Command {
     AcceptTask(DecideTask),
     /// Rejects a task's final report.
     RejectTask(DecideTask),
+    /// Answers the question in a `blocked` report, and puts the task back in the inbox.
+    AnswerTask(AnswerTask),
+    /// Adds a note to a task in any stage, and moves nothing.
+    NoteTask(NoteTask),
+    /// Puts an accepted or cancelled task back in the inbox. Its acceptance no longer counts.
+    ReopenTask(MoveTask),
     /// Approves a commit that has no task, or that changed after its task was accepted.
     Approve(ApproveCommit),
     /// Opens a session for an agent.

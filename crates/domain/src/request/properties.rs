@@ -66,6 +66,9 @@ impl Command {
             Self::ArchiveTask(_)        => ("task archive",    Some(Write),    Bound,         Unused,        Duplicates),
             Self::AcceptTask(_)         => ("task accept",     Some(Write),    Bound,         Unused,        Duplicates),
             Self::RejectTask(_)         => ("task reject",     Some(Write),    Bound,         Unused,        Duplicates),
+            Self::AnswerTask(_)         => ("task answer",     Some(Write),    Bound,         Unused,        Duplicates),
+            Self::NoteTask(_)           => ("task note",       Some(Write),    Bound,         Unused,        Duplicates),
+            Self::ReopenTask(_)         => ("task reopen",     Some(Operator), Bound,         Unused,        Duplicates),
             Self::Approve(_)            => ("approve",         Some(Write),    Bound,         Unused,        Duplicates),
             Self::StartSession(_)       => ("session start",   Some(Write),    Unbound,       Unused,        Duplicates),
             Self::EndSession {}         => ("session end",     Some(Write),    NeededBound,   LeftBehind,    Duplicates),
@@ -146,6 +149,9 @@ impl Command {
             | Self::ArchiveTask(MoveTask { task_id, .. })
             | Self::AcceptTask(DecideTask { task_id, .. })
             | Self::RejectTask(DecideTask { task_id, .. })
+            | Self::AnswerTask(AnswerTask { task_id, .. })
+            | Self::NoteTask(NoteTask { task_id, .. })
+            | Self::ReopenTask(MoveTask { task_id, .. })
             | Self::Report(SubmitReport { task_id, .. }) => Some(task_id),
             Self::ClaimTask(ClaimTask { task_id, .. })
             | Self::StartRun(StartRun { claims: Claims { task_id, .. }, .. })

@@ -2,6 +2,7 @@
 
 mod erasure;
 mod gate;
+mod handover;
 mod lists;
 mod sessions;
 mod skills;
@@ -9,6 +10,7 @@ mod task;
 
 pub use erasure::*;
 pub use gate::*;
+pub use handover::*;
 pub use lists::*;
 pub use sessions::*;
 pub use skills::*;

@@ -2,12 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::NextStep;
 use crate::files::{Change, ListedFile};
 use crate::gate::{CheckResult, CheckStanding, GateFinding};
 use crate::id::{Id, TaskId};
 use crate::place::Place;
 use crate::request::{Priority, Verdict, WorkOutcome};
 use crate::stage::Stage;
+use crate::status::Situation;
 use crate::time::Timestamp;
 
 /// A summary of a task, as lists show it.
@@ -20,6 +22,10 @@ pub struct TaskCard {
     pub title: String,
     /// The task's stage.
     pub stage: Stage,
+    /// What the task is waiting for.
+    pub situation: Situation,
+    /// The same in one plain sentence, for people. It holds users' text, unescaped.
+    pub sentence: String,
     /// The task's priority.
     pub priority: Priority,
     /// The task's revision, which each edit increases.
@@ -32,7 +38,9 @@ pub struct TaskCard {
     pub thread_key: Option<String>,
     /// The task's labels.
     pub labels: Vec<String>,
-    /// Whether the task can be claimed now.
+    /// The URL or id of the same work in another tracker.
+    pub link: Option<String>,
+    /// Whether the task is handed out now, to a session that asks for the next one.
     pub ready: bool,
     /// The unfinished tasks that this task is waiting for.
     pub blocked_by: Vec<TaskId>,
@@ -44,6 +52,26 @@ pub struct TaskCard {
     pub expires_at: Option<Timestamp>,
     /// When the task was created.
     pub created_at: Timestamp,
+}
+
+impl TaskCard {
+    /// What the task's owner would do next, or `None` for a task that is closed.
+    pub fn next_step(&self) -> Option<NextStep> {
+        use Situation::*;
+        let task_id = Some(self.task_id.to_string());
+        Some(match (self.situation, self.stage) {
+            (Question, _) => NextStep::AnswerTask { task_id },
+            (Unproven | GaveUp | ReviewRejected, _) | (Conflict, Stage::Review) => {
+                NextStep::RejectTask { task_id }
+            }
+            (Doubtful, _) => NextStep::AcceptDespite { task_id },
+            (Stuck, Stage::Active) => NextStep::UnstickTask { task_id },
+            (Proven | Unchecked, _) => NextStep::AcceptTask { task_id },
+            (Ready, _) => NextStep::WorkOnTask { task_id },
+            (Conflict | Stuck | Working | Waiting, _) => NextStep::ShowTask { task_id },
+            (Accepted | AcceptedDespite | Cancelled, _) => return None,
+        })
+    }
 }
 
 /// A task in full, with its history. Each list of history is oldest first.
@@ -59,6 +87,8 @@ pub struct TaskView {
     pub event_id: Id,
     /// The task that this task is a part of.
     pub parent: Option<TaskId>,
+    /// The task that its creator was working on.
+    pub discovered_from: Option<TaskId>,
     /// The tasks that must be done before this task can be claimed.
     pub after: Vec<TaskId>,
     /// The tasks that this task mentions as context.
@@ -84,6 +114,8 @@ pub struct TaskView {
     pub reviews: Vec<Writing>,
     /// The EVALs of the task and its reviews.
     pub evals: Vec<Writing>,
+    /// The notes on the task, and the answers to its questions.
+    pub notes: Vec<Writing>,
     /// Whether older items, or their text, were left out of these lists. The task's events include
     /// every item, and an export includes every text.
     pub truncated: bool,
@@ -163,7 +195,7 @@ pub struct AttemptView {
     pub report_id: Option<Id>,
     /// How the attempt ended, or `None` while it is open.
     pub ended: Option<AttemptEnd>,
-    /// The explanation given when the attempt was rejected, released or cancelled.
+    /// The explanation given when the attempt was rejected, released, cancelled or reopened.
     pub reason: Option<String>,
 }
 
@@ -184,14 +216,20 @@ named_enum! {
         Revised = "revised",
         /// The task was cancelled.
         Cancelled = "cancelled",
+        /// The question in its `blocked` report was answered.
+        Answered = "answered",
+        /// Its author claimed the task back from review.
+        Withdrawn = "withdrawn",
+        /// Its report was accepted, and an operator then reopened the task.
+        Reopened = "reopened",
     }
 }
 
-/// A report, review or EVAL.
+/// A report, review, EVAL, note or answer.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Writing {
-    /// Which of the three this is, with the fields of that kind.
+    /// Which of those this is, with the fields of that kind.
     #[serde(flatten)]
     pub kind: WritingKind,
     /// When the event was recorded.
@@ -204,7 +242,7 @@ pub struct Writing {
     pub body: Option<String>,
 }
 
-/// The fields that are specific to a report, a review or an EVAL.
+/// The fields that are specific to each kind of [`Writing`].
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(untagged)]
@@ -240,5 +278,17 @@ pub enum WritingKind {
         eval_id: Id,
         /// The id of the review.
         review_id: Option<Id>,
+    },
+    /// A remark on the task, by anyone.
+    Note {
+        /// The id of the note.
+        note_id: Id,
+    },
+    /// The answer to the question in a `blocked` report.
+    Answer {
+        /// The id of the answer.
+        answer_id: Id,
+        /// The id of the report.
+        report_id: Id,
     },
 }

@@ -25,6 +25,7 @@ fn filled_with(text: &str) -> Case {
     case.requirements.checks[0].spec.as_mut().unwrap().run = text.into();
     facts.base.as_mut().unwrap().name = text.into();
     (facts.changed[0].path, facts.protected) = (format!("tests/{text}"), vec![text.into()]);
+    facts.tasks[0].sentence = text.into();
     (facts.tasks[0].title, facts.tasks[0].agent_id) = (text.into(), Some(text.into()));
     let mut overriding = facts.approvals[0].clone();
     (overriding.agent_id, overriding.despite) = (None, Some(text.into()));

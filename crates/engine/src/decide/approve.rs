@@ -7,7 +7,7 @@ use tallybook_domain::{Code, Error, Result};
 use super::author;
 use super::context::{DecisionContext, Draft};
 use crate::journal::{Fact, Waived};
-use crate::query::proof;
+use crate::query::{conflicts, judge_commit, proof};
 use crate::state::TaskState;
 
 /// Refuses a task whose reported work is not proven, unless `despite`. It returns what is waived.
@@ -20,7 +20,7 @@ pub fn require_proven_task(
     let mut waived =
         settle(&work, &verdict, despite, &format!("{} cannot be accepted", task.task_id))?;
     // A conflict does not stop an acceptance, but it would stop the gate afterwards.
-    if despite && !proof::involved_task(context.state, context.at, task)?.conflicts.is_empty() {
+    if despite && !conflicts(context.state, context.at, task)?.is_empty() {
         let subject = Some(task.task_id.to_string());
         waived.overrides.push(Override { code: GateCode::EvidenceConflict, subject });
     }
@@ -40,7 +40,7 @@ pub fn commit(context: &DecisionContext<'_>, approval: ApproveCommit) -> Result<
     }
     author::require_outsider(context, &work.branches, &tasks)?;
 
-    let mut verdict = proof::of_commit(context.state, context.at, work, &tasks, gate_scope)?;
+    let mut verdict = judge_commit(context.state, context.at, work, &tasks, gate_scope)?;
     if despite.is_none() {
         // How far the tasks have come is for the gate to say. It is no fault of the commit's files.
         use GateCode::*;

@@ -10,7 +10,7 @@ use tallybook_domain::view::SessionState;
 use tallybook_domain::{Code, Error, Result};
 
 use super::context::{DecisionContext, Draft};
-use super::require_stage;
+use super::{require_stage, wrong_stage};
 use crate::journal::{Fact, LeaseGrant};
 use crate::query::{Audience, ready_tasks};
 use crate::state::TaskState;
@@ -34,7 +34,9 @@ pub fn claim(context: &mut DecisionContext<'_>, claim: ClaimTask) -> Result<Draf
         let grant = LeaseGrant { ttl_seconds, expires_at, ..lease.grant };
         return Ok(context.draft(Fact::LeaseRenewed(grant)).about(&task));
     }
-    require_stage(&task, "claimed", &[Stage::Inbox, Stage::Active])?;
+    if !is_taking_back(context, &task)? {
+        require_stage(&task, "claimed", &[Stage::Inbox, Stage::Active])?;
+    }
     let holder =
         task.lease.as_ref().map(|lease| context.state.session(lease.session_id)).transpose()?;
     if holder.is_none_or(|holder| holder.state != SessionState::Suspended) {
@@ -49,6 +51,21 @@ pub fn claim(context: &mut DecisionContext<'_>, claim: ClaimTask) -> Result<Draf
     let place = context.origin.place.clone();
     let claimed = context.draft(Fact::TaskClaimed { revision: task.revision, lease, place });
     Ok(claimed.about(&task).on_branch_of(context.origin))
+}
+
+/// Whether the caller is the agent whose report on `task` is in review, in any of its sessions.
+/// Once there is a review, the decision is the reviewers', and the claim is refused.
+fn is_taking_back(context: &DecisionContext<'_>, task: &TaskState) -> Result<bool> {
+    let in_review = task.last_attempt.filter(|_| task.stage == Stage::Review);
+    let Some((id, own)) = in_review.zip(context.actor.session.as_ref()) else { return Ok(false) };
+    let attempt = context.state.attempt(id)?;
+    let author = context.state.session(attempt.session_id)?;
+    let is_author = same_agent(&author.agent_id, &own.agent_id) && author.caller == own.caller;
+    if is_author && attempt.latest_review.is_some() {
+        let message = format!("{} cannot be claimed back: its report has a review", task.task_id);
+        return Err(wrong_stage(task, message));
+    }
+    Ok(is_author)
 }
 
 pub fn release(context: &DecisionContext<'_>, release: MoveTask) -> Result<Draft> {

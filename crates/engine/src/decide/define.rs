@@ -15,7 +15,8 @@ use crate::state::State;
 pub fn create(context: &DecisionContext<'_>, fields: TaskFields) -> Result<Draft> {
     let task_id =
         TaskId { number: context.state.last_task_number()? + 1, date: context.at.date_digits() };
-    let mut spec = TaskSpec::default();
+    let discovered_from = context.actor.served_task.as_ref().map(|task| task.task_id);
+    let mut spec = TaskSpec { discovered_from, ..TaskSpec::default() };
     let text = set(&mut spec, fields)?;
     let thread_key = spec.thread.clone();
     Ok(Draft { task_id: Some(task_id), thread_key, text, ..context.draft(Fact::TaskCreated(spec)) })
@@ -48,14 +49,27 @@ pub fn edit(context: &DecisionContext<'_>, edit: EditTask) -> Result<Draft> {
         new_title: text.title.is_some(),
         new_body: text.body.is_some() || edit.clear.contains(&OptionalField::Body),
         new_checks,
+        new_link: text.link.is_some() || edit.clear.contains(&OptionalField::Link),
     };
     Ok(Draft { text, ..context.draft(fact).about(&task) })
 }
 
 impl Default for TaskSpec {
     fn default() -> Self {
-        let (from, to, thread, parent, after, refs, labels, checks) = Default::default();
-        Self { priority: Priority::DEFAULT, from, to, thread, parent, after, refs, labels, checks }
+        let (from, to, thread, parent, discovered_from, after, refs, labels, checks) =
+            Default::default();
+        Self {
+            priority: Priority::DEFAULT,
+            from,
+            to,
+            thread,
+            parent,
+            discovered_from,
+            after,
+            refs,
+            labels,
+            checks,
+        }
     }
 }
 
@@ -78,12 +92,13 @@ fn set(spec: &mut TaskSpec, fields: TaskFields) -> Result<Text> {
     if !fields.checks.is_empty() {
         spec.checks = fields.checks.len();
     }
-    Ok(Text { title: fields.title, body: fields.body, checks: fields.checks, ..Text::default() })
+    let TaskFields { title, body, checks, link, .. } = fields;
+    Ok(Text { title, body, checks, link, ..Text::default() })
 }
 
 fn clear(spec: &mut TaskSpec, field: OptionalField) {
     match field {
-        OptionalField::Body => {}
+        OptionalField::Body | OptionalField::Link => {}
         OptionalField::From => spec.from = None,
         OptionalField::To => spec.to = None,
         OptionalField::Thread => spec.thread = None,

@@ -1,7 +1,6 @@
 //! What only an operator may do to what is stored: read raw, erase, and accept a loss.
 
 use tallybook_domain::journal::Anchor;
-use tallybook_domain::projection::Registered;
 use tallybook_domain::query::Moment;
 use tallybook_domain::request::{Erase, RawTarget, ReadRaw};
 use tallybook_domain::state::Order;
@@ -32,10 +31,10 @@ pub fn read_raw(context: &DecisionContext<'_>, read: ReadRaw) -> Result<Draft> {
 /// The task's latest event that has raw, or its latest such failure.
 fn latest_with_raw(state: State<'_>, task: &str, failed: bool) -> Result<Entry> {
     let task_id = state.find_task(task)?.task_id;
-    for seq in state.list(&keys::events_of(task_id), Order::Descending).numbers() {
+    let list = if failed { keys::failures_of(Some(task_id)) } else { keys::events_of(task_id) };
+    for seq in state.list(&list, Order::Descending).numbers() {
         let entry = state.entry(seq?)?;
-        let has_failed = entry.fact.registered().and_then(Registered::succeeded) == Some(false);
-        if entry.beside.raw.is_some() && (has_failed || !failed) && !entry.by.is_invalid_claim() {
+        if entry.beside.raw.is_some() && !entry.by.is_invalid_claim() {
             return Ok(entry);
         }
     }

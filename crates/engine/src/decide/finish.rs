@@ -43,7 +43,7 @@ fn lost_attempt(context: &DecisionContext<'_>, task: &TaskState) -> Result<Optio
 pub fn review(context: &DecisionContext<'_>, review: SubmitReview) -> Result<Draft> {
     let named = find_report(context, &review.report_id)?;
     let task = context.state.task(named.task()?.number)?;
-    let report_id = require_judge(context, &task, Some(named.id), "reviewed")?;
+    let report_id = require_judge(context, &task, Some(&review.report_id), "reviewed")?;
     let fact = Fact::Reviewed {
         report_id,
         verdict: review.verdict,
@@ -75,9 +75,8 @@ fn decide(
     verdict: Verdict,
 ) -> Result<Vec<Draft>> {
     let task = context.state.find_task(&decision.task_id)?;
-    let named = decision.report_id.map(|id| find_report(context, &id)).transpose()?;
     let done = if verdict == Verdict::Approve { "accepted" } else { "rejected" };
-    let report_id = require_judge(context, &task, named.map(|report| report.id), done)?;
+    let report_id = require_judge(context, &task, decision.report_id.as_deref(), done)?;
 
     let mut drafts = Vec::new();
     if context.actor.is_operator() {
@@ -118,6 +117,13 @@ pub fn archive(context: &DecisionContext<'_>, archive: MoveTask) -> Result<Draft
     Ok(context.draft(Fact::TaskArchived {}).about(&task).with_body(archive.reason))
 }
 
+pub fn reopen(context: &DecisionContext<'_>, reopen: MoveTask) -> Result<Draft> {
+    context.actor.require_operator("reopen a task")?;
+    let task = context.state.find_task(&reopen.task_id)?;
+    require_stage(&task, "reopened", &[Stage::Done, Stage::Archive, Stage::Cancelled])?;
+    Ok(context.draft(Fact::TaskReopened {}).about(&task).with_body(reopen.reason))
+}
+
 fn find_report(context: &DecisionContext<'_>, given: &str) -> Result<Entry> {
     let entry = context.state.find_entry("report", given)?;
     matches!(entry.fact, Fact::Reported { .. })
@@ -129,9 +135,21 @@ fn find_report(context: &DecisionContext<'_>, given: &str) -> Result<Entry> {
 fn require_judge(
     context: &DecisionContext<'_>,
     task: &TaskState,
-    named: Option<Id>,
+    named: Option<&str>,
     done: &str,
 ) -> Result<Id> {
+    let report = report_in_review(context, task, named, done)?;
+    author::require_other(context, &report).map(|()| report.id)
+}
+
+/// The task's current report, if it awaits a decision and no other was `named`.
+pub fn report_in_review(
+    context: &DecisionContext<'_>,
+    task: &TaskState,
+    named: Option<&str>,
+    done: &str,
+) -> Result<Entry> {
+    let named = named.map(|id| find_report(context, id)).transpose()?.map(|report| report.id);
     let current = task.current_final_report_id;
     if let Some(named) = named.filter(|&named| Some(named) != current) {
         let message = format!("{named} is not the current final report of {}", task.task_id);
@@ -141,7 +159,7 @@ fn require_judge(
     }
     require_stage(task, done, &[Stage::Review])?;
     let report_id = current.ok_or_else(|| Error::damaged("a task in review has no report"))?;
-    author::require_other(context, &context.state.entry(report_id.seq())?).map(|()| report_id)
+    context.state.entry(report_id.seq())
 }
 
 fn require_approval(context: &DecisionContext<'_>, task: &TaskState, report_id: Id) -> Result<()> {

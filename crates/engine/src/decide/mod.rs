@@ -11,6 +11,7 @@ mod evidence;
 mod finish;
 mod hosted;
 mod identify;
+mod notes;
 mod once;
 mod replay;
 mod runs;
@@ -159,6 +160,9 @@ fn draft(context: &mut DecisionContext<'_>, command: Command) -> Result<Vec<Draf
         Command::Review(review) => finish::review(context, review),
         Command::Eval(eval) => finish::eval(context, eval),
         Command::ArchiveTask(archive) => finish::archive(context, archive),
+        Command::ReopenTask(reopen) => finish::reopen(context, reopen),
+        Command::AnswerTask(answer) => notes::answer(context, answer),
+        Command::NoteTask(note) => notes::note(context, note),
         Command::Approve(approval) => approve::commit(context, approval),
         Command::AcceptTask(accept) => return finish::accept(context, accept),
         Command::RejectTask(reject) => return finish::reject(context, reject),
@@ -173,7 +177,10 @@ fn require_stage(task: &TaskState, done: &str, stages: &[Stage]) -> Result<()> {
     }
     let (id, stage) = (task.task_id, task.stage);
     let stages = stages.iter().map(|stage| stage.as_str()).collect::<Vec<_>>().join(" or ");
-    let message = format!("{id} is in {stage}; it can be {done} only in {stages}");
-    let show = NextStep::ShowTask { task_id: Some(id.number.to_string()) };
-    Err(Error::new(Code::WrongStage, message).next(show).detail("stage", stage))
+    Err(wrong_stage(task, format!("{id} is in {stage}; it can be {done} only in {stages}")))
+}
+
+fn wrong_stage(task: &TaskState, message: String) -> Error {
+    let show = NextStep::ShowTask { task_id: Some(task.task_id.number.to_string()) };
+    Error::new(Code::WrongStage, message).next(show).detail("stage", task.stage)
 }

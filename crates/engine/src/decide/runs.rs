@@ -89,9 +89,7 @@ pub fn finish(context: &DecisionContext<'_>, finish: FinishRun) -> Result<Draft>
     let raw = if context.state.is_erased(&start, Part::Raw)? { Value::Null } else { json!(finish) };
     let results = if is_check { finish.tests } else { TestResults::default() };
     let (tests, results_unreadable) = (results.counts, results.unreadable.is_some());
-    let has_names = results_unreadable || !results.failed.is_empty();
-    let named = Some(results).filter(|_| has_names);
-    let text = unless_erased(context, &start, Text { tests: named, ..Text::default() })?;
+    let text = unless_erased(context, &start, Text::of_results(results))?;
     let fact = Fact::RunFinished {
         run: finish.run,
         fields,

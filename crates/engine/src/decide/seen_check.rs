@@ -46,8 +46,7 @@ pub fn record(context: &mut DecisionContext<'_>, seen: RecordCheck) -> Result<Ve
     let shows_failure = tests.counts.is_some_and(|counts| counts.failed > 0);
     let results = if output_unseen && !shows_failure { TestResults::default() } else { tests };
     let (tests, results_unreadable) = (results.counts, results.unreadable.is_some());
-    let has_names = results_unreadable || !results.failed.is_empty();
-    let text = Text { tests: Some(results).filter(|_| has_names), ..Text::default() };
+    let text = Text::of_results(results);
     let ended =
         Fact::RunFinished { run, fields, tree: None, tests, results_unreadable, output_unseen };
     let ended = Draft { text, ..draft(ended, payload.into_raw())? };

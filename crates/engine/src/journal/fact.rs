@@ -17,15 +17,18 @@ use crate::validate;
 #[serde(rename_all = "snake_case")]
 pub enum Fact {
     TaskCreated(TaskSpec),
-    /// `spec` is the whole of the new revision. A new title, body or list of checks lies beside the entry.
+    /// `spec` is the whole of the new revision. A new title, body, link or list of checks lies beside
+    /// the entry.
     TaskEdited {
         revision: u32,
         spec: TaskSpec,
         new_title: bool,
         new_body: bool,
         new_checks: bool,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        new_link: bool,
     },
-    /// Opens the attempt that has this entry's id, and ends any that was open.
+    /// Opens the attempt that has this entry's id, and ends any that was open or in review.
     TaskClaimed {
         revision: u32,
         lease: LeaseGrant,
@@ -47,6 +50,13 @@ pub enum Fact {
     TaskRejected {
         report_id: Id,
     },
+    /// Hands the task back with the answer to this `blocked` report.
+    TaskAnswered {
+        report_id: Id,
+    },
+    TaskNoted {},
+    /// Takes back an acceptance or a cancellation.
+    TaskReopened {},
     SessionStarted(SessionOpening),
     /// Gives a host's session the name or role that it lacked.
     SessionNamed {
@@ -182,6 +192,9 @@ pub struct TaskSpec {
     pub thread: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub parent: Option<TaskId>,
+    /// The task that its creator was working on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub discovered_from: Option<TaskId>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub after: Vec<TaskId>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -268,6 +281,9 @@ impl Fact {
             Self::TaskAccepted { .. } => "task.accepted",
             Self::CommitApproved(_) => "review.commit_approved",
             Self::TaskRejected { .. } => "task.rejected",
+            Self::TaskAnswered { .. } => "task.answered",
+            Self::TaskNoted {} => "task.noted",
+            Self::TaskReopened {} => "task.reopened",
             Self::SessionStarted(_) => "session.started",
             Self::SessionNamed { .. } => "session.named",
             Self::SessionSuspended {} => "session.suspended",
@@ -326,6 +342,11 @@ impl Fact {
     pub(crate) fn was_signalled(&self) -> bool {
         let code = self.registered().and_then(|fields| fields.code.as_deref());
         code.is_some_and(|code| code.starts_with("signal_") || code == Self::INTERRUPTED)
+    }
+
+    /// Whether it is an action, run or skill that is known to have failed.
+    pub(crate) fn has_failed(&self) -> bool {
+        self.registered().and_then(Registered::succeeded) == Some(false)
     }
 
     /// Whether it says that a session changed a file.

@@ -21,6 +21,8 @@ pub(crate) struct Text {
     pub body: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub checks: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub link: Option<String>,
     #[serde(default, skip_serializing_if = "Names::is_empty")]
     pub names: Names,
     /// The entry's `work` with its names, if it has any.
@@ -35,6 +37,14 @@ pub(crate) struct Text {
     /// The files that changed while a check ran.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub paths: Vec<String>,
+}
+
+impl Text {
+    /// The erasable text of a run's results. Results that name no test and no file have none.
+    pub fn of_results(results: TestResults) -> Self {
+        let has_names = results.unreadable.is_some() || !results.failed.is_empty();
+        Self { tests: has_names.then_some(results), ..Self::default() }
+    }
 }
 
 #[derive(Serialize, Deserialize)]

@@ -3,8 +3,10 @@
 use tallybook_domain::Result;
 use tallybook_domain::journal::Part;
 use tallybook_domain::projection::Event;
-use tallybook_domain::query::ActivityFilter;
+use tallybook_domain::query::{ActivityFilter, EventSearch};
+use tallybook_domain::session::same_agent;
 use tallybook_domain::state::Order;
+use tallybook_domain::view::EventPage;
 
 use super::event::event_of;
 use crate::journal::Entry;
@@ -38,4 +40,36 @@ pub fn activity(state: State<'_>, head: u64, filter: &ActivityFilter) -> Result<
     }
     let last = head.min((from - 1).saturating_add(filter.limit as u64));
     state.records(from..=last, &[Part::Text]).map(|record| project(state.named(&record?))).collect()
+}
+
+/// Newest first. A task and failures have indexes, and an agent's events are picked from the rest.
+pub fn older_events(state: State<'_>, head: u64, search: &EventSearch) -> Result<EventPage> {
+    let before = search.before.unwrap_or(u64::MAX).min(head + 1);
+    let task = search.task_id.as_deref().map(|id| state.find_task(id)).transpose()?;
+    let listed = |list: String| {
+        let end = keys::item(&list, before);
+        state.range(list, end, Order::Descending).numbers()
+    };
+    let seqs: Box<dyn Iterator<Item = Result<u64>>> = match task {
+        task if search.failed => Box::new(listed(keys::failures_of(task.map(|it| it.task_id)))),
+        Some(task) => {
+            let first = Some(task.event_id.seq()).filter(|&seq| seq < before);
+            Box::new(listed(keys::events_of(task.task_id)).chain(first.map(Ok)))
+        }
+        None => Box::new((1..before).rev().map(Ok)),
+    };
+    let (mut events, mut last) = (Vec::new(), before);
+    for (examined, seq) in seqs.enumerate() {
+        if events.len() >= search.limit || examined == EventPage::EXAMINED_MAX {
+            return Ok(EventPage { events, next: Some(last) });
+        }
+        last = seq?;
+        let entry = state.named_entry(last)?;
+        let is_by =
+            |agent: &str| entry.by.agent_id.as_ref().is_some_and(|it| same_agent(it, agent));
+        if search.agent.as_deref().is_none_or(is_by) {
+            events.push(search.consumer.project(event_of(entry)));
+        }
+    }
+    Ok(EventPage { events, next: None })
 }

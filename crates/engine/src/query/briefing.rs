@@ -5,6 +5,7 @@ use tallybook_domain::request::Origin;
 use tallybook_domain::time::Timestamp;
 use tallybook_domain::view::Briefing;
 
+use super::card::{card, cards};
 use super::{Audience, instructions, ready_tasks};
 use crate::Config;
 use crate::state::State;
@@ -24,11 +25,11 @@ pub fn briefing(
         && let Some(task) = state.task_served_by(session)?
     {
         briefing.checks = instructions(config, &task, session.session_id);
-        briefing.held = Some(task.into_card(now));
+        briefing.held = Some(card(state, now, task)?);
         return Ok(briefing);
     }
     let role = session.and_then(|session| session.role);
     let audience = role.as_deref().map_or(Audience::Anyone, Audience::SuitedTo);
     let ready = ready_tasks(state, now, audience, None, READY_MAX, |_| Ok(true))?;
-    Ok(Briefing { ready: ready.into_iter().map(|task| task.into_card(now)).collect(), ..briefing })
+    Ok(Briefing { ready: cards(state, now, ready)?, ..briefing })
 }

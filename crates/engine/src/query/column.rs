@@ -1,26 +1,24 @@
 //! One stage's tasks for a board, at a cost that does not grow with the stage.
 
 use tallybook_domain::Result;
-use tallybook_domain::diagnostic::diagnose;
 use tallybook_domain::query::{ColumnFilter, PAGE_ITEMS_MAX, TaskFilter};
-use tallybook_domain::stage::Stage;
 use tallybook_domain::state::Order;
 use tallybook_domain::time::Timestamp;
 use tallybook_domain::view::Column;
 
-use super::evidence;
+use super::card::card;
+use super::evidence::conflicts;
 use super::list::TaskMatcher;
-use crate::state::{State, TaskState, keys};
+use crate::state::{State, keys};
 
 pub fn column(state: State<'_>, now: Timestamp, filter: &ColumnFilter) -> Result<Column> {
     let words =
         TaskMatcher::new(&TaskFilter { search: filter.search.clone(), ..TaskFilter::default() })?;
     let list = keys::in_stage(filter.stage);
-    let mut counted = state.list(&list, Order::Ascending).take(Column::COUNTED_MAX + 1);
-    let count = counted.try_fold(0, |count, row| row.map(|_| count + 1))?;
+    let count = state.stage_counts()?[&filter.stage] as usize;
 
     let after = filter.after.as_deref().map(|id| state.find_task(id)).transpose()?;
-    let order = if filter.stage <= Stage::Review { Order::Ascending } else { Order::Descending };
+    let order = if filter.stage.is_open() { Order::Ascending } else { Order::Descending };
     let rows = match (after.map(|task| task.task_id.number), order) {
         (None, _) => state.list(&list, order),
         (Some(last), Order::Ascending) => {
@@ -38,14 +36,11 @@ pub fn column(state: State<'_>, now: Timestamp, filter: &ColumnFilter) -> Result
         }
         let task = state.task(number)?;
         last = Some(task.task_id);
-        if words.passes(state, &task)? && (!filter.in_conflict || in_conflict(state, now, &task)?) {
-            cards.push(task.into_card(now));
+        if words.passes(state, &task)?
+            && (!filter.in_conflict || !conflicts(state, now, &task)?.is_empty())
+        {
+            cards.push(card(state, now, task)?);
         }
     }
     Ok(Column { cards, count, next: None })
-}
-
-fn in_conflict(state: State<'_>, now: Timestamp, task: &TaskState) -> Result<bool> {
-    let evidence = evidence(state, now, std::slice::from_ref(task), false)?;
-    Ok(diagnose(&evidence, now).summary.conflict > 0)
 }

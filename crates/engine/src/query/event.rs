@@ -52,6 +52,7 @@ fn fields(fact: &Fact) -> EventFields {
         }
         Fact::TaskAccepted { report_id: id, .. }
         | Fact::TaskRejected { report_id: id }
+        | Fact::TaskAnswered { report_id: id }
         | Fact::SessionStarted(SessionOpening { session_id: id, .. })
         | Fact::SessionNamed { session_id: id, .. }
         | Fact::EffectResolved { run: id, .. }

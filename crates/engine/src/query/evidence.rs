@@ -1,7 +1,7 @@
 //! The ledger's own records, as input for the diagnostic.
 
 use tallybook_domain::Result;
-use tallybook_domain::diagnostic::{self as record, Evidence};
+use tallybook_domain::diagnostic::{self as record, Evidence, Reason, Status, diagnose};
 use tallybook_domain::id::Id;
 use tallybook_domain::state::Order;
 use tallybook_domain::time::Timestamp;
@@ -55,6 +55,16 @@ pub fn evidence(
         }
     }
     Ok(evidence)
+}
+
+/// The reasons of the conflicts in the diagnosis of `task`.
+pub fn conflicts(state: State<'_>, now: Timestamp, task: &TaskState) -> Result<Vec<Reason>> {
+    let diagnosis = diagnose(&evidence(state, now, std::slice::from_ref(task), false)?, now);
+    let edges = diagnosis.tasks.iter().flat_map(|task| &task.edges);
+    let mut conflicts: Vec<_> =
+        edges.filter(|edge| edge.status == Status::Conflict).map(|edge| edge.reason_code).collect();
+    conflicts.dedup();
+    Ok(conflicts)
 }
 
 fn attempt_record(attempt: &Attempt) -> record::Attempt {

@@ -2,68 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use tallybook_domain::diagnostic::{Reason, Status, diagnose};
+use tallybook_domain::diagnostic::Reason;
 use tallybook_domain::gate::{
     Approval, Base, Baseline, ChangeKey, CheckEvidence, CheckId, FinishedRun, GateCode, GateFacts,
-    GateFinding, GateVerdict, InvolvedTask, RequiredCheck, Requirements, RunHistory, Work, judge,
+    GateFinding, GateVerdict, RequiredCheck, Requirements, RunHistory, Work, judge,
 };
 use tallybook_domain::id::Id;
 use tallybook_domain::request::WorkOutcome;
-use tallybook_domain::time::Timestamp;
-use tallybook_domain::view::{GateRecords, TraceState};
+use tallybook_domain::view::TraceState;
 use tallybook_domain::{GateScope, NextStep, Result};
 
 use super::checks::{own_checks, standings};
-use super::{evidence, traces};
+use super::traces;
 use crate::journal::{Entry, Fact};
 use crate::state::{FirstRun, State, TaskState, keys};
-
-/// What the gate needs to know of `tasks`, and of the project's and their checks on `work`.
-pub fn gate_records(
-    state: State<'_>,
-    now: Timestamp,
-    tasks: &[TaskState],
-    work: &Work,
-) -> Result<GateRecords> {
-    let mut records = GateRecords::default();
-    for task in tasks {
-        records.tasks.push(involved_task(state, now, task)?);
-        records.acceptances.extend(traces::acceptance(state, task)?);
-    }
-    let own = records.tasks.iter().flat_map(|task| &task.checks);
-    records.checks = evidence_of_each(state, work, work.checks.iter().chain(own))?;
-    for (check, _) in records.checks.iter().filter(|(_, it)| it.runs.latest.is_none()) {
-        let mut nearby = Vec::new();
-        for branch in work.branches.iter().take(1).map(Some).chain([None]) {
-            if let Some(run) = state.get::<Id>(&keys::latest_pass(check, branch))? {
-                nearby.extend(state.work_of(&state.entry(run.seq())?)?.map(|work| work.files));
-            }
-        }
-        nearby.dedup();
-        records.passed_nearby.insert(check.clone(), nearby);
-    }
-    Ok(records)
-}
-
-pub fn involved_task(state: State<'_>, now: Timestamp, task: &TaskState) -> Result<InvolvedTask> {
-    let diagnosis =
-        diagnose(&evidence::evidence(state, now, std::slice::from_ref(task), false)?, now);
-    let edges = diagnosis.tasks.iter().flat_map(|task| &task.edges);
-    let mut conflicts: Vec<Reason> =
-        edges.filter(|edge| edge.status == Status::Conflict).map(|edge| edge.reason_code).collect();
-    conflicts.dedup();
-    let report = task.current_final_report_id.map(|id| state.entry(id.seq())).transpose()?;
-    Ok(InvolvedTask {
-        task_id: task.task_id.to_string(),
-        event_id: Some(task.event_id),
-        title: task.shown_title().into(),
-        stage: task.stage,
-        agent_id: task.last_attempt.map(|id| state.attempt(id)).transpose()?.map(|it| it.agent_id),
-        is_reported_done: report.is_some_and(|it| outcome_of(&it) == Some(WorkOutcome::Done)),
-        conflicts,
-        checks: own_checks(state, task)?,
-    })
-}
 
 /// Judges the files of the task's current final report or, until there is one, those that its
 /// current attempt saw last.
@@ -104,43 +56,28 @@ pub fn of_task(
     if let Some(outcome) = seen.and_then(outcome_of).filter(|&it| it != WorkOutcome::Done) {
         let finding =
             GateFinding::new(GateCode::ReportNotDone, format!("its report says `{outcome}`"));
-        verdict
-            .findings
-            .insert(0, finding.about(task.task_id).next(NextStep::RejectTask { task_id }));
+        let next_step = match outcome {
+            WorkOutcome::Blocked => NextStep::AnswerTask { task_id },
+            _ => NextStep::RejectTask { task_id },
+        };
+        verdict.findings.insert(0, finding.about(task.task_id).next(next_step));
     }
     Ok((work, verdict))
 }
 
-/// Judges a commit that is to be approved. `work` lists every check that the gate asks for, but
-/// without the text of a task's own, which only that task keeps.
-pub fn of_commit(
-    state: State<'_>,
-    now: Timestamp,
-    work: &Work,
-    tasks: &[TaskState],
-    scope: GateScope,
-) -> Result<GateVerdict> {
-    let mut tasks =
-        tasks.iter().map(|it| involved_task(state, now, it)).collect::<Result<Vec<_>>>()?;
-    let own: Vec<_> = tasks.iter_mut().flat_map(|task| std::mem::take(&mut task.checks)).collect();
-    let named = |check: &RequiredCheck| match check.spec {
-        Some(_) => check.clone(),
-        None => own.iter().find(|own| own.id == check.id).unwrap_or(check).clone(),
-    };
-    let checks: Vec<_> = work.checks.iter().map(named).collect();
-    let facts = GateFacts { scope, tasks, ..facts_of(state, work, &checks)? };
-    Ok(judge_without_approval(checks, &facts))
-}
-
 /// An approval is what is being asked for, so its absence is no finding.
-fn judge_without_approval(checks: Vec<RequiredCheck>, facts: &GateFacts) -> GateVerdict {
+pub(super) fn judge_without_approval(checks: Vec<RequiredCheck>, facts: &GateFacts) -> GateVerdict {
     use GateCode::*;
     let mut verdict = judge(&Requirements { checks, ..Requirements::default() }, facts);
     verdict.findings.retain(|it| !matches!(it.code, NothingToProve | ChangedAfterApproval));
     verdict
 }
 
-fn facts_of(state: State<'_>, work: &Work, checks: &[RequiredCheck]) -> Result<GateFacts> {
+pub(super) fn facts_of(
+    state: State<'_>,
+    work: &Work,
+    checks: &[RequiredCheck],
+) -> Result<GateFacts> {
     let base = work.base.clone().zip(work.merge_base.clone());
     Ok(GateFacts {
         tree: work.files.tree.clone(),
@@ -169,7 +106,7 @@ fn overriding_approvals(state: State<'_>, work: &Work) -> Result<Vec<Approval>> 
     Ok(approvals)
 }
 
-fn evidence_of_each<'a>(
+pub(super) fn evidence_of_each<'a>(
     state: State<'_>,
     work: &Work,
     checks: impl Iterator<Item = &'a RequiredCheck>,
@@ -229,7 +166,7 @@ fn evidence_in_format_1(
     Ok(found)
 }
 
-fn outcome_of(entry: &Entry) -> Option<WorkOutcome> {
+pub(super) fn outcome_of(entry: &Entry) -> Option<WorkOutcome> {
     match entry.fact {
         Fact::Reported { outcome, .. } => outcome,
         _ => None,

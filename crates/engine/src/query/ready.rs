@@ -7,6 +7,7 @@ use tallybook_domain::request::Priority;
 use tallybook_domain::state::Order;
 use tallybook_domain::time::Timestamp;
 
+use super::holds::hold_on;
 use crate::state::{State, TaskState, keys};
 
 #[derive(Debug, Clone, Copy)]
@@ -43,7 +44,11 @@ pub fn ready_tasks(
             && let Some(number) = numbers.next()
         {
             let task = state.task(number?)?;
-            if task.is_ready(now) && task.suits(role) && wanted(&task)? {
+            if task.is_free(now)
+                && task.suits(role)
+                && hold_on(state, &task)?.is_none()
+                && wanted(&task)?
+            {
                 ready.push(task);
             }
         }

@@ -6,18 +6,15 @@ use tallybook_domain::id::Id;
 use tallybook_domain::stage::Stage;
 use tallybook_domain::state::Order;
 use tallybook_domain::time::Timestamp;
-use tallybook_domain::view::{
-    AttemptEnd, AttemptView, ReportedChange, TaskView, Writing, WritingKind,
-};
+use tallybook_domain::view::{AttemptEnd, AttemptView, ReportedChange, TaskView, WritingKind};
 
+use super::card::card;
 use super::proof;
-use crate::journal::{Entry, Fact};
+use super::writings::{TextBudget, writing};
 use crate::state::{Attempt, State, keys};
 
 /// Of attempts, and of writings, the latest so many are shown.
 const SHOWN_MAX: usize = 200;
-/// Bodies are loaded newest first until they add up to this. Reasons have as much again.
-const TEXT_BYTES_MAX: usize = 2 << 20;
 
 /// The text of the attempt, report, review or EVAL `text_of` is loaded however old it is.
 pub fn task(state: State<'_>, now: Timestamp, id: &str, text_of: Option<Id>) -> Result<TaskView> {
@@ -45,6 +42,7 @@ pub fn task(state: State<'_>, now: Timestamp, id: &str, text_of: Option<Id>) -> 
         body: state.body_of(&task)?,
         event_id: task.event_id,
         parent: task.spec.parent,
+        discovered_from: task.spec.discovered_from,
         after: task.spec.after.clone(),
         refs: task.spec.refs.clone(),
         checks: task.checks.clone(),
@@ -55,59 +53,23 @@ pub fn task(state: State<'_>, now: Timestamp, id: &str, text_of: Option<Id>) -> 
         reports: Vec::new(),
         reviews: Vec::new(),
         evals: Vec::new(),
-        card: task.into_card(now),
+        notes: Vec::new(),
+        card: card(state, now, task)?,
     };
     for seq in seqs {
-        let Entry { id, at, fact, attempt_id, by, .. } = state.named_entry(seq)?;
-        let (list, kind) = match fact {
-            Fact::Reported { outcome, late, place, .. } => {
-                let kind = WritingKind::Report { report_id: id, attempt_id, outcome, late, place };
-                (&mut view.reports, kind)
-            }
-            Fact::Reviewed { report_id, verdict, skills, .. } => (
-                &mut view.reviews,
-                WritingKind::Review { review_id: id, report_id, verdict, skills },
-            ),
-            Fact::Evaluated { review_id } => {
-                (&mut view.evals, WritingKind::Eval { eval_id: id, review_id })
-            }
-            _ => continue,
-        };
-        let body = bodies.load(id, || state.body(seq))?;
-        list.push(Writing { kind, at, session_id: by.session_id, agent_id: by.agent_id, body });
+        let Some(writing) = writing(state, seq, &mut bodies)? else { continue };
+        match writing.kind {
+            WritingKind::Report { .. } => view.reports.push(writing),
+            WritingKind::Review { .. } => view.reviews.push(writing),
+            WritingKind::Eval { .. } => view.evals.push(writing),
+            WritingKind::Note { .. } | WritingKind::Answer { .. } => view.notes.push(writing),
+        }
     }
-    for list in [&mut view.reports, &mut view.reviews, &mut view.evals] {
+    for list in [&mut view.reports, &mut view.reviews, &mut view.evals, &mut view.notes] {
         list.reverse();
     }
     view.truncated |= reasons.ran_out || bodies.ran_out;
     Ok(view)
-}
-
-/// Keeps an answer small however much was written.
-#[derive(Default)]
-struct TextBudget {
-    spent: usize,
-    /// Some text was not loaded.
-    ran_out: bool,
-    always_loaded: Option<Id>,
-}
-
-impl TextBudget {
-    fn always_loading(always_loaded: Option<Id>) -> Self {
-        Self { always_loaded, ..Self::default() }
-    }
-
-    fn load(
-        &mut self,
-        of: Id,
-        text: impl FnOnce() -> Result<Option<String>>,
-    ) -> Result<Option<String>> {
-        let is_left_out = self.spent >= TEXT_BYTES_MAX && self.always_loaded != Some(of);
-        self.ran_out |= is_left_out;
-        let text = if is_left_out { None } else { text()? };
-        self.spent += text.as_ref().map_or(0, String::len);
-        Ok(text)
-    }
 }
 
 /// The attempt `latest` and those before it, at most `limit`, oldest first.
@@ -151,9 +113,9 @@ fn attempts_within(
 
 /// A rejection that gave no reason of its own has that of the review which it followed.
 fn reason(state: State<'_>, attempt: &Attempt) -> Result<Option<String>> {
-    let Some((end, by)) = attempt.end.filter(|&(end, _)| end != AttemptEnd::Reported) else {
-        return Ok(None);
-    };
+    // The text of a report or an answer is shown as a writing of its own.
+    let has_reason = |&(end, _): &_| !matches!(end, AttemptEnd::Reported | AttemptEnd::Answered);
+    let Some((end, by)) = attempt.end.filter(has_reason) else { return Ok(None) };
     match (state.body(by.seq())?, end, attempt.objection) {
         (None, AttemptEnd::Rejected, Some(review)) => state.body(review.seq()),
         (given, ..) => Ok(given),

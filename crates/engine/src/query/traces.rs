@@ -92,9 +92,8 @@ fn checked_old_files(state: State<'_>, seq: u64, claim: &Entry) -> Result<bool> 
         return Ok(false);
     };
     let claimed_at = state.place_of(claim.id)?.and_then(|place| place.head);
-    // A commit that the base contains is compared with its own parent.
-    let is_in_base = work.base.is_some_and(|name| name.ends_with('^'))
-        && work.base_branch.is_some_and(|base| Some(base) != entry.branch);
+    let is_in_base =
+        work.is_in_base && work.base_branch.is_some_and(|base| Some(base) != entry.branch);
     Ok(work.files.is_committed() && (work.files.head == claimed_at || is_in_base))
 }
 

@@ -11,7 +11,7 @@ use tallybook_domain::stage::Stage;
 use tallybook_domain::state::Changes;
 
 use super::read::decode;
-use super::{Attempt, Session, State, TaskState, keys, task_row};
+use super::{Attempt, Session, StageCounts, State, TaskState, keys, task_row};
 
 pub(super) struct Draft<'a> {
     pub before: State<'a>,
@@ -53,6 +53,14 @@ impl<'a> Draft<'a> {
         Ok(task)
     }
 
+    /// A task's stage, with the changes so far.
+    pub fn stage_of(&self, id: TaskId) -> Result<Stage> {
+        match self.tasks.get(&id) {
+            Some((_, task)) => Ok(task.stage),
+            None => Ok(self.before.task(id.number)?.stage),
+        }
+    }
+
     pub fn attempt<R>(&mut self, id: Id, change: impl FnOnce(&mut Attempt) -> R) -> Result<R> {
         self.update(keys::attempt(id), |before| before.attempt(id), change)
     }
@@ -84,10 +92,14 @@ impl<'a> Draft<'a> {
         Ok(result)
     }
 
-    pub fn finish(mut self) -> Changes {
+    pub fn finish(mut self) -> Result<Changes> {
         for (id, (old, new)) in std::mem::take(&mut self.tasks) {
             if old.as_ref() == Some(&new) {
                 continue;
+            }
+            if let Some(left) = old.as_ref().map(|old| old.stage).filter(|&it| it != new.stage) {
+                let record = |counts: &mut StageCounts| counts.record_move(left, new.stage);
+                self.count(keys::STAGE_COUNTS.into(), record)?;
             }
             let mut stale: Changes =
                 old.iter().flat_map(index_keys).map(|key| (key, None)).collect();
@@ -99,7 +111,7 @@ impl<'a> Draft<'a> {
             self.changes.extend(stale);
             self.changes.insert(keys::task(id.number), Some(task_row::encode(new)));
         }
-        self.changes
+        Ok(self.changes)
     }
 }
 
@@ -107,11 +119,15 @@ fn index_keys(task: &TaskState) -> Vec<String> {
     let (spec, number) = (&task.spec, task.task_id.number);
     let unblocked = task.blocked_by.is_empty();
     let lease = task.lease.as_ref().filter(|_| unblocked);
+    let open_title = task.title.as_deref().filter(|_| task.stage.is_open());
     let lists = [keys::in_stage(task.stage)]
         .into_iter()
         .chain(spec.to.as_deref().map(keys::addressed_to))
         .chain(spec.labels.iter().map(|label| keys::labelled(label)))
-        .chain(task.blocked_by.iter().map(|&blocker| keys::waiting_for(blocker)));
+        .chain(open_title.map(keys::titled))
+        .chain((task.is_stranded && task.stage == Stage::Inbox).then(|| keys::STRANDED.into()))
+        .chain(spec.after.iter().map(|&earlier| keys::following(earlier)))
+        .chain(spec.parent.filter(|it| !spec.after.contains(it)).map(keys::following));
     let queue = match lease {
         Some(lease) => Some(keys::expiring(lease.grant.expires_at)),
         None => (task.stage == Stage::Inbox && unblocked).then(|| keys::queue(spec.to.as_deref())),

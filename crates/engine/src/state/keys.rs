@@ -5,6 +5,7 @@ use tallybook_domain::id::{Id, TaskId};
 use tallybook_domain::journal::Hash;
 use tallybook_domain::request::Priority;
 use tallybook_domain::stage::Stage;
+use tallybook_domain::text::folded;
 use tallybook_domain::time::Timestamp;
 
 /// The [`ROWS_VERSION`](super::ROWS_VERSION) of the program that derived the rows.
@@ -17,6 +18,10 @@ pub const SESSIONS: &str = "session/";
 pub const QUEUES: &str = "queue/";
 /// Active tasks that nothing blocks, by the expiry of their lease, then priority, then age.
 pub const LEASES: &str = "lease/";
+/// Tasks in `inbox` whose parent, or a task that they come after, was cancelled.
+pub const STRANDED: &str = "stranded/";
+/// The [`StageCounts`](super::StageCounts).
+pub const STAGE_COUNTS: &str = "stage-counts";
 
 /// The `seq` up to which raw was erased by age.
 pub const RAW_ERASED_THROUGH: &str = "raw-erased-through";
@@ -194,9 +199,20 @@ pub fn expiring(at: Timestamp) -> String {
     format!("{LEASES}{:015}/", at.unix_ms())
 }
 
-/// The tasks that `task` still blocks.
-pub fn waiting_for(task: TaskId) -> String {
-    format!("waits/{:012}/", task.number)
+/// The children of `task`, and the tasks that come after it.
+pub fn following(task: TaskId) -> String {
+    format!("follows/{:012}/", task.number)
+}
+
+/// The open tasks that may have this title. An index may keep a key long after its row is erased,
+/// so the digest is too short to confirm a guess, and a reader compares the titles themselves.
+pub fn titled(title: &str) -> String {
+    format!("title/{:.6}/", Hash::of(folded(title).as_bytes()))
+}
+
+/// The actions, runs and skills that failed, of one task or of the whole ledger, by `seq`.
+pub fn failures_of(task: Option<TaskId>) -> String {
+    format!("failed/{:012}/", task.map_or(0, |task| task.number))
 }
 
 /// Every entry about a task but its first, by `seq`.
@@ -204,7 +220,7 @@ pub fn events_of(task: TaskId) -> String {
     format!("event/{:012}/", task.number)
 }
 
-/// Of those, the reports, reviews and EVALs.
+/// Of those, the reports, reviews, EVALs, notes and answers.
 pub fn writings_of(task: TaskId) -> String {
     format!("writing/{:012}/", task.number)
 }

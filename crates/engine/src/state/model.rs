@@ -5,6 +5,7 @@ use tallybook_domain::gate::ChangeKey;
 use tallybook_domain::id::{Id, TaskId};
 use tallybook_domain::request::Verdict;
 use tallybook_domain::stage::Stage;
+use tallybook_domain::status::{LAPSES_MAX, Return};
 use tallybook_domain::test_results::TestCounts;
 use tallybook_domain::time::Timestamp;
 use tallybook_domain::view::{AttemptEnd, SessionState};
@@ -39,6 +40,18 @@ pub struct TaskState {
     pub(crate) checks: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) checks_seq: Option<u64>,
+    /// The link, and the entry beside which it lies.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) link: Option<(String, u64)>,
+    /// In `inbox`, how it came back there.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) returned: Option<Return>,
+    /// Whether its acceptance overrode any finding.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_accepted_despite: bool,
+    /// Whether its parent, or one of `blocked_by`, was cancelled.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_stranded: bool,
 }
 
 impl TaskState {
@@ -60,9 +73,11 @@ impl TaskState {
         self.lease.as_deref().filter(|lease| now < lease.expiry(now))
     }
 
-    pub(crate) fn is_ready(&self, now: Timestamp) -> bool {
+    /// Whether nothing in its own row keeps it from being handed out. Its parent still may.
+    pub(crate) fn is_free(&self, now: Timestamp) -> bool {
         matches!(self.stage, Stage::Inbox | Stage::Active)
             && self.live_lease(now).is_none()
+            && self.lease.as_ref().is_none_or(|lease| lease.lapses() < LAPSES_MAX)
             && self.blocked_by.is_empty()
     }
 
@@ -81,9 +96,17 @@ pub(crate) struct Lease {
     /// After the clock has stepped back, the lease's term by the clock as it was before.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fallback: Option<Term>,
+    /// How many attempts in a row had lapsed when this one began.
+    #[serde(default)]
+    pub earlier_lapses: u32,
 }
 
 impl Lease {
+    /// How many attempts in a row have lapsed, once this one has.
+    pub fn lapses(&self) -> u32 {
+        self.earlier_lapses.saturating_add(1)
+    }
+
     /// When it lapses, or lapsed, by a clock that reads `now`.
     pub fn expiry(&self, now: Timestamp) -> Timestamp {
         let fallback = self.fallback.filter(|term| term.from <= now);

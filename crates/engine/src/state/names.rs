@@ -46,10 +46,10 @@ impl State<'_> {
         Ok(Some(*self.text_of(entry)?.work.unwrap_or_else(|| unnamed.clone())))
     }
 
-    /// Where an attempt was claimed, unless that was erased.
-    pub(crate) fn place_of(self, attempt: Id) -> Result<Option<Place>> {
-        Ok(match self.named_entry(attempt.seq())?.fact {
-            Fact::TaskClaimed { place, .. } => place,
+    /// Where an attempt was claimed or a report was filed, unless that was erased.
+    pub(crate) fn place_of(self, event: Id) -> Result<Option<Place>> {
+        Ok(match self.named_entry(event.seq())?.fact {
+            Fact::TaskClaimed { place, .. } | Fact::Reported { place, .. } => place,
             _ => None,
         })
     }

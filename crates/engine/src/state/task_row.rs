@@ -1,6 +1,8 @@
 //! A task's row. After the task comes its card as JSON, so that a long list is copied, and not
 //! decoded and encoded again. A change to that JSON is therefore a change to the stored rows.
 
+use tallybook_domain::stage::Stage;
+use tallybook_domain::status::{Situation, TaskProgress};
 use tallybook_domain::time::Timestamp;
 use tallybook_domain::view::TaskCard;
 
@@ -14,11 +16,11 @@ const ROW_BYTES_MAX: usize = 960;
 
 pub(super) fn encode(task: TaskState) -> String {
     let row = serde_json::to_string(&task).expect("rows serialise");
-    // The card of a task under a lease depends on the time.
-    if task.lease.is_some() || row.len() >= ROW_BYTES_MAX {
+    let Some(progress) = task.progress_by_row().filter(|_| row.len() < ROW_BYTES_MAX) else {
         return row;
-    }
-    let card = card_json(task, Timestamp::default());
+    };
+    let card = task.into_card(Timestamp::default(), progress.describe());
+    let card = serde_json::to_string(&card).expect("cards serialise");
     if row.len() + card.len() < ROW_BYTES_MAX { format!("{row}{BEFORE_CARD}{card}") } else { row }
 }
 
@@ -33,16 +35,33 @@ pub(crate) fn into_card(mut row: String) -> Result<String, String> {
     Ok(row)
 }
 
-pub(crate) fn card_json(task: TaskState, now: Timestamp) -> String {
-    serde_json::to_string(&task.into_card(now)).expect("cards serialise")
-}
-
 impl TaskState {
-    pub(crate) fn into_card(self, now: Timestamp) -> TaskCard {
+    /// How far it has come, unless that depends on the time or on other rows.
+    pub(crate) fn progress_by_row(&self) -> Option<TaskProgress<'static>> {
+        match self.stage {
+            Stage::Inbox if self.blocked_by.is_empty() && self.spec.parent.is_none() => {
+                Some(TaskProgress::Unclaimed { returned: self.returned, hold: None })
+            }
+            Stage::Inbox | Stage::Active | Stage::Review => None,
+            Stage::Done | Stage::Archive => {
+                Some(TaskProgress::Accepted { despite: self.is_accepted_despite })
+            }
+            Stage::Cancelled => Some(TaskProgress::Cancelled),
+        }
+    }
+
+    pub(crate) fn into_card(
+        self,
+        now: Timestamp,
+        (situation, sentence): (Situation, String),
+    ) -> TaskCard {
         TaskCard {
             task_id: self.task_id,
             created_at: self.created_at(),
-            ready: self.is_ready(now),
+            ready: situation == Situation::Ready,
+            situation,
+            sentence,
+            link: self.link.map(|(link, _)| link),
             title: self.title.unwrap_or_else(|| ERASED.into()),
             stage: self.stage,
             priority: self.spec.priority,

@@ -38,7 +38,7 @@ pub async fn follow(
     // Outside git every file would have to be read, which only a project with settings asks for.
     let is_wanted = match checkout.policy()? {
         Some(policy) => !policy.never_sends_back,
-        None => place.branch.is_some() || place.head.is_some(),
+        None => place.is_in_git(),
     };
     if !is_wanted {
         return Ok(None);

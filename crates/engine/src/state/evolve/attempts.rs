@@ -6,6 +6,7 @@ use tallybook_domain::Result;
 use tallybook_domain::id::Id;
 use tallybook_domain::request::Verdict;
 use tallybook_domain::stage::Stage;
+use tallybook_domain::status::Return;
 use tallybook_domain::view::AttemptEnd;
 
 use super::{branches, clock};
@@ -25,6 +26,12 @@ pub fn renew_lease(draft: &mut Draft<'_>, entry: &Entry) -> Result<()> {
 
 pub fn open(draft: &mut Draft<'_>, entry: &Entry, revision: u32, grant: LeaseGrant) -> Result<()> {
     let (task_id, session_id) = (entry.task()?, entry.session()?);
+    let task = draft.task(task_id)?;
+    let lapsed = task.lease.as_ref().filter(|_| task.live_lease(entry.at).is_none());
+    let earlier_lapses = lapsed.map_or(0, |lease| lease.lapses());
+    if task.stage == Stage::Review {
+        conclude(draft, entry, AttemptEnd::Withdrawn, Stage::Active)?;
+    }
     end_lease(draft, entry, AttemptEnd::Revised, AttemptEnd::Superseded)?;
     let agent_id = draft.session(session_id, |session| {
         session.task_id = Some(task_id);
@@ -33,13 +40,14 @@ pub fn open(draft: &mut Draft<'_>, entry: &Entry, revision: u32, grant: LeaseGra
     let fallback = clock::fallback_term(draft.before, entry.at, grant)?;
     let task = draft.task(task_id)?;
     let previous = task.last_attempt.replace(entry.id);
-    task.stage = Stage::Active;
+    (task.stage, task.returned) = (Stage::Active, None);
     task.lease = Some(Box::new(Lease {
         attempt_id: entry.id,
         session_id,
         agent_id: agent_id.clone(),
         grant,
         fallback,
+        earlier_lapses,
     }));
     if previous.is_some() {
         draft.remove(keys::lost(task_id, session_id));
@@ -72,7 +80,9 @@ pub fn open(draft: &mut Draft<'_>, entry: &Entry, revision: u32, grant: LeaseGra
 
 pub fn release(draft: &mut Draft<'_>, entry: &Entry) -> Result<()> {
     end_lease(draft, entry, AttemptEnd::Released, AttemptEnd::Superseded)?;
-    draft.task(entry.task()?).map(|task| task.stage = Stage::Inbox)
+    let task = draft.task(entry.task()?)?;
+    (task.stage, task.returned) = (Stage::Inbox, Some(Return::Released));
+    Ok(())
 }
 
 pub fn cancel(draft: &mut Draft<'_>, entry: &Entry) -> Result<()> {
@@ -100,7 +110,7 @@ pub fn note_work(draft: &mut Draft<'_>, entry: &Entry) -> Result<()> {
     }
 }
 
-/// An edit of only the priority or the labels leaves the work as it was, so the open attempt moves
+/// An edit of only the priority, labels or link leaves the work as it was, so the open attempt moves
 /// on to the new revision. Format 1 did not do that, and its diagnoses must stay as they were.
 pub fn carry_over(
     draft: &mut Draft<'_>,
@@ -122,12 +132,23 @@ pub fn carry_over(
     })
 }
 
-pub fn accept(draft: &mut Draft<'_>, entry: &Entry) -> Result<()> {
+pub fn accept(draft: &mut Draft<'_>, entry: &Entry, despite: bool) -> Result<()> {
+    draft.task(entry.task()?)?.is_accepted_despite = despite;
     conclude(draft, entry, AttemptEnd::Accepted, Stage::Done)
 }
 
+/// The attempt no longer ends in an acceptance, so the gate no longer takes it for an approval.
+pub fn reopen(draft: &mut Draft<'_>, entry: &Entry) -> Result<()> {
+    draft.task(entry.task()?)?.is_accepted_despite = false;
+    hand_back(draft, entry, AttemptEnd::Reopened, Return::Reopened)
+}
+
+pub fn answer(draft: &mut Draft<'_>, entry: &Entry) -> Result<()> {
+    hand_back(draft, entry, AttemptEnd::Answered, Return::Answered)
+}
+
 pub fn reject(draft: &mut Draft<'_>, entry: &Entry) -> Result<()> {
-    conclude(draft, entry, AttemptEnd::Rejected, Stage::Inbox)
+    hand_back(draft, entry, AttemptEnd::Rejected, Return::Rejected)
 }
 
 pub fn review(
@@ -204,12 +225,17 @@ fn end_attempt(draft: &mut Draft<'_>, entry: &Entry, id: Id, end: AttemptEnd) ->
     Ok(())
 }
 
+fn hand_back(draft: &mut Draft<'_>, entry: &Entry, end: AttemptEnd, how: Return) -> Result<()> {
+    conclude(draft, entry, end, Stage::Inbox)?;
+    draft.task(entry.task()?).map(|task| task.returned = Some(how))
+}
+
 fn conclude(draft: &mut Draft<'_>, entry: &Entry, end: AttemptEnd, stage: Stage) -> Result<()> {
     if let Some(id) = draft.task(entry.task()?)?.current_attempt() {
         end_attempt(draft, entry, id, end)?;
     }
     let task = draft.task(entry.task()?)?;
-    task.stage = stage;
+    (task.stage, task.returned) = (stage, None);
     task.current_final_report_id.take_if(|_| !stage.is_submitted());
     Ok(())
 }

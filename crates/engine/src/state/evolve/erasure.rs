@@ -7,7 +7,7 @@ use tallybook_domain::journal::Anchor;
 use super::skills;
 use crate::journal::{ERASED, Entry};
 use crate::state::draft::Draft;
-use crate::state::keys;
+use crate::state::{StageCounts, keys};
 
 pub fn erase(draft: &mut Draft<'_>, entry: &Entry, events: &[Id], redefines: bool) -> Result<()> {
     for seq in events.iter().map(|event| event.seq()) {
@@ -17,6 +17,7 @@ pub fn erase(draft: &mut Draft<'_>, entry: &Entry, events: &[Id], redefines: boo
             let task = draft.task(entry.task()?)?;
             task.title.take_if(|_| task.title_seq == seq);
             task.body_seq.take_if(|body_seq| *body_seq == seq);
+            task.link.take_if(|(_, link_seq)| *link_seq == seq);
             if task.checks_seq == Some(seq) {
                 task.checks.fill(ERASED.into());
             }
@@ -39,5 +40,6 @@ pub fn accept_loss(draft: &mut Draft<'_>, entry: &Entry, mark: Anchor) -> Result
     let lost = mark.seq.saturating_sub(entry.seq - 1).min(u32::MAX.into());
     let through = draft.before.last_task_number()? + lost;
     draft.put(keys::LOST_TASKS_THROUGH.into(), &through);
-    Ok(())
+    draft
+        .count(keys::STAGE_COUNTS.into(), |counts: &mut StageCounts| counts.skipped_numbers += lost)
 }

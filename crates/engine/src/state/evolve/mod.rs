@@ -5,6 +5,7 @@ mod attempts;
 mod branches;
 mod check_runs;
 mod clock;
+mod dependencies;
 mod erasure;
 mod runs;
 mod sessions;
@@ -31,7 +32,7 @@ pub fn evolve(state: State<'_>, entry: &Entry, record: &Record) -> Result<Change
         apply(&mut draft, entry, record)?;
         branches::index(&mut draft, entry)?;
     }
-    Ok(draft.finish())
+    draft.finish()
 }
 
 /// As [`evolve`], for an entry that was read from somewhere and may not fit `state`. `record` has
@@ -50,15 +51,22 @@ fn index(draft: &mut Draft<'_>, entry: &Entry) {
     if let Some(submission) = &entry.submission {
         draft.put(keys::submission(&submission.key), &entry.seq);
     }
+    if entry.fact.has_failed() {
+        for list in [None, entry.task_id].map(keys::failures_of) {
+            draft.mark(keys::item(&list, entry.seq));
+        }
+    }
     let Some(task) = entry.task_id else { return };
     match entry.fact {
         Fact::TaskCreated(_) => return,
         Fact::TaskEdited { .. } => {
             draft.put(keys::item(&keys::edits_of(task), entry.seq), &entry.id)
         }
-        Fact::Reported { .. } | Fact::Reviewed { .. } | Fact::Evaluated { .. } => {
-            draft.mark(keys::item(&keys::writings_of(task), entry.seq))
-        }
+        Fact::Reported { .. }
+        | Fact::Reviewed { .. }
+        | Fact::Evaluated { .. }
+        | Fact::TaskNoted {}
+        | Fact::TaskAnswered { .. } => draft.mark(keys::item(&keys::writings_of(task), entry.seq)),
         _ => {}
     }
     draft.mark(keys::item(&keys::events_of(task), entry.seq));
@@ -69,7 +77,7 @@ fn apply(draft: &mut Draft<'_>, entry: &Entry, record: &Record) -> Result<()> {
         || Ok::<Text, tallybook_domain::Error>(entry.open(record, Part::Text)?.unwrap_or_default());
     match &entry.fact {
         Fact::TaskCreated(spec) => tasks::create(draft, entry, spec, text()?),
-        &Fact::TaskEdited { revision, ref spec, new_title, new_body, new_checks } => {
+        &Fact::TaskEdited { revision, ref spec, new_title, new_body, new_checks, new_link } => {
             if !(new_title || new_body || new_checks) {
                 attempts::carry_over(draft, entry, revision, spec)?;
             }
@@ -78,7 +86,7 @@ fn apply(draft: &mut Draft<'_>, entry: &Entry, record: &Record) -> Result<()> {
                 draft.task(entry.task()?)?,
                 entry.seq,
                 text()?,
-                [new_title, new_body, new_checks],
+                [new_title, new_body, new_checks, new_link],
             );
             Ok(())
         }
@@ -94,12 +102,21 @@ fn apply(draft: &mut Draft<'_>, entry: &Entry, record: &Record) -> Result<()> {
             Ok(())
         }
         Fact::TaskReleased {} => attempts::release(draft, entry),
-        Fact::TaskCancelled {} => attempts::cancel(draft, entry),
-        Fact::TaskArchived {} => draft.task(entry.task()?).map(|task| task.stage = Stage::Archive),
-        Fact::TaskAccepted { .. } => {
-            attempts::accept(draft, entry)?;
-            tasks::unblock_dependents(draft, entry.task()?)
+        Fact::TaskCancelled {} => {
+            attempts::cancel(draft, entry)?;
+            dependencies::refresh_followers(draft, entry.task()?)
         }
+        Fact::TaskArchived {} => draft.task(entry.task()?).map(|task| task.stage = Stage::Archive),
+        Fact::TaskAccepted { waived, .. } => {
+            attempts::accept(draft, entry, !waived.overrides.is_empty())?;
+            dependencies::refresh_followers(draft, entry.task()?)
+        }
+        Fact::TaskReopened {} => {
+            attempts::reopen(draft, entry)?;
+            dependencies::refresh(draft, entry.task()?)?;
+            dependencies::refresh_followers(draft, entry.task()?)
+        }
+        Fact::TaskAnswered { .. } => attempts::answer(draft, entry),
         Fact::TaskRejected { .. } => attempts::reject(draft, entry),
         Fact::SessionStarted(opening) => sessions::start(draft, entry, opening),
         Fact::SessionNamed { session_id, agent_id, role } => {
@@ -142,6 +159,7 @@ fn apply(draft: &mut Draft<'_>, entry: &Entry, record: &Record) -> Result<()> {
         Fact::LossAccepted { mark } => erasure::accept_loss(draft, entry, *mark),
         Fact::Reported { late: false, .. } => attempts::note_work(draft, entry),
         Fact::Reported { .. }
+        | Fact::TaskNoted {}
         | Fact::CommitApproved(_)
         | Fact::SessionResumed {}
         | Fact::ClaimRefused { .. }

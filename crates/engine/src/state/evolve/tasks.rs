@@ -1,14 +1,13 @@
-//! Definitions and dependencies.
+//! The definitions of tasks.
 
-use tallybook_domain::id::TaskId;
 use tallybook_domain::limits::LIST_ITEMS_MAX;
 use tallybook_domain::stage::Stage;
-use tallybook_domain::state::Order;
 use tallybook_domain::{Error, Result};
 
+use super::dependencies;
 use crate::journal::{ERASED, Entry, TaskSpec, Text};
 use crate::state::draft::Draft;
-use crate::state::{State, TaskState, keys};
+use crate::state::{State, TaskState};
 
 pub fn require_in_turn(state: State<'_>, entry: &Entry) -> Result<()> {
     if entry.task()?.number != state.last_task_number()? + 1 {
@@ -24,7 +23,7 @@ pub fn create(draft: &mut Draft<'_>, entry: &Entry, spec: &TaskSpec, text: Text)
         stage: Stage::Inbox,
         revision: 1,
         spec: spec.clone(),
-        blocked_by: unfinished(draft.before, &spec.after)?,
+        blocked_by: Vec::new(),
         lease: None,
         last_attempt: None,
         current_final_report_id: None,
@@ -33,10 +32,14 @@ pub fn create(draft: &mut Draft<'_>, entry: &Entry, spec: &TaskSpec, text: Text)
         body_seq: None,
         checks: Vec::new(),
         checks_seq: None,
+        link: None,
+        returned: None,
+        is_accepted_despite: false,
+        is_stranded: false,
     };
-    rewrite(&mut task, entry.seq, text, [true; 3]);
+    rewrite(&mut task, entry.seq, text, [true; 4]);
     draft.add_task(task);
-    Ok(())
+    dependencies::refresh(draft, entry.task()?)
 }
 
 pub fn redefine(
@@ -45,14 +48,16 @@ pub fn redefine(
     revision: u32,
     spec: &TaskSpec,
 ) -> Result<()> {
-    let blocked_by = unfinished(draft.before, &spec.after)?;
     let task = draft.task(entry.task()?)?;
-    (task.revision, task.spec, task.blocked_by) = (revision, spec.clone(), blocked_by);
-    Ok(())
+    (task.revision, task.spec) = (revision, spec.clone());
+    dependencies::refresh(draft, entry.task()?)
 }
 
-/// Takes from `text` those of the title, the body and the checks that are new.
-pub fn rewrite(task: &mut TaskState, seq: u64, text: Text, [title, body, checks]: [bool; 3]) {
+/// Takes from `text` those of the title, the body, the checks and the link that are new.
+pub fn rewrite(task: &mut TaskState, seq: u64, text: Text, [title, body, checks, link]: [bool; 4]) {
+    if link {
+        task.link = text.link.map(|link| (link, seq));
+    }
     if title {
         (task.title, task.title_seq) = (text.title, seq);
     }
@@ -64,22 +69,4 @@ pub fn rewrite(task: &mut TaskState, seq: u64, text: Text, [title, body, checks]
         task.checks.resize(task.spec.checks.min(LIST_ITEMS_MAX), ERASED.into());
         task.checks_seq = (!task.checks.is_empty()).then_some(seq);
     }
-}
-
-pub fn unblock_dependents(draft: &mut Draft<'_>, done: TaskId) -> Result<()> {
-    for number in draft.before.list(&keys::waiting_for(done), Order::Ascending).numbers() {
-        let waiting = draft.before.task(number?)?.task_id;
-        draft.task(waiting)?.blocked_by.retain(|&blocker| blocker != done);
-    }
-    Ok(())
-}
-
-fn unfinished(state: State<'_>, after: &[TaskId]) -> Result<Vec<TaskId>> {
-    let mut open = Vec::new();
-    for &id in after {
-        if !state.task(id.number)?.stage.is_finished() {
-            open.push(id);
-        }
-    }
-    Ok(open)
 }

@@ -1,0 +1,149 @@
+//! Where a task stands: a [`Situation`] for programs, and one plain sentence for people.
+//!
+//! Every view of a task takes both from [`TaskProgress::describe`], so no two views can disagree.
+
+mod sentence;
+
+use crate::diagnostic::Reason;
+use crate::gate::{CheckStanding, GateFinding};
+use crate::id::TaskId;
+use crate::request::{Verdict, WorkOutcome};
+
+/// Once so many attempts in a row have lapsed, a task is no longer handed out. It may be what
+/// kills its workers.
+pub const LAPSES_MAX: u32 = 3;
+
+named_enum! {
+    /// What a task is waiting for. Those that need its owner come first, most pressing first.
+    pub enum Situation {
+        /// Its report says `blocked`, which is a question for the owner.
+        Question = "question",
+        /// Its report says `done`, but a check failed or has no pass on the reported files.
+        Unproven = "unproven",
+        /// Its checks passed, but something about the pass needs a person's look.
+        Doubtful = "doubtful",
+        /// Its records contradict each other.
+        Conflict = "conflict",
+        /// Its report says `failed`.
+        GaveUp = "gave_up",
+        /// The latest review of its report rejects it.
+        ReviewRejected = "review_rejected",
+        /// It will never be handed out unless someone steps in.
+        Stuck = "stuck",
+        /// Its report says `done`, and every check passed on the reported files.
+        Proven = "proven",
+        /// Its report says `done`, and there is no check that could confirm this.
+        Unchecked = "unchecked",
+        /// An agent holds it.
+        Working = "working",
+        /// It can be claimed now.
+        Ready = "ready",
+        /// It waits for another task.
+        Waiting = "waiting",
+        /// Its work was accepted.
+        Accepted = "accepted",
+        /// An operator accepted its work, although that was not proven.
+        AcceptedDespite = "accepted_despite",
+        /// It was withdrawn.
+        Cancelled = "cancelled",
+    }
+}
+
+impl Situation {
+    /// Whether something is wrong or asked, so that the task's owner must act.
+    pub fn needs_owner(self) -> bool {
+        self <= Self::Stuck
+    }
+
+    /// Whether nothing speaks against accepting the task.
+    pub fn is_ready_to_accept(self) -> bool {
+        matches!(self, Self::Proven | Self::Unchecked)
+    }
+}
+
+/// How far a task has come, with all that its sentence may mention.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum TaskProgress<'a> {
+    /// It is in the inbox.
+    Unclaimed {
+        /// How it came back there, if it did.
+        returned: Option<Return>,
+        /// What keeps it from being handed out.
+        hold: Option<Hold<'a>>,
+    },
+    /// Its holder's lease has run out.
+    Lapsed {
+        /// The agent that held it.
+        holder: &'a str,
+        /// How many attempts in a row have lapsed, this one included.
+        lapses: u32,
+        /// What else keeps it from being handed out.
+        hold: Option<Hold<'a>>,
+    },
+    /// An agent holds it under a live lease.
+    Held {
+        /// That agent.
+        holder: &'a str,
+        /// How the checks stand on the files that the attempt saw last.
+        checks: &'a [CheckStanding],
+        /// The reasons of the conflicts in its diagnosis.
+        conflicts: &'a [Reason],
+    },
+    /// Its final report awaits a decision.
+    Reported(ReportedWork<'a>),
+    /// Its work was accepted.
+    Accepted {
+        /// Whether the acceptance overrode any finding.
+        despite: bool,
+    },
+    /// It was withdrawn.
+    Cancelled,
+}
+
+named_enum! {
+    /// How a task came back to the inbox.
+    pub enum Return {
+        /// Its holder, or an operator, released it.
+        Released = "released",
+        /// Its report was rejected.
+        Rejected = "rejected",
+        /// Its question was answered.
+        Answered = "answered",
+        /// It was reopened.
+        Reopened = "reopened",
+    }
+}
+
+/// A final report, and what speaks for and against it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct ReportedWork<'a> {
+    /// How the report says that the work ended.
+    pub outcome: WorkOutcome,
+    /// The report's text.
+    pub body: Option<&'a str>,
+    /// How the checks stand on the reported files.
+    pub checks: &'a [CheckStanding],
+    /// What would stop its acceptance.
+    pub findings: &'a [GateFinding],
+    /// The reasons of the conflicts in its diagnosis.
+    pub conflicts: &'a [Reason],
+    /// How many files the change touches, if that is known.
+    pub changed_count: Option<usize>,
+    /// The verdict of the latest review.
+    pub verdict: Option<Verdict>,
+    /// That review's text.
+    pub review_body: Option<&'a str>,
+}
+
+/// Why a task is not handed out.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Hold<'a> {
+    /// It comes after these tasks, which are not done.
+    Dependencies(&'a [TaskId]),
+    /// It comes after this task, which was cancelled.
+    CancelledDependency(TaskId),
+    /// This task, its parent, is blocked.
+    BlockedParent(TaskId),
+    /// This task, its parent, was cancelled.
+    CancelledParent(TaskId),
+}

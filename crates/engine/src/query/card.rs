@@ -1,0 +1,65 @@
+//! A task at a glance, with the facts from which its sentence is made.
+
+use tallybook_domain::Result;
+use tallybook_domain::request::WorkOutcome;
+use tallybook_domain::stage::Stage;
+use tallybook_domain::status::{ReportedWork, Situation, TaskProgress};
+use tallybook_domain::time::Timestamp;
+use tallybook_domain::view::TaskCard;
+
+use super::evidence::conflicts;
+use super::holds::hold_on;
+use super::proof;
+use crate::state::{State, TaskState};
+
+pub fn card(state: State<'_>, now: Timestamp, task: TaskState) -> Result<TaskCard> {
+    let described = describe(state, now, &task)?;
+    Ok(task.into_card(now, described))
+}
+
+pub fn cards(state: State<'_>, now: Timestamp, tasks: Vec<TaskState>) -> Result<Vec<TaskCard>> {
+    tasks.into_iter().map(|task| card(state, now, task)).collect()
+}
+
+pub fn describe(state: State<'_>, now: Timestamp, task: &TaskState) -> Result<(Situation, String)> {
+    if let Some(progress) = task.progress_by_row() {
+        return Ok(progress.describe());
+    }
+    Ok(match &task.lease {
+        _ if task.stage == Stage::Review => in_review(state, now, task)?,
+        None => TaskProgress::Unclaimed { returned: task.returned, hold: hold_on(state, task)? }
+            .describe(),
+        Some(lease) if task.live_lease(now).is_none() => {
+            let hold = hold_on(state, task)?;
+            TaskProgress::Lapsed { holder: &lease.agent_id, lapses: lease.lapses(), hold }
+                .describe()
+        }
+        Some(lease) => {
+            let checks = &proof::of_current_attempt(state, task)?.1.checks;
+            let conflicts = &conflicts(state, now, task)?;
+            TaskProgress::Held { holder: &lease.agent_id, checks, conflicts }.describe()
+        }
+    })
+}
+
+fn in_review(state: State<'_>, now: Timestamp, task: &TaskState) -> Result<(Situation, String)> {
+    let report = task.current_final_report_id.map(|id| state.entry(id.seq())).transpose()?;
+    let (work, verdict) = proof::of_task(state, task, report.as_ref())?;
+    let outcome = report.as_ref().and_then(proof::outcome_of).unwrap_or(WorkOutcome::Failed);
+    let quoted = report.filter(|_| outcome != WorkOutcome::Done);
+    let body = quoted.map(|report| state.text_of(&report)).transpose()?.and_then(|it| it.body);
+    let attempt = task.last_attempt.map(|id| state.attempt(id)).transpose()?;
+    let review = attempt.and_then(|attempt| attempt.latest_review);
+    let review_text = review.map(|(id, _)| state.text_of(&state.entry(id.seq())?)).transpose()?;
+    let reported = ReportedWork {
+        outcome,
+        body: body.as_deref(),
+        checks: &verdict.checks,
+        findings: &verdict.findings,
+        conflicts: &conflicts(state, now, task)?,
+        changed_count: work.merge_base.map(|_| work.changed_count),
+        verdict: review.map(|(_, verdict)| verdict),
+        review_body: review_text.as_ref().and_then(|text| text.body.as_deref()),
+    };
+    Ok(TaskProgress::Reported(reported).describe())
+}
