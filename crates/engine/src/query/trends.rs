@@ -1,6 +1,6 @@
 //! What a run of events adds up to.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use tallybook_domain::id::Id;
@@ -18,9 +18,11 @@ pub struct Trends {
     /// Oldest first.
     pub days: Vec<Day>,
     pub events: u64,
-    /// From a final report to its first review, where both lie in the window.
+    /// From a final report to its first decision, where both lie in the window.
     pub review_waits: Vec<Duration>,
+    /// How many reports were approved or accepted. A review and the acceptance after it count once.
     pub approved: u64,
+    /// How many reports were rejected, by a review, by the rejection of their task, or by both.
     pub rejected: u64,
     /// By event type, the actions, runs and skills that failed.
     pub failures: BTreeMap<String, u64>,
@@ -29,7 +31,8 @@ pub struct Trends {
     pub invalid_claims: u64,
     /// By skill, how often it was invoked.
     pub skills: BTreeMap<String, u64>,
-    unreviewed: BTreeMap<Id, Timestamp>,
+    undecided: BTreeMap<Id, Timestamp>,
+    decided: BTreeSet<(Id, Verdict)>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -59,19 +62,21 @@ impl Trends {
             self.invalid_claims += 1;
             return;
         }
-        if let Some(stage) = stage_entered(&event.event_type) {
+        if let Some(stage) = stage_entered(event) {
             *day.entered.entry(stage).or_default() += 1;
             if stage == Stage::Review {
-                self.unreviewed.insert(event.event_id, event.at);
+                self.undecided.insert(event.event_id, event.at);
             }
         }
         let payload = &event.payload;
-        if let Some(verdict) = payload.verdict {
+        if let Some((report_id, verdict)) = payload.subject_id.zip(verdict_of(event))
+            && self.decided.insert((report_id, verdict))
+        {
             match verdict {
                 Verdict::Approve => self.approved += 1,
                 Verdict::Reject => self.rejected += 1,
             }
-            let reported = payload.subject_id.and_then(|report| self.unreviewed.remove(&report));
+            let reported = self.undecided.remove(&report_id);
             let wait = |at: Timestamp| event.at.unix_ms().abs_diff(at.unix_ms());
             self.review_waits.extend(reported.map(wait).map(Duration::from_millis));
         }
@@ -94,9 +99,22 @@ impl Trends {
     }
 }
 
-fn stage_entered(event_type: &str) -> Option<Stage> {
-    Some(match event_type {
-        "task.created" | "task.released" | "task.rejected" => Stage::Inbox,
+/// An agent rejects a task without writing a review, so the move itself is a verdict too.
+fn verdict_of(event: &Event) -> Option<Verdict> {
+    match event.event_type.as_str() {
+        "task.accepted" => Some(Verdict::Approve),
+        "task.rejected" => Some(Verdict::Reject),
+        _ => event.payload.verdict,
+    }
+}
+
+fn stage_entered(event: &Event) -> Option<Stage> {
+    Some(match event.event_type.as_str() {
+        "task.created" | "task.released" | "task.rejected" | "task.answered" | "task.reopened" => {
+            Stage::Inbox
+        }
+        // The end of a session names a task only if it releases that task.
+        "session.ended" if event.task_id.is_some() => Stage::Inbox,
         "task.claimed" => Stage::Active,
         "report.submitted" => Stage::Review,
         "task.accepted" => Stage::Done,
