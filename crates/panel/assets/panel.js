@@ -37,15 +37,35 @@ async function reread() {
   return null;
 }
 
+/** What a recheck compares.
+ * @param {Document} page */
+function standing(page) {
+  const text = (/** @type {string} */ id) => page.getElementById(id)?.textContent;
+  const report = page.getElementById("standing")?.dataset.report;
+  return { report, sentence: text("sentence"), diagnosis: text("summary") };
+}
+
+/** @param {Document} page */
+function whatChanged(page) {
+  const [before, now] = [standing(document), standing(page)];
+  if (now.report && now.report !== before.report) return "There is a new report.";
+  if (now.sentence !== before.sentence) return `Rechecked. ${now.sentence}`;
+  return `Rechecked: the diagnosis ${now.diagnosis === before.diagnosis ? "is the same" : "has changed"}.`;
+}
+
 async function recheck() {
   const page = await reread();
   if (!page) return;
-  const changed = page.getElementById("summary")?.textContent !== byId("summary")?.textContent;
-  const typed = byId("reason");
-  if (typed) page.getElementById("reason")?.replaceWith(typed);
+  const [words, shown] = [whatChanged(page), standing(document).report];
   byId("main")?.replaceWith(page.getElementById("main") ?? "");
-  byId("recheck")?.focus();
-  say(changed ? "Rechecked: the diagnosis has changed." : "Rechecked: the diagnosis is the same.");
+  // A new report is read from the top, before anything is decided on it.
+  if (standing(document).report === shown) {
+    byId("recheck")?.focus();
+  } else {
+    byId("main")?.focus();
+    scrollTo(0, 0);
+  }
+  say(words);
 }
 
 document.addEventListener("click", ({ target }) => {

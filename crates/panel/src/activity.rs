@@ -1,47 +1,75 @@
-//! The journal, as the `web_panel` projection shows it.
+//! The journal, as the `panel` projection shows it.
 
 use askama::Template;
+use serde::Deserialize;
 use tallybook_app::Reader;
-use tallybook_domain::Result;
-use tallybook_domain::projection::{Consumer, Event};
-use tallybook_domain::query::ActivityFilter;
-use tallybook_domain::session::Binding;
+use tallybook_domain::projection::Consumer;
+use tallybook_domain::query::EventSearch;
+use tallybook_domain::{Error, Result};
 
-use crate::{SourceKind, render, show};
+use crate::events::EventRow;
+use crate::{SourceKind, Visitor, render, show};
 
-pub(crate) const EVENTS_SHOWN_MAX: usize = 100;
+const EVENTS_SHOWN_MAX: usize = 100;
+
+/// The parameters of the page's filters and links. An empty one selects everything.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct EventFilters {
+    agent: String,
+    task: String,
+    failed: String,
+    /// The cursor at which the previous page ended.
+    before: String,
+}
+
+impl EventFilters {
+    fn is_narrowed(&self) -> bool {
+        [&self.agent, &self.task, &self.failed].iter().any(|it| !it.trim().is_empty())
+    }
+
+    fn search(&self) -> Result<EventSearch> {
+        let given = |text: &str| Some(text.trim().to_owned()).filter(|text| !text.is_empty());
+        let before = given(&self.before).map(|seq| seq.parse()).transpose();
+        Ok(EventSearch {
+            task_id: given(self.task.trim().trim_start_matches('#')),
+            agent: given(&self.agent),
+            failed: !self.failed.is_empty(),
+            before: before.map_err(|_| Error::invalid("`before` must be the `seq` of an event"))?,
+            consumer: Consumer::WebPanel,
+            limit: EVENTS_SHOWN_MAX,
+        })
+    }
+}
 
 #[derive(Template)]
 #[template(path = "activity.html")]
-struct ActivityPage {
+struct ActivityPage<'a> {
     source_kind: SourceKind,
-    events: Vec<Event>,
+    visitor: &'a Visitor,
+    filters: &'a EventFilters,
+    rows: Vec<EventRow>,
+    next: Option<u64>,
     head: u64,
 }
 
-impl ActivityPage {
+impl ActivityPage<'_> {
     const PATH: &'static str = "/activity";
+
+    fn offers_output(&self) -> bool {
+        self.visitor.may_read_raw()
+    }
 }
 
-/// The latest events. The page then listens at `/activity/live?after=SEQ` for more.
-pub fn activity(reader: &Reader<'_>) -> Result<String> {
-    let events = latest(reader, None)?;
-    Ok(render(&ActivityPage { source_kind: SourceKind::Ledger, events, head: reader.head() }))
-}
-
-/// Returns the latest events, newest first.
-pub(crate) fn latest(reader: &Reader<'_>, task_id: Option<String>) -> Result<Vec<Event>> {
-    let (consumer, mut events) = (Consumer::WebPanel, Vec::new());
-    let filter = ActivityFilter { task_id, consumer, after: None, limit: EVENTS_SHOWN_MAX };
-    reader.activity(&filter, |page| {
-        events.extend(page);
-        Ok(())
-    })?;
-    events.reverse();
-    Ok(events)
-}
-
-pub(crate) fn went_wrong(event: &Event) -> bool {
-    event.session_binding == Binding::InvalidClaim
-        || event.payload.fields.succeeded() == Some(false)
+/// A page of the selected events, newest first.
+pub fn activity(reader: &Reader<'_>, visitor: &Visitor, filters: &EventFilters) -> Result<String> {
+    let page = reader.older_events(filters.search()?)?;
+    Ok(render(&ActivityPage {
+        source_kind: SourceKind::Ledger,
+        visitor,
+        filters,
+        rows: EventRow::titled(reader, page.events)?,
+        next: page.next,
+        head: reader.head(),
+    }))
 }

@@ -1,11 +1,8 @@
 //! A diagnosis, as the pages draw it.
 
-use tallybook_domain::diagnostic::{
-    Diagnosis, DiagnosisWriter, EdgeKind, Format, Status, Summary, Theme,
-};
+use std::borrow::Borrow;
 
-use crate::board::Tag;
-use crate::show;
+use tallybook_domain::diagnostic::{Diagnosis, DiagnosisWriter, Edge, EdgeKind, Format, Theme};
 
 /// The command that advice names for running a command under observation.
 pub const RUNNER: &str = "`tallybook run`";
@@ -21,6 +18,12 @@ pub fn summary(diagnosis: &Diagnosis) -> String {
     text
 }
 
+/// What speaks against the work at the far end of `edge`, which its status alone would hide.
+pub fn failure(edge: &Edge, is_review_rejecting: impl Borrow<bool>) -> Option<&'static str> {
+    let rejects = edge.edge == EdgeKind::ReportToReview && *is_review_rejecting.borrow();
+    edge.check_failure().or(rejects.then_some("rejects"))
+}
+
 pub fn ends(edge: &EdgeKind) -> &'static str {
     match edge {
         EdgeKind::TaskToAttempt => "Task → attempt",
@@ -32,15 +35,4 @@ pub fn ends(edge: &EdgeKind) -> &'static str {
         EdgeKind::EvalToReview => "EVAL → review",
         EdgeKind::ReportToCheck => "Report → check",
     }
-}
-
-/// Counts the findings in each notable state, the most serious first.
-pub fn tally(summary: &Summary) -> Vec<Tag> {
-    let tag = |status: Status| {
-        let count = Some(summary.count(status)).filter(|&count| count > 0)?;
-        let text = format!("{} {}", show::number(count), show::status(&status).to_lowercase());
-        Some(Tag { tone: status.as_str(), text })
-    };
-    let states = [Status::Conflict, Status::Missing, Status::ObserverOnly, Status::Linked];
-    states.into_iter().filter_map(tag).collect()
 }

@@ -1,4 +1,4 @@
-//! Charts of the `analytics` projection. Each is a table, with bars drawn beside its figures.
+//! Charts of the `analytics` projection. Every bar carries its number.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -9,14 +9,19 @@ use tallybook_domain::Result;
 use tallybook_domain::projection::Consumer;
 use tallybook_domain::query::ActivityFilter;
 use tallybook_domain::stage::Stage;
-use tallybook_engine::query::Trends;
+use tallybook_engine::query::{Day, Trends};
 
 use crate::{SourceKind, render, show};
 
 const DAYS: u16 = 14;
 const EVENTS_MAX: usize = 20_000;
 const BARS_MAX: usize = 8;
-const FLOW: [Stage; 4] = [Stage::Inbox, Stage::Active, Stage::Review, Stage::Done];
+const FLOW: [(Stage, &str); 4] = [
+    (Stage::Inbox, "Into the inbox"),
+    (Stage::Active, "Claimed"),
+    (Stage::Review, "Handed in"),
+    (Stage::Done, "Accepted"),
+];
 /// The buckets of waiting time, each with its upper bound in seconds.
 const WAITS: [(&str, u64); 5] = [
     ("under 5 min", 300),
@@ -31,9 +36,8 @@ const WAITS: [(&str, u64); 5] = [
 struct ChartsPage {
     source_kind: SourceKind,
     window: String,
-    /// Each day's date, and a bar for each stage of [`FLOW`].
-    flow: Vec<(String, Vec<Bar>)>,
-    flow_peak: u64,
+    /// For each stage of [`FLOW`], a bar for each day. All are drawn to one scale.
+    flow: [Chart; 4],
     charts: [Chart; 4],
 }
 
@@ -51,8 +55,8 @@ struct Bar {
     label: String,
     tone: &'static str,
     value: u64,
-    /// The width, as a percentage of the chart's longest bar. A non-zero value gets a minimum
-    /// width, so that its bar stays visible.
+    /// The length, as a percentage of the chart's longest bar. A non-zero value gets a minimum
+    /// length, so that its bar stays visible.
     percent: u64,
 }
 
@@ -71,29 +75,32 @@ pub fn charts(reader: &Reader<'_>) -> Result<String> {
         events.iter().for_each(|event| trends.add(event));
         Ok(())
     })?;
-    let events = show::number(trends.events);
+    let events = show::count(trends.events, "event");
     let window = match first {
         Some((seq, at)) if seq > 1 && trends.events == EVENTS_MAX as u64 => {
             trends.days.retain(|day| day.start.date_digits() >= at.date_digits());
-            format!("The latest {events} events, which reach back to {} UTC.", show::moment(&at))
+            format!("The latest {events}, which reach back to {} UTC.", show::moment(&at))
         }
-        _ => format!("The last {DAYS} days, in UTC. Events in that time: {events}."),
+        _ => format!("The last {DAYS} days, in UTC: {events}."),
     };
-    let entered = |day: usize, stage| trends.days[day].entered.get(&stage).copied().unwrap_or(0);
-    let days = 0..trends.days.len();
-    let flow_peak = days.clone().flat_map(|day| FLOW.map(|it| entered(day, it))).max().unwrap_or(0);
-    let flow = days.map(|day| {
-        let bar = |it: Stage| Bar::new(it.as_str(), it.as_str(), entered(day, it), flow_peak);
-        (show::moment(&trends.days[day].start)[..10].into(), FLOW.map(bar).into())
-    });
-    let charts = [waits(&trends), verdicts(&trends), failures(&trends), skills(&trends)];
+    let entered = trends.days.iter().flat_map(|day| day.entered.values());
+    let peak = entered.copied().max().unwrap_or(0);
     Ok(render(&ChartsPage {
         source_kind: SourceKind::Ledger,
         window,
-        flow: flow.collect(),
-        flow_peak,
-        charts,
+        flow: FLOW.map(|(stage, title)| flow(&trends, stage, title, peak)),
+        charts: [decisions(&trends), waits(&trends), failures(&trends), skills(&trends)],
     }))
+}
+
+fn flow(trends: &Trends, stage: Stage, title: &'static str, peak: u64) -> Chart {
+    let bar = |day: &Day| {
+        let entered = day.entered.get(&stage).copied().unwrap_or(0);
+        Bar::new(&show::moment(&day.start)[..10], stage.as_str(), entered, peak)
+    };
+    let bars: Vec<_> = trends.days.iter().map(bar).collect();
+    let note = format!("{} in all", show::number(bars.iter().map(|bar| bar.value).sum::<u64>()));
+    Chart { title, note, bars }
 }
 
 fn waits(trends: &Trends) -> Chart {
@@ -102,13 +109,16 @@ fn waits(trends: &Trends) -> Chart {
     let rows = WAITS.iter().enumerate().map(|(at, &(label, _))| (label, "review", count(at)));
     let median =
         trends.median_review_wait().map(|it| format!(" The median is {}.", show::span(it)));
-    let note = format!("From a final report to its first review.{}", median.unwrap_or_default());
+    let note =
+        format!("From a final report to the first decision on it.{}", median.unwrap_or_default());
     chart("Time to review", note, rows.collect())
 }
 
-fn verdicts(trends: &Trends) -> Chart {
-    let rows = vec![("approve", "done", trends.approved), ("reject", "conflict", trends.rejected)];
-    chart("Verdicts", "Reviews, by what they found.".into(), rows)
+fn decisions(trends: &Trends) -> Chart {
+    let rows =
+        vec![("approved", "active", trends.approved), ("rejected", "failed", trends.rejected)];
+    let note = "Reports that were approved or rejected, by a person or by an agent.";
+    chart("Decisions", note.into(), rows)
 }
 
 fn failures(trends: &Trends) -> Chart {

@@ -6,17 +6,33 @@ mod board;
 mod chain;
 mod charts;
 mod conflicts;
+mod events;
+mod forms;
+mod listing;
+mod markdown;
+mod new_task;
+mod output;
 pub mod project;
 mod show;
+mod status;
+mod tag;
+mod tally;
 mod task;
+mod visitor;
 
-pub use activity::activity;
+pub use activity::{EventFilters, activity};
 use askama::Template;
-pub use board::{Listing, board};
+pub use board::board;
 pub use charts::charts;
-pub use conflicts::conflicts;
+pub use conflicts::{conflicts, decided_conflicts};
+pub use forms::{Choice, NewTaskForm, OutputForm, TaskForm};
+pub use listing::Listing;
+pub use new_task::new_task;
+pub use output::output;
+pub use status::status;
 use tallybook_domain::Error;
-pub use task::{Choice, Decision, DecisionForm, task};
+pub use task::{Recorded, refused_form, task};
+pub use visitor::Visitor;
 
 /// A file that the pages expect under `/assets/`.
 pub struct Asset {
@@ -69,13 +85,14 @@ impl SourceKind {
     fn pages(self) -> &'static [(&'static str, &'static str)] {
         match self {
             Self::Ledger => &[
-                ("/", "Board"),
+                ("/", "Status"),
+                ("/board", "Board"),
                 ("/conflicts", "Conflicts"),
                 ("/activity", "Activity"),
                 ("/charts", "Charts"),
             ],
             Self::Project => &[
-                ("/", "Board"),
+                ("/board", "Board"),
                 ("/conflicts", "Conflicts"),
                 ("/reconciliation", "Reconciliation"),
             ],

@@ -1,5 +1,7 @@
 //! The read-only pages of another tool's project. Its lists are paged by position.
 
+use std::collections::HashMap;
+
 use askama::Template;
 use tallybook_domain::diagnostic::{
     Diagnosis, Evidence, NOTICE, Reconciliation, Status, TaskDiagnosis, diagnose, diagnose_tasks,
@@ -11,47 +13,55 @@ use tallybook_domain::{Error, Result, text};
 
 use crate::board::{BoardPage, Card, Lane};
 use crate::conflicts::ConflictsPage;
+use crate::tag::Tag;
 use crate::{Listing, SourceKind, chain, render, show};
 
-const REPORTS_SHOWN_MAX: usize = 100;
+const ROWS_SHOWN_MAX: usize = 100;
 
 pub fn board(evidence: &Evidence, now: Timestamp, listing: &Listing) -> Result<String> {
     let diagnosis = diagnose(evidence, now);
     let words = text::canonical(listing.words().unwrap_or_default()).to_lowercase();
+    let files = files_by_task(evidence);
     let card = |task: &TaskDiagnosis| Card {
         id: task.task_id.clone(),
-        title: None,
+        number: None,
+        title: task.task_id.clone(),
+        situation: None,
+        sentence: files.get(task.task_id.as_str()).copied().unwrap_or_default().into(),
         priority: None,
-        tags: chain::tally(&task.summary),
+        tags: Tag::of_summary(&task.summary),
     };
     let lane = |stage| {
         let mut tasks = in_stage(&diagnosis, stage);
-        let count = show::number(tasks.len());
+        let count = tasks.len() as u64;
         tasks.retain(|task| text::canonical(&task.task_id).to_lowercase().contains(&words));
         let next = cut(&mut tasks, listing, listing.page_size())?;
         Ok(Lane { stage, count, cards: tasks.into_iter().map(card).collect(), next })
     };
-    let lanes = listing.stages().map(lane).collect::<Result<_>>()?;
-    let unread = diagnosis.problems.len();
-    Ok(render(&BoardPage { source_kind: SourceKind::Project, listing, lanes, named: None, unread }))
-}
-
-pub fn conflicts(evidence: &Evidence, now: Timestamp, listing: &Listing) -> Result<String> {
-    let diagnosis = diagnose(evidence, now);
-    let (mut shown, mut further) = (Vec::new(), Vec::new());
-    for stage in listing.stages() {
-        let mut tasks = in_stage(&diagnosis, stage);
-        tasks.retain(|task| task.summary.conflict > 0);
-        further.extend(cut(&mut tasks, listing, listing.page_size())?.map(|next| (stage, next)));
-        shown.extend(tasks.into_iter().map(|task| (None, task.clone())));
-    }
-    let unread = diagnosis.problems.len();
-    Ok(render(&ConflictsPage {
+    Ok(render(&BoardPage {
         source_kind: SourceKind::Project,
         listing,
-        tasks: shown,
-        further,
-        unread,
+        lanes: listing.stages().map(lane).collect::<Result<_>>()?,
+        tally: Vec::new(),
+        may_create: false,
+        unread: diagnosis.problems.len(),
+    }))
+}
+
+/// The conflicts of every stage, since nothing in such a folder says that one was seen and let pass.
+pub fn conflicts(evidence: &Evidence, now: Timestamp, listing: &Listing) -> Result<String> {
+    let diagnosis = diagnose(evidence, now);
+    let mut tasks: Vec<_> = listing.stages().flat_map(|it| in_stage(&diagnosis, it)).collect();
+    tasks.retain(|task| task.summary.conflict > 0);
+    let total = Some(tasks.len() as u64);
+    let next = cut(&mut tasks, listing, ROWS_SHOWN_MAX)?;
+    Ok(render(&ConflictsPage {
+        source_kind: SourceKind::Project,
+        are_decided: false,
+        tasks: tasks.into_iter().map(|task| (None, task.clone())).collect(),
+        total,
+        further: Vec::from_iter(next.map(|next| (format!("after={next}"), "Next page".into()))),
+        unread: diagnosis.problems.len(),
     }))
 }
 
@@ -60,12 +70,18 @@ pub fn conflicts(evidence: &Evidence, now: Timestamp, listing: &Listing) -> Resu
 struct TaskPage<'a> {
     source_kind: SourceKind,
     id: &'a str,
+    file: Option<&'a str>,
     diagnosis: &'a Diagnosis,
     unread: usize,
 }
 
 impl TaskPage<'_> {
     const PATH: &'static str = "/tasks";
+
+    /// Such a folder's evidence holds no verdicts.
+    fn is_review_rejecting(&self) -> bool {
+        false
+    }
 }
 
 /// Renders every task that `id` matches.
@@ -75,7 +91,9 @@ pub fn task(evidence: &Evidence, now: Timestamp, id: &str) -> Result<String> {
     })?;
     let id = if let [only] = diagnosis.tasks.as_slice() { &only.task_id } else { id };
     let unread = diagnosis.problems.len();
-    Ok(render(&TaskPage { source_kind: SourceKind::Project, id, unread, diagnosis: &diagnosis }))
+    let file = files_by_task(evidence).get(id).copied();
+    let diagnosis = &diagnosis;
+    Ok(render(&TaskPage { source_kind: SourceKind::Project, id, file, unread, diagnosis }))
 }
 
 #[derive(Template)]
@@ -83,6 +101,8 @@ pub fn task(evidence: &Evidence, now: Timestamp, id: &str) -> Result<String> {
 struct ReconciliationPage {
     source_kind: SourceKind,
     page: Reconciliation,
+    report_count: u64,
+    problem_count: u64,
     next: Option<String>,
 }
 
@@ -94,9 +114,20 @@ impl ReconciliationPage {
 pub fn reconciliation(evidence: &Evidence, listing: &Listing) -> Result<String> {
     let mut page = reconcile(evidence);
     page.reports.sort_by_key(|row| row.reason_code);
-    let next = cut(&mut page.reports, listing, REPORTS_SHOWN_MAX)?;
-    let next = next.or(cut(&mut page.problems, listing, REPORTS_SHOWN_MAX)?);
-    Ok(render(&ReconciliationPage { source_kind: SourceKind::Project, page, next }))
+    let (report_count, problem_count) = (page.reports.len() as u64, page.problems.len() as u64);
+    let next = cut(&mut page.reports, listing, ROWS_SHOWN_MAX)?;
+    let next = next.or(cut(&mut page.problems, listing, ROWS_SHOWN_MAX)?);
+    Ok(render(&ReconciliationPage {
+        source_kind: SourceKind::Project,
+        page,
+        report_count,
+        problem_count,
+        next,
+    }))
+}
+
+fn files_by_task(evidence: &Evidence) -> HashMap<&str, &str> {
+    evidence.tasks.iter().map(|task| (task.task_id.as_str(), task.source.as_str())).collect()
 }
 
 fn in_stage(diagnosis: &Diagnosis, stage: Stage) -> Vec<&TaskDiagnosis> {

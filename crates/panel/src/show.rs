@@ -1,12 +1,12 @@
 //! Formats values for display on a page.
 
+use std::borrow::Borrow;
 use std::fmt::{self, Write};
 use std::time::Duration;
 
 use askama::filters::{Escaper, Html};
 use tallybook_domain::NextStep;
 use tallybook_domain::diagnostic::Status;
-use tallybook_domain::gate::CheckResult;
 use tallybook_domain::text::{counted, printable_block};
 use tallybook_domain::time::Timestamp;
 
@@ -28,15 +28,6 @@ pub fn status(status: &Status) -> &'static str {
         Status::Conflict => "Conflict",
         Status::NotApplicable => "Not applicable",
         Status::ObserverOnly => "Observed only",
-    }
-}
-
-/// The class that colours a check's result. Only a pass is green.
-pub fn tone(result: &CheckResult) -> &'static str {
-    match result {
-        CheckResult::Passed => "linked",
-        CheckResult::Stale | CheckResult::NotRun => "missing",
-        _ => "conflict",
     }
 }
 
@@ -63,6 +54,19 @@ pub fn number(number: impl ToString) -> String {
     digits
 }
 
+/// A number with its noun, such as `1 task` or `1,200 tasks`.
+pub fn count(count: impl Borrow<u64>, noun: &str) -> String {
+    let count = *count.borrow();
+    counted(count, noun).replacen(&count.to_string(), &number(count), 1)
+}
+
+/// Whether a user's text may be the target of a link.
+pub fn is_safe_link(target: &str) -> bool {
+    let begins =
+        |start: &&str| target.get(..start.len()).is_some_and(|it| it.eq_ignore_ascii_case(start));
+    ["http://", "https://", "mailto:"].iter().any(begins)
+}
+
 /// A next step, for someone who has the panel. The gate's other steps are about commits, which no
 /// page judges.
 pub fn hint(step: &NextStep) -> String {
@@ -87,6 +91,14 @@ pub fn hint(step: &NextStep) -> String {
         NextStep::RejectTask { .. } => {
             format!("Press \"Reject to inbox\" to have the work done again, or {OVERRIDE}.")
         }
+        NextStep::UnstickTask { task_id } => format!(
+            "The timeline may show why its workers die. Then `tallybook task release {}` hands it out again.",
+            task_id.as_deref().unwrap_or("ID")
+        ),
+        NextStep::WorkOnTask { task_id } => format!(
+            "An agent takes it with `tallybook task claim {}`, or as the next task that is ready.",
+            task_id.as_deref().unwrap_or("ID")
+        ),
         other => other.to_string(),
     }
 }

@@ -1,130 +1,87 @@
 //! The web panel's routes, for a caller who may read. `tallybook-panel` makes the pages.
 
 mod page_request;
+mod writes;
 
 use axum::Router;
-use axum::body::Body;
 use axum::extract::Path;
 use axum::http::header::CONTENT_TYPE;
-use axum::response::{IntoResponse, Redirect, Response};
+use axum::response::{Redirect, Response};
 use axum::routing::get;
 use page_request::PageRequest;
-use tallybook_app::{OsEntropy, SystemClock};
-use tallybook_domain::Error;
-use tallybook_domain::journal::Hash;
-use tallybook_domain::projection::Consumer;
-use tallybook_domain::request::Scope;
-use tallybook_panel::{self as pages, Decision, DecisionForm, project};
-use tallybook_ports::{Clock, Entropy};
+use tallybook_app::SystemClock;
+use tallybook_panel::{self as pages, NewTaskForm, project};
+use tallybook_ports::Clock;
 
 use crate::app::App;
-use crate::events;
-use crate::reply::Problem;
 
 pub(crate) fn routes() -> Router<App> {
     let pages = Router::new()
-        .route("/", get(board))
+        .route("/", get(home))
+        .route("/board", get(board))
         .route("/conflicts", get(conflicts))
-        .route("/tasks/{id}", get(task).post(decide))
-        .route(
-            "/activity",
-            get(async |page_request: PageRequest| {
-                page_request.ledger(|it, _| pages::activity(it)).await
-            }),
-        )
-        .route("/activity/live", get(live))
-        .route(
-            "/charts",
-            get(async |page_request: PageRequest| {
-                page_request.ledger(|it, _| pages::charts(it)).await
-            }),
-        )
-        .route(
-            "/reconciliation",
-            get(async |page_request: PageRequest| {
-                page_request.project(project::reconciliation).await
-            }),
-        );
+        .route("/conflicts/decided", get(decided_conflicts))
+        .route("/new", get(new_task).post(writes::create_task))
+        .route("/tasks/{id}", get(task).post(writes::write_to_task))
+        // Only a form may read raw, so whoever opens this address is led to where the forms are.
+        .route("/output", get(Redirect::to("/activity")).post(writes::show_output))
+        .route("/activity", get(activity))
+        .route("/charts", get(charts))
+        .route("/reconciliation", get(reconciliation));
     pages::ASSETS.iter().fold(pages, |router, asset| {
         let reply = ([(CONTENT_TYPE, asset.media_type)], asset.content);
         router.route(&format!("/assets/{}", asset.name), get(reply))
     })
 }
 
-async fn board(page_request: PageRequest) -> Response {
-    match page_request.app.is_project() {
+async fn home(request: PageRequest) -> Response {
+    match request.app.is_project() {
+        true => board(request).await,
+        false => request.ledger(pages::status).await,
+    }
+}
+
+async fn board(request: PageRequest) -> Response {
+    match request.app.is_project() {
+        true => request.project(|it, listing| project::board(it, SystemClock.now(), listing)).await,
+        false => request.ledger_with_query(pages::board).await,
+    }
+}
+
+async fn conflicts(request: PageRequest) -> Response {
+    match request.app.is_project() {
         true => {
-            page_request.project(|it, listing| project::board(it, SystemClock.now(), listing)).await
+            request.project(|it, listing| project::conflicts(it, SystemClock.now(), listing)).await
         }
-        false => page_request.ledger(pages::board).await,
+        false => request.ledger(|reader, _| pages::conflicts(reader)).await,
     }
 }
 
-async fn conflicts(page_request: PageRequest) -> Response {
-    match page_request.app.is_project() {
-        true => {
-            page_request
-                .project(|it, listing| project::conflicts(it, SystemClock.now(), listing))
-                .await
-        }
-        false => page_request.ledger(pages::conflicts).await,
+async fn decided_conflicts(request: PageRequest) -> Response {
+    request.ledger_with_query(|reader, _, listing| pages::decided_conflicts(reader, listing)).await
+}
+
+async fn new_task(request: PageRequest) -> Response {
+    request.ledger(|_, visitor| Ok(pages::new_task(visitor, &NewTaskForm::default(), None))).await
+}
+
+async fn task(request: PageRequest, Path(id): Path<String>) -> Response {
+    if request.app.is_project() {
+        return request.project(move |it, _| project::task(it, SystemClock.now(), &id)).await;
     }
+    request
+        .ledger_with_query(move |reader, visitor, asked| pages::task(reader, visitor, &id, asked))
+        .await
 }
 
-async fn task(page_request: PageRequest, Path(id): Path<String>) -> Response {
-    match page_request.app.is_project() {
-        true => page_request.project(move |it, _| project::task(it, SystemClock.now(), &id)).await,
-        false => task_with(&page_request, id, DecisionForm::default()).await,
-    }
+async fn activity(request: PageRequest) -> Response {
+    request.ledger_with_query(pages::activity).await
 }
 
-async fn task_with(page_request: &PageRequest, id: String, form_state: DecisionForm) -> Response {
-    let key = || format!("panel-{}", Hash::of(&OsEntropy.seed()));
-    let form_state = DecisionForm {
-        key: page_request.caller.permit.allows(Scope::Operator).then(key),
-        ..form_state
-    };
-    page_request.ledger(move |reader, _| pages::task(reader, &id, &form_state)).await
+async fn charts(request: PageRequest) -> Response {
+    request.ledger(|reader, _| pages::charts(reader)).await
 }
 
-/// Records a decision, and redirects to the task. After a refusal, it shows the task with the
-/// cause.
-async fn decide(page_request: PageRequest, Path(id): Path<String>, body: Body) -> Response {
-    let decision: Decision = match page_request.form(body).await {
-        Ok(decision) => decision,
-        Err(error) => return page_request.failure(error),
-    };
-    let command = decision.command(&id);
-    let refusal =
-        match page_request.app.execute(&page_request.caller, command, Some(decision.key)).await {
-            Ok(_) => {
-                let id: String = form_urlencoded::byte_serialize(id.trim().as_bytes()).collect();
-                return Redirect::to(&format!("/tasks/{id}")).into_response();
-            }
-            Err(refusal) => Problem::from(refusal),
-        };
-    let form_state =
-        DecisionForm { key: None, refusal: Some(refusal.error), reason: decision.reason };
-    let mut page = task_with(&page_request, id, form_state).await;
-    if page.status().is_success() {
-        *page.status_mut() = refusal.status;
-    }
-    page
-}
-
-async fn live(
-    page_request: PageRequest,
-    headers: axum::http::HeaderMap,
-) -> Result<Response, Problem> {
-    let after = page_request.listing.after.map(|seq| seq.parse()).transpose();
-    let after = after.map_err(|_| Error::invalid("`after` must be the `seq` of an event"))?;
-    Ok(events::stream(
-        page_request.app,
-        page_request.caller,
-        &headers,
-        Consumer::WebPanel,
-        None,
-        after,
-    )
-    .await?)
+async fn reconciliation(request: PageRequest) -> Response {
+    request.project(project::reconciliation).await
 }

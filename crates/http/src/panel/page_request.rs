@@ -7,10 +7,14 @@ use axum::http::request::Parts;
 use axum::response::{Html, IntoResponse, Response};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use tallybook_app::Reader;
+use tallybook_app::{OsEntropy, Reader};
 use tallybook_domain::diagnostic::Evidence;
+use tallybook_domain::journal::Hash;
+use tallybook_domain::outcome::Outcome;
+use tallybook_domain::request::Command;
 use tallybook_domain::{Code, Error, Result};
-use tallybook_panel::{Listing, SourceKind};
+use tallybook_panel::{Listing, SourceKind, Visitor};
+use tallybook_ports::Entropy;
 
 use crate::app::App;
 use crate::body::BODY_WAIT;
@@ -23,7 +27,7 @@ const FORM_BYTES_MAX: usize = 4 << 20;
 pub(super) struct PageRequest {
     pub app: App,
     pub caller: Caller,
-    pub listing: Listing,
+    query: String,
 }
 
 impl FromRequestParts<App> for PageRequest {
@@ -32,29 +36,44 @@ impl FromRequestParts<App> for PageRequest {
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Response> {
         let caller = Extension::<Caller>::from_request_parts(parts, app).await;
         let Extension(caller) = caller.map_err(IntoResponse::into_response)?;
-        let page_request = Self { app: app.clone(), caller, listing: Listing::default() };
-        match fields(parts.uri.query().unwrap_or_default().as_bytes()) {
-            Ok(listing) => Ok(Self { listing, ..page_request }),
-            Err(error) => Err(page_request.failure(error)),
-        }
+        Ok(Self { app: app.clone(), caller, query: parts.uri.query().unwrap_or_default().into() })
     }
 }
 
 impl PageRequest {
+    pub fn visitor(&self) -> Visitor {
+        let nonce = Hash::of(&OsEntropy.seed()).to_string();
+        Visitor { permit: self.caller.permit.clone(), nonce }
+    }
+
     pub async fn ledger(
         &self,
-        page: impl FnOnce(&Reader<'_>, &Listing) -> Result<String> + Send + 'static,
+        page: impl FnOnce(&Reader<'_>, &Visitor) -> Result<String> + Send + 'static,
     ) -> Response {
-        let listing = self.listing.clone();
-        self.reply(self.app.read(&self.caller, move |reader| page(reader, &listing)).await)
+        let visitor = self.visitor();
+        self.reply(self.app.read(&self.caller, move |reader| page(reader, &visitor)).await)
+    }
+
+    /// As [`Self::ledger`], for a page whose address has parameters.
+    pub async fn ledger_with_query<Q: DeserializeOwned>(
+        &self,
+        page: impl FnOnce(&Reader<'_>, &Visitor, &Q) -> Result<String> + Send + 'static,
+    ) -> Response {
+        let query = self.query.clone();
+        self.ledger(move |reader, visitor| page(reader, visitor, &fields(query.as_bytes())?)).await
     }
 
     pub async fn project(
         &self,
         page: impl FnOnce(&Evidence, &Listing) -> Result<String> + Send + 'static,
     ) -> Response {
-        let listing = self.listing.clone();
-        self.reply(self.app.read_project(move |evidence| page(&evidence, &listing)).await)
+        let query = self.query.clone();
+        let page = move |evidence| page(&evidence, &fields(query.as_bytes())?);
+        self.reply(self.app.read_project(page).await)
+    }
+
+    pub async fn execute(&self, command: Command, key: String) -> Result<Outcome> {
+        self.app.execute(&self.caller, command, Some(key)).await
     }
 
     pub async fn form<T: DeserializeOwned>(&self, body: Body) -> Result<T> {

@@ -1,0 +1,81 @@
+//! What was written about a task: its reports, reviews, EVALs, notes and answers.
+
+use std::cmp::Reverse;
+
+use tallybook_app::Reader;
+use tallybook_domain::Result;
+use tallybook_domain::id::Id;
+use tallybook_domain::request::{Verdict, WorkOutcome};
+use tallybook_domain::view::{TaskView, Writing, WritingKind};
+
+use crate::events;
+use crate::tag::Tag;
+
+pub(super) struct Document<'a> {
+    pub id: Id,
+    pub heading: &'static str,
+    pub author: String,
+    pub tags: Vec<Tag>,
+    pub writing: &'a Writing,
+}
+
+/// Returns the report that counts now with its reviews, oldest first, and the rest, newest first.
+/// Until there is a final report, the current attempt's latest progress report takes its place.
+pub(super) fn current_and_history<'a>(
+    reader: &Reader<'_>,
+    view: &'a TaskView,
+) -> Result<(Vec<Document<'a>>, Vec<Document<'a>>)> {
+    let shown = view.current_final_report_id.or_else(|| latest_progress(view));
+    let is_current = |document: &Document<'_>| match document.writing.kind {
+        WritingKind::Report { report_id, .. } | WritingKind::Review { report_id, .. } => {
+            Some(report_id) == shown
+        }
+        _ => false,
+    };
+    let writings = [&view.reports, &view.reviews, &view.evals, &view.notes].into_iter().flatten();
+    let documents = writings.map(|it| document(reader, it)).collect::<Result<Vec<_>>>()?;
+    let (mut current, mut history): (Vec<_>, Vec<_>) = documents.into_iter().partition(is_current);
+    current.sort_by_key(|document| document.id.seq());
+    history.sort_by_key(|document| Reverse(document.id.seq()));
+    Ok((current, history))
+}
+
+fn latest_progress(view: &TaskView) -> Option<Id> {
+    let current = view.current_attempt_id?;
+    view.reports.iter().rev().find_map(|report| match report.kind {
+        WritingKind::Report { report_id, attempt_id, late: false, .. } => {
+            (attempt_id == Some(current)).then_some(report_id)
+        }
+        _ => None,
+    })
+}
+
+fn document<'a>(reader: &Reader<'_>, writing: &'a Writing) -> Result<Document<'a>> {
+    let mut tags = Vec::new();
+    let (id, heading) = match &writing.kind {
+        WritingKind::Report { report_id, outcome, late, .. } => {
+            tags.extend(outcome.map(|outcome| {
+                let tone = if outcome == WorkOutcome::Done { "plain" } else { "missing" };
+                Tag::new(tone, format!("says {outcome}"))
+            }));
+            tags.extend(late.then(|| Tag::new("missing", "late")));
+            (*report_id, if outcome.is_some() { "Report" } else { "Progress report" })
+        }
+        WritingKind::Review { review_id, verdict, skills, .. } => {
+            tags.push(match verdict {
+                Verdict::Approve => Tag::new("active", "approves"),
+                Verdict::Reject => Tag::new("failed", "rejects"),
+            });
+            tags.extend(skills.iter().map(|skill| Tag::new("plain", skill)));
+            (*review_id, "Review")
+        }
+        WritingKind::Eval { eval_id, .. } => (*eval_id, "EVAL"),
+        WritingKind::Note { note_id } => (*note_id, "Note"),
+        WritingKind::Answer { answer_id, .. } => (*answer_id, "Answer"),
+    };
+    let author = match &writing.agent_id {
+        Some(agent) => agent.clone(),
+        None => events::find(reader, id)?.as_ref().map_or("Unknown", events::actor).into(),
+    };
+    Ok(Document { id, heading, author, tags, writing })
+}
