@@ -1,6 +1,8 @@
 """A task's page, its forms, and the pages of an FCoP folder."""
 
 import json
+import shutil
+import tempfile
 import unittest
 from pathlib import Path
 
@@ -172,6 +174,19 @@ class Project(PanelCase):
         expect(self.edge("report_to_task")).to_contain_text("Conflict")
         expect(self.page.get_by_text("dispatch-state.json").first).to_be_visible()
         expect(self.page.locator("form")).to_have_count(0)
+
+    def test_a_foreign_task_is_shown_and_found_by_its_subject(self) -> None:
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory())) / "project"
+        shutil.copytree(REASONS / "action_ledger_task_mismatch", folder)
+        for task in folder.glob("fcop/_lifecycle/*/TASK-*.md"):
+            task.write_text(task.read_text().replace("---\n", "---\nsubject: Café <b>menu\n", 1))
+        self.serve("--project", str(folder))
+        self.page.get_by_role("searchbox").fill("menu cafe")
+        self.page.get_by_role("searchbox").press("Enter")
+        self.page.wait_for_url("**search=*")
+        expect(self.page.locator(".card").first).to_contain_text("Café <b>menu")
+        self.follow("Conflicts")
+        expect(self.page.get_by_text("Café <b>menu").first).to_be_visible()
 
 
 if __name__ == "__main__":

@@ -50,6 +50,7 @@ impl Document<'_> {
             role: self.keys.text("recipient").map(String::from),
             current_attempt_id: self.keys.text("dispatch_attempt_id").map(String::from),
             source: self.path.into(),
+            title: self.keys.text("subject").or(self.keys.text("title")).map(String::from),
             ..Task::default()
         };
         let mut submitted = None;

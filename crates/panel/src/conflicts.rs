@@ -1,5 +1,7 @@
 //! The queue of tasks whose records disagree and, apart from it, those that were accepted so.
 
+use std::collections::HashMap;
+
 use askama::Template;
 use tallybook_app::Reader;
 use tallybook_domain::Result;
@@ -17,6 +19,8 @@ pub(crate) struct ConflictsPage {
     pub are_decided: bool,
     /// Each task's diagnosis, with its card if it is a ledger's task.
     pub tasks: Vec<(Option<TaskCard>, TaskDiagnosis)>,
+    /// The titles of another tool's tasks, by id.
+    pub titles: HashMap<String, String>,
     /// How many there are on all pages, where that is known.
     pub total: Option<u64>,
     /// The links to further pages, each as its query and its text.
@@ -37,6 +41,7 @@ impl ConflictsPage {
             source_kind: SourceKind::Ledger,
             are_decided: false,
             tasks,
+            titles: HashMap::new(),
             total: None,
             further: Vec::new(),
             unread: 0,

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use askama::Template;
 use tallybook_domain::diagnostic::{
-    Diagnosis, Evidence, NOTICE, Reconciliation, Status, TaskDiagnosis, diagnose, diagnose_tasks,
-    reconcile,
+    Diagnosis, Evidence, NOTICE, Reconciliation, Status, Task, TaskDiagnosis, diagnose,
+    diagnose_tasks, reconcile,
 };
 use tallybook_domain::stage::Stage;
 use tallybook_domain::time::Timestamp;
@@ -20,21 +20,27 @@ const ROWS_SHOWN_MAX: usize = 100;
 
 pub fn board(evidence: &Evidence, now: Timestamp, listing: &Listing) -> Result<String> {
     let diagnosis = diagnose(evidence, now);
-    let words = text::canonical(listing.words().unwrap_or_default()).to_lowercase();
-    let files = files_by_task(evidence);
+    let words = text::folded(listing.words().unwrap_or_default());
+    let records = records_by_id(evidence);
+    let record = |task: &TaskDiagnosis| records.get(task.task_id.as_str()).copied();
+    let title = |task: &TaskDiagnosis| record(task).and_then(|it| it.title.clone());
+    let has_words = |task: &&TaskDiagnosis| {
+        let named = text::folded(&format!("{} {}", task.task_id, title(task).unwrap_or_default()));
+        words.split_whitespace().all(|word| named.contains(word))
+    };
     let card = |task: &TaskDiagnosis| Card {
         id: task.task_id.clone(),
         number: None,
-        title: task.task_id.clone(),
+        title: title(task).unwrap_or_else(|| task.task_id.clone()),
         situation: None,
-        sentence: files.get(task.task_id.as_str()).copied().unwrap_or_default().into(),
+        sentence: record(task).map(|it| it.source.clone()).unwrap_or_default(),
         priority: None,
         tags: Tag::of_summary(&task.summary),
     };
     let lane = |stage| {
         let mut tasks = in_stage(&diagnosis, stage);
         let count = tasks.len() as u64;
-        tasks.retain(|task| text::canonical(&task.task_id).to_lowercase().contains(&words));
+        tasks.retain(has_words);
         let next = cut(&mut tasks, listing, listing.page_size())?;
         Ok(Lane { stage, count, cards: tasks.into_iter().map(card).collect(), next })
     };
@@ -59,6 +65,7 @@ pub fn conflicts(evidence: &Evidence, now: Timestamp, listing: &Listing) -> Resu
         source_kind: SourceKind::Project,
         are_decided: false,
         tasks: tasks.into_iter().map(|task| (None, task.clone())).collect(),
+        titles: titles(evidence),
         total,
         further: Vec::from_iter(next.map(|next| (format!("after={next}"), "Next page".into()))),
         unread: diagnosis.problems.len(),
@@ -70,7 +77,7 @@ pub fn conflicts(evidence: &Evidence, now: Timestamp, listing: &Listing) -> Resu
 struct TaskPage<'a> {
     source_kind: SourceKind,
     id: &'a str,
-    file: Option<&'a str>,
+    record: Option<&'a Task>,
     diagnosis: &'a Diagnosis,
     unread: usize,
 }
@@ -91,9 +98,9 @@ pub fn task(evidence: &Evidence, now: Timestamp, id: &str) -> Result<String> {
     })?;
     let id = if let [only] = diagnosis.tasks.as_slice() { &only.task_id } else { id };
     let unread = diagnosis.problems.len();
-    let file = files_by_task(evidence).get(id).copied();
+    let record = evidence.tasks.iter().find(|task| task.task_id == id);
     let diagnosis = &diagnosis;
-    Ok(render(&TaskPage { source_kind: SourceKind::Project, id, file, unread, diagnosis }))
+    Ok(render(&TaskPage { source_kind: SourceKind::Project, id, record, unread, diagnosis }))
 }
 
 #[derive(Template)]
@@ -126,8 +133,13 @@ pub fn reconciliation(evidence: &Evidence, listing: &Listing) -> Result<String> 
     }))
 }
 
-fn files_by_task(evidence: &Evidence) -> HashMap<&str, &str> {
-    evidence.tasks.iter().map(|task| (task.task_id.as_str(), task.source.as_str())).collect()
+fn records_by_id(evidence: &Evidence) -> HashMap<&str, &Task> {
+    evidence.tasks.iter().map(|task| (task.task_id.as_str(), task)).collect()
+}
+
+fn titles(evidence: &Evidence) -> HashMap<String, String> {
+    let titled = |task: &Task| Some((task.task_id.clone(), task.title.clone()?));
+    evidence.tasks.iter().filter_map(titled).collect()
 }
 
 fn in_stage(diagnosis: &Diagnosis, stage: Stage) -> Vec<&TaskDiagnosis> {

@@ -8,6 +8,9 @@ mod search;
 mod split;
 mod write;
 
+use std::ops::Range;
+use std::sync::Mutex;
+
 use serde::{Deserialize, Serialize};
 use tallybook_domain::journal::Anchor;
 
@@ -47,13 +50,23 @@ pub struct Journal<'a> {
     file: Option<File>,
     /// Whether anything but padding follows `end`.
     pub has_tail: bool,
+    /// The earlier segment that a reader used last, since its next look-up is often nearby. A writer
+    /// keeps none, because its own erasure may replace the file.
+    held: Option<Mutex<Option<Segment>>>,
+}
+
+/// An open segment, its size and the records that it should hold.
+struct Segment {
+    file: File,
+    size: u64,
+    seqs: Range<u64>,
 }
 
 impl<'a> Journal<'a> {
     /// Opens the journal and finds its end, at `hint` or else by reading the last segment. Commits
     /// up to `mark` were acknowledged, so they count even if their checksums fail.
     pub fn open(folder: &'a Folder, access: Access, hint: Position, mark: Anchor) -> Result<Self> {
-        let mut journal = Self { folder, end: hint, file: None, has_tail: false };
+        let mut journal = Self { end: hint, ..Self::unopened(folder, access) };
         if let Some(file) = folder.open(&segment_name(hint.segment), access)?
             && commit_ends_at(&file, hint)?
         {
@@ -77,8 +90,13 @@ impl<'a> Journal<'a> {
         Self::find_end(folder, access, mark, true)
     }
 
+    fn unopened(folder: &'a Folder, access: Access) -> Self {
+        let held = matches!(access, Access::Read).then(Mutex::default);
+        Self { folder, end: Position::default(), file: None, has_tail: false, held }
+    }
+
     fn find_end(folder: &'a Folder, access: Access, mark: Anchor, is_copy: bool) -> Result<Self> {
-        let mut journal = Self { folder, end: Position::default(), file: None, has_tail: false };
+        let mut journal = Self::unopened(folder, access);
         for segment in segments(folder)?.into_iter().rev() {
             let Some(file) = folder.open(&segment_name(segment), access)? else { continue };
             journal.end = Position { segment, ..Position::default() };

@@ -8,13 +8,31 @@ use tallybook_ports::StoreError;
 use super::line::{Kind, Line};
 use super::search::Extent;
 use super::split::is_splitting;
-use super::{Journal, segment_name, segment_of, segments};
+use super::{Journal, Segment, segment_name, segment_of, segments};
 use crate::Result;
 use crate::disk::Access;
 use crate::folder::{Folder, Source, locked};
 use crate::stream::Lines;
 
 const PAGE_BYTES: usize = 4 << 20;
+
+impl Segment {
+    fn open(folder: &Folder, seqs: Range<u64>) -> Result<Option<Self>> {
+        let file = folder.open(&segment_name(seqs.start), Access::Read)?;
+        file.map(|file| Ok(Self { size: file.size()?, file, seqs })).transpose()
+    }
+
+    /// The segment that held `seq` when the segments were last listed, unless it was the last one.
+    fn last_seen_with(folder: &Folder, seq: u64) -> Result<Option<Self>> {
+        let seqs = {
+            let seen = locked(&folder.segments_seen);
+            let &[first, next, ..] = &seen[segment_of(&seen, seq)..] else { return Ok(None) };
+            first..next
+        };
+        folder.require_in_place()?;
+        Self::open(folder, seqs)
+    }
+}
 
 /// Gathers records from one source after another.
 pub struct Page<'a> {
@@ -55,12 +73,12 @@ impl<'a> Page<'a> {
             return Ok(());
         }
         if self.from < end.segment {
+            if self.limit == 1 && self.read_where_last_seen(journal)? {
+                return Ok(());
+            }
             // Earlier segments are opened by path, and another ledger may have taken that path by
             // now.
             folder.require_in_place()?;
-            if self.limit == 1 && self.read_where_last_seen(folder)? {
-                return Ok(());
-            }
             let segments = segments(folder)?;
             locked(&folder.segments_seen).clone_from(&segments);
             self.segments_overlap = is_splitting(folder)?;
@@ -68,34 +86,31 @@ impl<'a> Page<'a> {
                 if self.done || pair[0] >= end.segment {
                     break;
                 }
-                self.read_segment(folder, pair[0]..pair[1])?;
+                if let Some(segment) = Segment::open(folder, pair[0]..pair[1])? {
+                    self.read(&segment.file, segment.size, segment.seqs)?;
+                }
             }
         }
         self.read(last_file, end.offset, end.segment..end.head.seq + 1)
     }
 
     /// Listing the segments costs more than finding a record, so an earlier list is tried first.
-    fn read_where_last_seen(&mut self, folder: &Folder) -> Result<bool> {
-        let seqs = {
-            let seen = locked(&folder.segments_seen);
-            let &[first, next, ..] = &seen[segment_of(&seen, self.from)..] else {
-                return Ok(false);
-            };
-            first..next
+    fn read_where_last_seen(&mut self, journal: &Journal) -> Result<bool> {
+        let held = journal.held.as_ref().and_then(|held| locked(held).take());
+        let segment = match held.filter(|held| held.seqs.contains(&self.from)) {
+            Some(held) => Some(held),
+            None => Segment::last_seen_with(journal.folder, self.from)?,
         };
-        self.read_segment(folder, seqs)?;
+        let Some(segment) = segment else { return Ok(false) };
+        self.read(&segment.file, segment.size, segment.seqs.clone())?;
+        if let Some(held) = &journal.held {
+            *locked(held) = Some(segment);
+        }
         let found = self.records.first().is_some_and(|record| record.seq == self.from);
         if !found {
             *self = Self::new(self.from..=self.through, self.limit, self.parts, self.last);
         }
         Ok(found)
-    }
-
-    fn read_segment(&mut self, folder: &Folder, seqs: Range<u64>) -> Result<()> {
-        match folder.open(&segment_name(seqs.start), Access::Read)? {
-            Some(file) => self.read(&file, file.size()?, seqs),
-            None => Ok(()),
-        }
     }
 
     pub fn wants(&self, seqs: &Range<u64>) -> bool {

@@ -58,6 +58,8 @@ record! {
         current_final_report_id: Option<String>,
         /// Where the record can be found, such as an event id or a file. It is only displayed.
         source: String,
+        /// The task's title. It is only displayed, and is no part of a diagnosis.
+        title: Option<String>,
     }
 }
 
@@ -73,6 +75,7 @@ impl Default for Task {
             current_attempt_id: None,
             current_final_report_id: None,
             source: String::new(),
+            title: None,
         }
     }
 }

@@ -10,7 +10,7 @@ use tallybook_domain::view::TaskCard;
 use super::evidence::conflicts;
 use super::holds::hold_on;
 use super::proof;
-use crate::state::{State, TaskState};
+use crate::state::{Recent, State, TaskState};
 
 pub fn card(state: State<'_>, now: Timestamp, task: TaskState) -> Result<TaskCard> {
     let described = describe(state, now, &task)?;
@@ -25,6 +25,8 @@ pub fn describe(state: State<'_>, now: Timestamp, task: &TaskState) -> Result<(S
     if let Some(progress) = task.progress_by_row() {
         return Ok(progress.describe());
     }
+    let recent = Recent::over(state.0);
+    let state = State(&recent);
     Ok(match &task.lease {
         _ if task.stage == Stage::Review => in_review(state, now, task)?,
         None => TaskProgress::Unclaimed { returned: task.returned, hold: hold_on(state, task)? }

@@ -9,7 +9,7 @@ use tallybook_domain::view::Column;
 use super::card::card;
 use super::evidence::conflicts;
 use super::list::TaskMatcher;
-use crate::state::{State, keys};
+use crate::state::{Recent, State, keys};
 
 pub fn column(state: State<'_>, now: Timestamp, filter: &ColumnFilter) -> Result<Column> {
     let words =
@@ -34,6 +34,8 @@ pub fn column(state: State<'_>, now: Timestamp, filter: &ColumnFilter) -> Result
         if cards.len() == filter.limit.min(PAGE_ITEMS_MAX) || examined == Column::EXAMINED_MAX {
             return Ok(Column { cards, count, next: last });
         }
+        let recent = Recent::over(state.0);
+        let state = State(&recent);
         let task = state.task(number)?;
         last = Some(task.task_id);
         if words.passes(state, &task)?
