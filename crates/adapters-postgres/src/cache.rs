@@ -1,9 +1,10 @@
 //! Caches the rows and records of one state of the ledger, which a `Stamp` identifies.
 
 use std::collections::{BTreeMap, HashMap};
+use std::convert::Infallible;
 
 use tallybook_domain::journal::{Parts, Record};
-use tallybook_domain::state::{Changes, Order, Row, Scan};
+use tallybook_domain::state::{Changes, Row, Scan};
 use tallybook_ports::Batch;
 
 use crate::tables::{Prefetch, Stamp};
@@ -90,41 +91,8 @@ fn follow(scan: &Scan, first: &mut Option<Row>, changes: &Changes) -> bool {
     if first.as_ref().is_some_and(|(key, _)| changes.get(key) == Some(&None)) {
         return false;
     }
-    *first = overlay(first.take().into_iter().collect(), &touching(scan, changes), scan).pop();
+    let known = |_| Ok::<_, Infallible>(first.take().into_iter().collect());
+    let Ok(mut rows) = scan.over(changes, known);
+    *first = rows.pop();
     true
-}
-
-pub(crate) type Change<'a> = (&'a String, &'a Option<String>);
-
-/// The changes that can bear on `scan`, whose range must not be empty.
-pub(crate) fn touching<'a>(scan: &Scan, changes: &'a Changes) -> Vec<Change<'a>> {
-    let mut puts = 0;
-    let bears = |change: &Change<'_>| {
-        let is_wanted = puts < scan.limit;
-        puts += usize::from(change.1.is_some());
-        is_wanted
-    };
-    let inside = changes.range::<String, _>(&scan.start..&scan.end);
-    match scan.order {
-        Order::Ascending => inside.take_while(bears).collect(),
-        Order::Descending => inside.rev().take_while(bears).collect(),
-    }
-}
-
-/// The answer to `scan` once `changes` are laid over `stored`.
-pub(crate) fn overlay(stored: Vec<Row>, changes: &[Change<'_>], scan: &Scan) -> Vec<Row> {
-    if changes.is_empty() {
-        return stored;
-    }
-    let mut rows = BTreeMap::from_iter(stored);
-    for &(key, value) in changes {
-        match value {
-            Some(value) => rows.insert(key.clone(), value.clone()),
-            None => rows.remove(key),
-        };
-    }
-    match scan.order {
-        Order::Ascending => rows.into_iter().take(scan.limit).collect(),
-        Order::Descending => rows.into_iter().rev().take(scan.limit).collect(),
-    }
 }

@@ -10,7 +10,7 @@ use tallybook_domain::journal::{Anchor, Part, Parts, Record};
 use tallybook_domain::state::{Row, Scan};
 use tallybook_ports::{Batch, JournalPage, Progress, Snapshot, Transaction};
 
-use crate::cache::{Cache, overlay, touching};
+use crate::cache::Cache;
 use crate::driver::Driver;
 use crate::error::Result;
 use crate::pool::PooledSession;
@@ -197,13 +197,7 @@ impl Snapshot for PostgresTransaction<'_> {
     }
 
     fn scan(&self, scan: &Scan) -> Result<Vec<Row>> {
-        if scan.start >= scan.end || scan.limit == 0 {
-            return Ok(Vec::new());
-        }
-        let changes = touching(scan, &self.unsent.changes);
-        let removed = changes.iter().filter(|(_, value)| value.is_none()).count();
-        let wider = Scan { limit: scan.limit.saturating_add(removed), ..scan.clone() };
-        Ok(overlay(self.stored_rows(wider)?, &changes, scan))
+        scan.over(&self.unsent.changes, |wider| self.stored_rows(wider))
     }
 
     fn journal(&self, from: u64, limit: usize, parts: &[Part]) -> Result<Vec<Record>> {

@@ -12,8 +12,8 @@ use crate::{SqliteStore, folder, schema, tables};
 
 const READ_ROWS: &str = "read the ledger's state";
 const WRITE: &str = "write to the ledger";
-/// Only an import or a repair stages this many batches.
-const MANY_BATCHES: usize = 1024;
+/// Only an import, a rebuild or a very large batch of requests changes this many rows.
+const MANY_ROWS: usize = 4096;
 
 pub(crate) struct SqliteTransaction<'a> {
     store: &'a SqliteStore,
@@ -24,6 +24,7 @@ pub(crate) struct SqliteTransaction<'a> {
     /// The last record, counting those staged.
     head: Anchor,
     batches: usize,
+    changed_rows: usize,
     cleared_rows: bool,
     /// The changes of the last batch, which a writer often reads back at once.
     last_changes: Changes,
@@ -56,6 +57,7 @@ impl<'a> SqliteTransaction<'a> {
             start: progress(head, mark),
             head,
             batches: 0,
+            changed_rows: 0,
             cleared_rows: false,
             last_changes: Changes::new(),
             spoiled: false,
@@ -106,7 +108,9 @@ impl Snapshot for SqliteTransaction<'_> {
 impl Transaction for SqliteTransaction<'_> {
     fn stage(&mut self, batch: Batch) -> Result<(), StoreError> {
         self.batches += 1;
-        if self.batches == MANY_BATCHES {
+        let was_small = self.changed_rows < MANY_ROWS;
+        self.changed_rows += batch.changes.len();
+        if was_small && self.changed_rows >= MANY_ROWS {
             folder::enlarge_cache(self.connection()?).context(WRITE)?;
         }
         let connection = self.connection()?;

@@ -9,6 +9,7 @@ use tallybook_engine::journal::export::{
 };
 
 use crate::Ledger;
+use crate::replay::{Records, Replay};
 use crate::stored::store_error;
 use crate::write::Writer;
 
@@ -53,6 +54,7 @@ fn fill(
     mut progress: impl FnMut(u64, u64),
 ) -> Result<ExportTotals> {
     let mut audit = Audit::new([header.anchor]);
+    let mut replay = Replay::new(writer, Records::New);
     let totals = loop {
         let cut = || Error::invalid("the export is cut short: its closing line is missing");
         let line = lines.next().and_then(|line| ExportLine::parse(line.ok_or_else(cut)?));
@@ -60,7 +62,7 @@ fn fill(
             ExportLine::End(totals) => break totals,
             ExportLine::Record(record) => {
                 progress(record.seq, header.anchor.seq);
-                writer.append_audited(record, &mut audit)?;
+                replay.push_audited(record, &mut audit)?;
                 audit.first_fault().map_or(Ok(()), |fault| Err(lines.locate(fault)))?;
             }
         }
@@ -71,7 +73,8 @@ fn fill(
     if [header.anchor, totals.anchor] != [audit.head(); 2] || totals.entries != audit.head().seq {
         return Err(lines.locate(Error::invalid("the entries are not those that it announces")));
     }
-    audit.require_sound().map(|()| totals).map_err(|fault| lines.locate(fault))
+    audit.require_sound().map_err(|fault| lines.locate(fault))?;
+    replay.finish().map(|()| totals)
 }
 
 struct Lines<R> {

@@ -34,6 +34,7 @@ mod read;
 mod reader;
 mod recover;
 mod repair;
+mod replay;
 mod service;
 mod stored;
 mod system;

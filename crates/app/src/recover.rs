@@ -4,11 +4,12 @@ use tallybook_domain::creation::CreationState;
 use tallybook_domain::journal::Part;
 use tallybook_domain::{Code, Error, Result};
 use tallybook_engine::journal::Audit;
-use tallybook_engine::state::{Head, StateSource, VERSION_ROW, replay};
+use tallybook_engine::state::{Head, StateSource, VERSION_ROW};
 use tallybook_engine::task_file::TaskFile;
 use tallybook_ports::{Batch, Progress};
 
 use crate::Ledger;
+use crate::replay::{Records, Replay};
 use crate::stored::{PAGE_RECORDS, store_error};
 use crate::write::{Writer, view};
 
@@ -78,22 +79,24 @@ impl Writer<'_> {
         let head = self.began.head.seq;
         let last = self.state().records(applied.max(1)..=applied, &[]).next().transpose()?;
         let mut audit = Audit::for_replay(last.map(|record| record.anchor()).unwrap_or_default());
+        let mut replay = Replay::new(self, Records::Stored);
         while audit.head().seq < head {
             let from = audit.head().seq + 1;
-            let page = self.stored.records(from, PAGE_RECORDS, &[Part::Text])?;
+            let page = replay.records(from, PAGE_RECORDS, &[Part::Text])?;
             if page.is_empty() {
                 return Err(Error::damaged(format_args!("entry {from} is missing")));
             }
             for record in page {
                 let Some(entry) = audit.check(&record) else { return audit.require_sound() };
-                let changes = replay(self.state(), &entry, &record)?;
-                let erase =
-                    if entry.seq > erased { entry.removals(self.state())? } else { Vec::new() };
-                self.stage(Batch { changes, erase, ..Batch::default() })?;
+                if entry.seq > erased {
+                    replay.erase_for(&entry)?;
+                }
+                replay.push(&entry, record)?;
             }
             progress(audit.head().seq, head);
         }
-        audit.require_sound()
+        audit.require_sound()?;
+        replay.finish()
     }
 
     fn restage_files(&mut self) -> Result<()> {

@@ -13,6 +13,7 @@ use tallybook_ports::{Snapshot, Store, StoreError, ViewState};
 use crate::Ledger;
 use crate::pages::PAGE_ITEMS;
 use crate::recover::rows_lag;
+use crate::replay::{Records, Replay};
 use crate::stored::{PAGE_RECORDS, Stored, store_error};
 use crate::write::{Writer, view};
 
@@ -69,7 +70,8 @@ async fn examine(
 ) -> Result<Verification> {
     let mut replayed = Writer::new(scratch.write().await.map_err(store_error)?);
     let mut audit = Audit::new(anchor.into_iter().chain(stored.0.progress().mark));
-    check_journal(&*stored.0, &mut replayed, &mut audit, progress)?;
+    let replay = Replay::new(&mut replayed, Records::Elsewhere(&stored));
+    check_journal(&*stored.0, replay, &mut audit, progress)?;
     if audit.is_clean() && !rows_lag(stored.0.progress()) {
         // Outdated rows will be replaced by the upgrade, so they are not compared.
         let derived = match State(&stored).is_outdated(stored.0.progress().rows) {
@@ -89,7 +91,7 @@ async fn examine(
 
 fn check_journal(
     snapshot: &dyn Snapshot,
-    replayed: &mut Writer<'_>,
+    mut replay: Replay<'_, '_>,
     audit: &mut Audit,
     mut progress: impl FnMut(u64, u64),
 ) -> Result<()> {
@@ -100,7 +102,7 @@ fn check_journal(
             Ok(page) if page.is_empty() => break,
             Ok(page) => {
                 for record in page {
-                    replayed.append_audited(record, audit)?;
+                    replay.push_audited(record, audit)?;
                 }
             }
             Err(StoreError::Damaged { seq, detail }) => {
@@ -114,7 +116,7 @@ fn check_journal(
         progress(audit.head().seq, total);
     }
     audit.end_of_journal();
-    Ok(())
+    replay.finish()
 }
 
 fn check_files(stored: &Stored<dyn Snapshot + '_>, audit: &mut Audit) -> Result<()> {

@@ -5,10 +5,9 @@ use tallybook_domain::journal::Record;
 use tallybook_domain::outcome::Outcome;
 use tallybook_domain::request::{Command, Request};
 use tallybook_domain::state::Changes;
-use tallybook_domain::{Class, Code, Result};
+use tallybook_domain::{Class, Result};
 use tallybook_engine::decide::{Decision, clock_step, decide, idempotency_row_key};
-use tallybook_engine::journal::Audit;
-use tallybook_engine::state::{Head, State, evolve, replay};
+use tallybook_engine::state::{Head, State, evolve};
 use tallybook_engine::task_file::TaskFile;
 use tallybook_engine::{Rng, outcome};
 use tallybook_ports::{Batch, Progress, Transaction, View};
@@ -111,16 +110,6 @@ impl<'a> Writer<'a> {
     /// Stages a record that continues the journal, and the rows that follow from it.
     fn append(&mut self, record: Record, changes: Changes) -> Result<()> {
         self.stage(Batch { records: vec![record], changes, ..Batch::default() })
-    }
-
-    /// Stages a record from elsewhere. What is wrong with it goes to `audit`.
-    pub fn append_audited(&mut self, record: Record, audit: &mut Audit) -> Result<()> {
-        let Some(entry) = audit.check(&record) else { return Ok(()) };
-        match replay(self.state(), &entry, &record).and_then(|it| self.append(record, it)) {
-            Err(damage) if damage.code == Code::StoreDamaged => audit.reject(entry.seq),
-            other => other?,
-        }
-        Ok(())
     }
 
     fn apply(&mut self, decision: &Decision, head: &mut Head) -> Result<()> {

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::process::{self, Run};
 use crate::subject::{StoreKind, Subject};
-use crate::targets::Targets;
+use crate::targets::{Bound, Targets};
 use crate::{Bench, Result, table};
 
 const NAMES: [&str; 6] = ["task list", "diagnose", "reconcile", "verify", "export", "import"];
@@ -22,7 +22,15 @@ pub fn run(
     table::start(&format!("Whole ledger: CLI, {}", store.name()), 1, columns);
     let (mut smallest, mut peak_bytes) = ([None; NAMES.len()], None);
     for (entries, subject) in ledgers {
-        for (index, run) in measure(bench, store, subject)?.into_iter().enumerate() {
+        let runs = measure(bench, store, subject)?;
+        if ledgers.last().is_some_and(|(largest, _)| largest == entries) {
+            let [.., verify, export, import] = runs.each_ref().map(|run| run.time.as_secs_f64());
+            for (name, seconds) in [("verify", verify), ("import", import)] {
+                let path = format!("`{name}` of {entries} entries, {}", store.name());
+                targets.ratio(&path, "s", seconds, Some(("export", export)), Bound::AtMost(3.0));
+            }
+        }
+        for (index, run) in runs.into_iter().enumerate() {
             peak_bytes = peak_bytes.max(run.peak_bytes);
             println!(
                 "| {} | {entries} | {} | {} | {:.2} µs | {:.1} × |",

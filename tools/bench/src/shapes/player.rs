@@ -13,6 +13,7 @@ use crate::subject::{StoreKind, Subject, body_of};
 use crate::{Bench, Result, process};
 
 const RECORD: &str = "record action file.edit";
+const NOT_FOUND: i32 = 2;
 
 pub struct Player {
     subject: Subject,
@@ -51,6 +52,8 @@ impl Player {
                 self.time("show", "task show 1")?;
                 self.time("diagnose one", "diagnose 1")?;
                 self.time("page of activity", "activity --task 1 --limit 50")?;
+                let raw = ["--json", "raw", "--task", "1", "--failed", "--reason", "Timing"];
+                self.tally("raw --failed, with no match", self.subject.command(&raw), NOT_FOUND)?;
                 self.time("report progress", "report 1 --progress --body Going")
             }
             Shape::Chain => {
@@ -62,7 +65,7 @@ impl Player {
                 self.untimed(&format!("report {head} --outcome done"))?;
                 // The operator accepts the report, since nobody may accept their own work.
                 let accept = self.subject.command(&["--json", "task", "accept", &head.to_string()]);
-                self.tally("accept its head", accept)
+                self.tally("accept its head", accept, 0)
             }
             Shape::Bodies => {
                 self.time("create", &format!("{create} --body-file body.md"))?;
@@ -110,14 +113,14 @@ impl Player {
     }
 
     fn time(&mut self, name: &'static str, line: &str) -> Result<()> {
-        self.tally(name, self.command(line))
+        self.tally(name, self.command(line), 0)
     }
 
-    fn tally(&mut self, name: &'static str, mut command: Command) -> Result<()> {
+    fn tally(&mut self, name: &'static str, mut command: Command, status: i32) -> Result<()> {
         if self.cold {
             cache::evict(self.subject.folder())?;
         }
-        let run = process::run(command.stdout(Stdio::null()));
+        let run = process::expect(command.stdout(Stdio::null()), status);
         let run = run.map_err(|error| format!("{name}: {error}"))?;
         let tally = self.tallies.entry(name).or_default();
         tally.times.push(run.time);
