@@ -15,7 +15,7 @@ use std::{env, fs, thread};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use self::support::{format_1, fresh, joined, project, sql, url};
+use self::support::{fresh, joined, project, sql, url};
 use crate::support::{Reply, TestEnv, files_under, text, wait_until};
 
 fn password(url: &str) -> &str {
@@ -55,7 +55,7 @@ fn a_second_folder_sees_what_the_first_wrote() {
 #[test]
 #[ignore = "needs PostgreSQL"]
 fn the_format_1_fixture_opens_and_takes_a_write() {
-    let env = format_1();
+    let env = crate::formats::copy_of("postgres");
     assert_eq!(sql(&env, "SELECT version FROM SCHEMA.ledger"), "1");
     assert_has!(env.show("1"), {"title": "Parse the café menu", "stage": "archive"});
     env.create("Newer");

@@ -32,14 +32,12 @@ pub fn joined(first: &TestEnv) -> TestEnv {
     project(text(&settings(&first.ledger)["url"])).0
 }
 
-/// A new project on its own copy of the format 1 fixture, which the binary has not yet opened.
-pub fn format_1() -> TestEnv {
-    let stored =
-        Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/ledgers/format-1/postgres");
+/// A new project on its own copy of the fixture in `stored`, which the binary has not yet opened.
+pub fn restored(stored: &Path) -> TestEnv {
     let mut env = TestEnv::without_ledger();
     (env.store, env.ledger) = ("postgres", env.dir.join(".tallybook"));
     let name = format!("copy{}", fastrand::u64(..));
-    let mut settings = settings(&stored);
+    let mut settings = settings(stored);
     settings["url"] = format!("{}&ledger={name}", url()).into();
     let dump = fs::read_to_string(stored.join("dump.sql")).unwrap();
     let dump = dump.replace("tallybook_fixture", &format!("tallybook_{name}"));
