@@ -6,6 +6,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use crate::hooks::{agents_shell, call, claude, hook, shell_call, with};
+use crate::server::Server;
 use crate::support::{TestEnv, list, text};
 
 const COMMIT: &str = "git add -A && git -c user.name=t -c user.email=t@example.com commit -qm .";
@@ -359,13 +360,26 @@ fn a_check_that_the_shell_never_started_has_not_failed() {
     assert_eq!(standing(&env)["result"], "not_run");
 }
 
-#[test]
-fn an_erasure_takes_the_note_of_a_check_that_was_denied() {
+fn assert_takes_the_note_of_a_denied_check(erase_task_1: impl FnOnce(&TestEnv)) {
     let env = project();
     env.create("Work");
     fs::write(env.dir.join("secret-path"), "").unwrap();
     claude(&env, "PreToolUse", shell_call("denied", "sh test.sh"));
     env.sh("grep -rq secret-path .git/tallybook").exits(0);
-    env.ok("erase 1 --reason test");
+    erase_task_1(&env);
     env.sh("grep -rq secret-path .git/tallybook").exits(1);
+}
+
+#[test]
+fn an_erasure_takes_the_note_of_a_check_that_was_denied() {
+    assert_takes_the_note_of_a_denied_check(|env| _ = env.ok("erase 1 --reason test"));
+}
+
+#[test]
+fn an_erasure_over_http_takes_that_note_too() {
+    assert_takes_the_note_of_a_denied_check(|env| {
+        let server = Server::start(env, "");
+        let operator = server.client(env, "op", "operator");
+        operator.post("/v1/events/1/erase", json!({"reason": "test"})).is(200);
+    });
 }

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use tallybook_domain::outcome::Outcome;
-use tallybook_domain::request::Request;
+use tallybook_domain::request::{Command, Erase, EraseTarget, Request};
 use tallybook_domain::{Code, Error, Result};
-use tallybook_ports::Progress;
+use tallybook_ports::{Progress, StoreError};
 
 use crate::Ledger;
 use crate::recover::{files_lag, rows_lag};
@@ -30,6 +30,16 @@ impl Ledger {
                 let (mut steps, progress) = self.commit_once(vec![request.clone()]).await?;
                 (step, committed) = (steps.pop().expect("one answer a request")?, progress);
                 self.scrub(committed).await?;
+            }
+            if let Command::Erase(Erase { target: EraseTarget::Event(_), .. }) = request.command
+                && let Some(erase_copies) = &self.erase_copies
+            {
+                erase_copies().map_err(|error| {
+                    store_error(StoreError::unavailable(
+                        "erase the copies outside the store",
+                        error,
+                    ))
+                })?;
             }
             Ok(step.outcome)
         };

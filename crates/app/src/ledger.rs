@@ -1,3 +1,4 @@
+use std::io;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tallybook_domain::diagnostic::Evidence;
@@ -13,6 +14,8 @@ use tallybook_ports::{Clock, Entropy, Notice, Progress, Store};
 use crate::upgrade_policy::UpgradePolicy;
 use crate::{OsEntropy, SystemClock};
 
+type EraseCopies = Box<dyn Fn() -> io::Result<()> + Send + Sync>;
+
 /// One ledger, on any store. Any number of handles, in any number of processes, may share it.
 pub struct Ledger {
     pub(crate) store: Box<dyn Store>,
@@ -21,6 +24,7 @@ pub struct Ledger {
     pub(crate) eval_roles: Vec<String>,
     pub(crate) config: Config,
     pub(crate) upgrades: UpgradePolicy,
+    pub(crate) erase_copies: Option<EraseCopies>,
     last_seen: Mutex<Head>,
 }
 
@@ -34,6 +38,7 @@ impl Ledger {
             eval_roles: Evidence::default().eval_roles,
             config: Config::default(),
             upgrades: UpgradePolicy::default(),
+            erase_copies: None,
             last_seen: Mutex::default(),
         }
     }
@@ -65,6 +70,17 @@ impl Ledger {
     /// task and the check. Unless this is set, the line is the check itself.
     pub fn with_check_line(mut self, line: fn(Id, TaskId, &str) -> String) -> Self {
         self.config.check_line = line;
+        self
+    }
+
+    /// Sets what destroys the copies of text and names that lie outside the store. An erasure of an
+    /// event or a task calls it before answering, and fails if it fails. An erasure by age takes only
+    /// raw payloads, and does not call it.
+    pub fn with_erasure_of_copies(
+        mut self,
+        erase: impl Fn() -> io::Result<()> + Send + Sync + 'static,
+    ) -> Self {
+        self.erase_copies = Some(Box::new(erase));
         self
     }
 

@@ -130,7 +130,9 @@ impl Folder {
 
     /// Opens the ledger and changes nothing, so this also works on a damaged one.
     pub fn ledger_as_stored(&self, wait: Duration) -> Result<Ledger> {
+        let folder = self.path.clone();
         Ok(Ledger::new(self.store(wait)?)
+            .with_erasure_of_copies(move || tallybook_hosts::erase_notes(&folder))
             .with_eval_roles(self.settings.identity.eval_roles.clone())
             .with_origin_overlaps(tallybook_hosts::join::origin_overlaps())
             .with_check_line(crate::wording::check_line)

@@ -10,6 +10,7 @@ use tallybook_ports::StoreError;
 
 use crate::args::Erase;
 use crate::context::Context;
+use crate::location::LedgerLocation;
 use crate::output::{self, Output};
 use crate::render::{self, counted, moment};
 
@@ -32,9 +33,12 @@ pub async fn erase(context: &Context, args: Erase, out: &mut Output) -> Result<(
     }
     let erase = Command::Erase(request::Erase { target: target.clone(), reason: args.reason });
     let outcome = context.execute(erase, context.key.clone()).await?;
+    // A ledger erases the notes in its own folder, but a server cannot reach those on this machine.
     // Erasing by age takes only raw payloads, which no note holds.
-    if matches!(target, EraseTarget::Event(_)) {
-        erase_notes(context.location()?.local_files()).map_err(|error| {
+    if let (EraseTarget::Event(_), LedgerLocation::Server { state, .. }) =
+        (&target, context.location()?)
+    {
+        erase_notes(state).map_err(|error| {
             store_error(StoreError::unavailable("erase the hooks' notes", error))
         })?;
     }
