@@ -62,3 +62,38 @@ fn bad_usage_is_json_when_json_was_asked_for() {
         env.fails(line, 2, "invalid_input");
     }
 }
+
+#[test]
+fn a_hint_for_a_common_slip_says_what_to_type() {
+    let env = TestEnv::with_ledger("sqlite");
+    env.sh("git init -q -b main && git -c user.name=t -c user.email=t@example.com commit -qm . --allow-empty").exits(0);
+    env.ok("init");
+    for (line, code, advice) in [
+        ("claim 1", "invalid_input", "Did you mean `tallybook task claim`?"),
+        ("task status", "invalid_input", "Did you mean `tallybook status`?"),
+        ("stauts", "invalid_input", "Did you mean `tallybook status`"),
+        ("task add", "invalid_input", "`tallybook task --help` lists the commands."),
+        ("gate --bsae main", "invalid_input", "Did you mean `--base`?"),
+        ("task create Fix the bug", "invalid_input", "needs quotes"),
+        ("setup", "invalid_input", "<HOST>: One of claude-code"),
+        ("task edit 1 --title x", "invalid_input", "`task show` gives"),
+        ("check make test", "not_found", "tallybook init --check"),
+        ("gate main", "not_found", "`--base REV`"),
+        ("review 1 --verdict approve", "not_found", "tallybook task accept ID"),
+        ("raw 1 --reason test", "not_found", "`--task ID`"),
+    ] {
+        let error = env.fails(line, 2, code);
+        assert!(text(&error["hint"]).contains(advice), "{line}: {error:#}");
+    }
+}
+
+#[test]
+fn every_way_to_ask_for_help_shows_the_daily_commands_first() {
+    let env = TestEnv::without_ledger();
+    for line in ["--help", "-h", "help"] {
+        assert!(env.ok(line).contains("<COMMAND>\n\nEvery day:\n  status "), "{line}");
+    }
+    for line in ["task --help", "help task", "task help"] {
+        assert!(env.ok(line).contains("<COMMAND>\n\nPlanning work:\n  create "), "{line}");
+    }
+}

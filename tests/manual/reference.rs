@@ -5,7 +5,7 @@ use std::{env, fs};
 
 use super::answers;
 use super::pages::repository;
-use crate::support::{TestEnv, list, text, write_files};
+use crate::support::{TestEnv, files_under, list, text, write_files};
 
 const UPDATE: &str = "TALLYBOOK_UPDATE_MANUAL";
 
@@ -26,12 +26,31 @@ fn keep_current(name: &str, content: &str) {
 /// are in no help, and so are not found.
 fn commands(shell: &TestEnv, parent: &str) -> Vec<(String, String)> {
     let help = shell.ok(&format!("{parent} --help"));
-    let Some((_, listing)) = help.split_once("\nCommands:\n") else {
+    if !help.lines().any(|line| line.starts_with("Usage:") && line.ends_with("[OPTIONS] <COMMAND>"))
+    {
         return vec![(parent.trim().to_owned(), help)];
-    };
-    let names = listing.lines().map_while(|line| line.split_whitespace().next());
+    }
+    let (listing, _) = help.split_once("\nOptions:\n").expect("options after the commands");
+    let names = listing.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
     let names = names.filter(|name| *name != "help");
     names.flat_map(|name| commands(shell, &format!("{parent} {name}"))).collect()
+}
+
+/// The man pages come straight from the definition, and so know nothing of the help's groups.
+#[test]
+fn the_grouped_help_lists_every_command_once() {
+    let shell = TestEnv::without_ledger();
+    shell.ok("man pages");
+    let pages = files_under(&shell.dir.join("pages")).into_keys();
+    let names: Vec<_> =
+        pages.map(|it| it.file_stem().unwrap().to_str().unwrap().replace('-', " ")).collect();
+    let is_leaf = |name: &&String| !names.iter().any(|it| it.starts_with(&format!("{name} ")));
+    let mut defined: Vec<_> = names.iter().filter(is_leaf).cloned().collect();
+    let mut listed: Vec<_> =
+        commands(&shell, "").iter().map(|(name, _)| format!("tallybook {name}")).collect();
+    defined.sort();
+    listed.sort();
+    assert_eq!(listed, defined);
 }
 
 fn fenced(help: &str) -> String {
@@ -39,10 +58,17 @@ fn fenced(help: &str) -> String {
     format!("```text\n{}\n```\n", lines.join("\n"))
 }
 
+const COMMANDS_INTRODUCTION: &str = "\
+# Commands
+
+This page has the `--help` of every command. Each command also takes `--json`, `--ledger`, `--session` and `--key`,
+which are described only once, in the first block.
+";
+
 #[test]
 fn commands_are_current() {
     let shell = TestEnv::without_ledger();
-    let mut page = format!("# Commands\n\n{}", fenced(&shell.ok("--help")));
+    let mut page = format!("{COMMANDS_INTRODUCTION}\n{}", fenced(&shell.ok("--help")));
     for (name, help) in commands(&shell, "") {
         let (own, _) = help.split_once("Options for every command:").expect("the shared options");
         page += &format!("\n## {name}\n\n{}", fenced(own));
@@ -53,7 +79,8 @@ fn commands_are_current() {
 const CODES_INTRODUCTION: &str = "\
 # Codes
 
-`tallybook explain CODE` prints any one of these.
+Every finding, error and diagnosis carries a code, which stays the same from version to version. This page says what
+each code means and what to do about it. `tallybook explain CODE` prints the same for one code.
 ";
 
 /// Each heading, with the values of `status` that go under it.
@@ -99,7 +126,7 @@ fn codes_are_current() {
 const JSON_INTRODUCTION: &str = "\
 # JSON answers
 
-What each command prints with `--json`, and what [MCP](../mcp.md) and [HTTP](../api.md) answer with.
+This page lists the fields that each command prints with `--json`. [MCP](../mcp.md) and [HTTP](../api.md) answer with the same.
 `a[].b` is the field `b` of each item of the list `a`, and *optional* marks a field that may be absent.
 
 The types are those seen in one scripted session, so they are no schema: a field that shows only `null`

@@ -34,18 +34,19 @@ fn main() -> ExitCode {
 fn run() -> ExitCode {
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
-        Err(error) => return usage(&error),
+        Err(error) => return usage(error),
     };
     let mut out = Output::new(cli.global.json);
     // One command does one thing at a time, and a thread pool would only slow its start.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
     let runtime = runtime.expect("the system has descriptors to spare");
+    let wrong_id = wording::hint_for_wrong_id(&cli.action);
     let exit = runtime.block_on(commands::dispatch(cli, &mut out));
     match exit.and_then(|exit| out.flush().map(|()| exit)) {
         Ok(Exit::Fine) => ExitCode::SUCCESS,
         Ok(Exit::Findings) => ExitCode::from(1),
         Ok(Exit::Like(command)) => command.exit(),
-        Err(error) => fail(out, &error),
+        Err(error) => fail(out, &wording::for_wrong_id(error, wrong_id)),
     }
 }
 
@@ -59,19 +60,14 @@ fn fail(out: Output, error: &Error) -> ExitCode {
     })
 }
 
-/// Reports bad usage like any other error: with a code, and as JSON if `--json` was given.
-fn usage(error: &clap::Error) -> ExitCode {
+/// Prints the help, or reports bad usage like any other error: with a code, and as JSON if `--json`
+/// was given.
+fn usage(error: clap::Error) -> ExitCode {
     let json = std::env::args_os().take_while(|arg| arg != "--").any(|arg| arg == "--json");
     let json = json && !hook::is_invoked();
     let wants_help = error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand;
     if !error.use_stderr() || (wants_help && !json) {
-        error.exit();
+        args::help::with_grouped_help().try_get_matches().err().unwrap_or(error).exit();
     }
-    let told = error.render().to_string();
-    let mut paragraphs =
-        told.split("\n\n").map(|it| it.split_whitespace().collect::<Vec<_>>().join(" "));
-    let cause = paragraphs.next().filter(|_| !wants_help).unwrap_or("a command is missing".into());
-    let advice = paragraphs.filter(|it| it.starts_with("tip:") || it.starts_with("Usage:"));
-    let hint = advice.chain(["`--help` says more.".into()]).collect::<Vec<_>>().join("; ");
-    fail(Output::new(json), &Error::invalid(cause.trim_start_matches("error: ")).hint(hint))
+    fail(Output::new(json), &args::mistake::describe(&error))
 }

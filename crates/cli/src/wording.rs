@@ -7,6 +7,8 @@ use tallybook_domain::text::counted;
 use tallybook_domain::{Code, Error, NextStep};
 use tallybook_wire::shell::{approve, check, short_task_id};
 
+use crate::args::{Action, Approve, Gate, MakeReceipt};
+
 /// The command line's wording of a diagnosis, with ANSI colours if `colour` is set.
 pub fn theme(colour: bool) -> Theme {
     let theme = Theme::PLAIN
@@ -210,6 +212,41 @@ pub fn command_for(step: &NextStep) -> String {
 /// The line names its session, since a subagent's shell looks just like its parent's.
 pub fn check_line(session: Id, task: TaskId, check: &str) -> String {
     format!("tallybook run --session {session} --task {} -- {check}", task.number)
+}
+
+/// What to say if an id names nothing, for the commands whose id is easily taken for something else.
+pub fn hint_for_wrong_id(action: &Action) -> Option<&'static str> {
+    Some(match action {
+        Action::Check(args) if !args.tasks.is_empty() => {
+            "`check` takes ids of tasks, as `tallybook task list` shows them. To add a command as a check, run `tallybook init --check \"COMMAND\"`."
+        }
+        Action::Gate(Gate { scope, .. })
+        | Action::Approve(Approve { scope, .. })
+        | Action::Receipt(MakeReceipt { scope, .. })
+            if !scope.tasks.is_empty() =>
+        {
+            "This command takes ids of tasks, as `tallybook task list` shows them. Name a commit with `--commit REV`, and the branch to merge into with `--base REV`."
+        }
+        Action::Review(_) => {
+            "`review` takes the id of a report, which `tallybook task show ID` gives. To decide on a task, run `tallybook task accept ID` or `tallybook task reject ID`."
+        }
+        Action::Raw(args) if args.event.is_some() => {
+            "`raw` takes the id of an event, as `tallybook activity` shows it. For a task's latest payload, give `--task ID`."
+        }
+        _ => return None,
+    })
+}
+
+/// Gives `hint` to an error that says that no task, report or event has the id.
+pub fn for_wrong_id(error: Error, hint: Option<&str>) -> Error {
+    match (error.code, &error.next_step, hint) {
+        (
+            Code::NotFound,
+            NextStep::ListTasks | NextStep::ListEvents { task_id: None },
+            Some(hint),
+        ) => error.hint(hint),
+        _ => error,
+    }
 }
 
 /// Words the hint for a malformed payload with the extra quotes that a shell needs.

@@ -37,19 +37,19 @@ named_enum! {
         NotFound = "not_found",
         /// The idempotency key was already used for a different request.
         SubmissionConflict = "submission_conflict",
-        /// The ledger's own records do not bear out the session that was named.
+        /// The session is missing, or does not match the ledger's record of it.
         InvalidClaim = "invalid_claim",
         /// Another session holds the task, and its lease has not lapsed.
         LeaseHeld = "lease_held",
-        /// Only the task's holder can do this, and the session is not it.
+        /// Only the session that holds the task can do this.
         LeaseNotHeld = "lease_not_held",
         /// The session lost the task. Its report is kept, and moves nothing.
         LeaseSuperseded = "lease_superseded",
         /// A session holds one task at a time.
         SessionBusy = "session_busy",
-        /// The task is addressed to another role than the session's.
+        /// The task is addressed to a role that the session does not have.
         RoleMismatch = "role_mismatch",
-        /// A task that this one comes after is not done.
+        /// This task must wait for another one, which is not done yet.
         TaskBlocked = "task_blocked",
         /// No task that this session could take is ready.
         NothingReady = "nothing_ready",
@@ -61,7 +61,7 @@ named_enum! {
         ReportNotCurrent = "report_not_current",
         /// A report's author cannot review, accept or reject it.
         SelfReview = "self_review",
-        /// A session can accept only after the latest review approves.
+        /// An agent can accept a task only if the latest review approves its report.
         ReviewRequired = "review_required",
         /// The work is not proven: its report does not say `done`, or a check or a doubt stops it.
         NotProven = "not_proven",
@@ -71,7 +71,7 @@ named_enum! {
         EffectInProgress = "effect_in_progress",
         /// The command with this idempotency key started, and nobody saw it end.
         EffectUnknown = "effect_unknown",
-        /// The server needs a token that it knows.
+        /// The request has no token, or one that is unknown or revoked.
         Unauthorized = "unauthorized",
         /// The token's scopes do not allow this.
         InsufficientScope = "insufficient_scope",
@@ -79,7 +79,7 @@ named_enum! {
         StoreBusy = "store_busy",
         /// The ledger could not be read or written.
         StoreUnavailable = "store_unavailable",
-        /// Stored bytes are not what was written.
+        /// The ledger is damaged: its stored bytes differ from what was written.
         StoreDamaged = "store_damaged",
         /// A newer Tallybook wrote this ledger. It was left untouched.
         FormatUnsupported = "format_unsupported",
@@ -106,30 +106,32 @@ impl Code {
             LimitExceeded => "A value is past one of the ledger's limits. Nothing was written.",
             NotFound => "No ledger, task, event, key or file goes by that name.",
             SubmissionConflict => "The key was already used for a different request.",
-            InvalidClaim => "The ledger's own records do not bear out the session that was named.",
+            InvalidClaim => "The session is missing, or does not match the ledger's record of it.",
             LeaseHeld => "Another session holds the task, and its lease has not lapsed.",
-            LeaseNotHeld => "Only the task's holder can do this, and the session is not it.",
+            LeaseNotHeld => "Only the session that holds the task can do this.",
             LeaseSuperseded => "The session lost the task. Its report is kept, and moves nothing.",
             SessionBusy => "A session holds one task at a time.",
-            RoleMismatch => "The task is addressed to another role than the session's.",
-            TaskBlocked => "A task that this one comes after is not done.",
+            RoleMismatch => "The task is addressed to a role that the session does not have.",
+            TaskBlocked => "This task must wait for another one, which is not done yet.",
             NothingReady => "No task that this session could take is ready.",
             WrongStage => "The task's stage does not allow this.",
             StaleRevision => "The task was edited after the revision that was named.",
             ReportNotCurrent => "The report is not the task's current final report.",
             SelfReview => "A report's author cannot review, accept or reject it.",
-            ReviewRequired => "A session can accept only after the latest review approves.",
+            ReviewRequired => {
+                "An agent can accept a task only if the latest review approves its report."
+            }
             NotProven => {
                 "The work is not proven: its report does not say `done`, or a check or a doubt stops it."
             }
             OperatorOnly => "Only a person or script with no session may do this.",
             EffectInProgress => "The command with this key is still running.",
             EffectUnknown => "The command with this key started, and nobody saw it end.",
-            Unauthorized => "The server needs a token that it knows.",
+            Unauthorized => "The request has no token, or one that is unknown or revoked.",
             InsufficientScope => "The token's scopes do not allow this.",
             StoreBusy => "Another process held the ledger's write lock for too long.",
             StoreUnavailable => "The ledger could not be read or written.",
-            StoreDamaged => "Stored bytes are not what was written.",
+            StoreDamaged => "The ledger is damaged: its stored bytes differ from what was written.",
             FormatUnsupported => "A newer Tallybook wrote this ledger. It was left untouched.",
         }
     }
@@ -151,7 +153,7 @@ impl Code {
             TaskBlocked => NextStep::ListReadyTasks,
             NothingReady => NextStep::ListTasks,
             WrongStage | StaleRevision | ReportNotCurrent => NextStep::ShowTask { task_id: None },
-            SelfReview => other("Ask another agent, or an operator."),
+            SelfReview => other("Ask another agent, or a person who acts with no session."),
             ReviewRequired => NextStep::Review { report_id: None },
             NotProven => NextStep::AcceptDespite { task_id: None },
             OperatorOnly => other("Ask an operator to do it, with no session."),

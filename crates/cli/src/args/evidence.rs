@@ -11,10 +11,10 @@ use super::{Body, one_of};
 pub enum SessionAction {
     /// Open a session, and print its id
     Start {
-        /// The agent's name; no session of one name may review that name's reports
+        /// The agent's name; an agent cannot review reports made under its own name
         #[arg(long, value_name = "NAME")]
         agent: String,
-        /// The session then takes only tasks for this role, or for none
+        /// Take only tasks that are addressed to this role, or to no role
         #[arg(long)]
         role: Option<String>,
         /// The thread of work that it belongs to
@@ -39,15 +39,16 @@ pub struct Run {
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum EffectAction {
-    /// Say whether the run under a key took effect
+    /// Say whether the run with this key took effect, when nobody saw it end
     #[command(group = ArgGroup::new("answer").args(["happened", "did_not_happen"]).required(true))]
     Resolve {
+        /// The value that the run gave as --key
         #[arg(value_name = "KEY")]
         effect: String,
-        /// A retry then exits 0 without running
+        /// It took effect, so a retry exits 0 without running
         #[arg(long)]
         happened: bool,
-        /// A retry then runs the command
+        /// It did not, so a retry runs the command
         #[arg(long)]
         did_not_happen: bool,
     },
@@ -80,8 +81,9 @@ pub enum RecordKind {
     },
     /// Record the use of a skill
     Skill {
+        /// The skill's name
         name: String,
-        /// How far it went; no level implies another
+        /// How far its use went; no level implies another
         #[arg(long, ignore_case = true, value_parser = one_of::<SkillLevel>(SkillLevel::NAMES))]
         level: SkillLevel,
         #[command(flatten)]
@@ -93,7 +95,7 @@ pub enum RecordKind {
 pub struct Record {
     #[command(flatten)]
     pub claims: Claims,
-    /// Kept as raw; readers see only its allowlisted fields
+    /// Details, kept as the raw payload; readers see only its allowlisted fields
     #[arg(long, value_name = "JSON")]
     pub payload: Option<String>,
     /// The payload, from a file; - is stdin
@@ -104,11 +106,12 @@ pub struct Record {
 #[derive(Args)]
 #[command(group = ArgGroup::new("kind").args(["outcome", "progress"]).required(true))]
 pub struct Report {
+    /// The task's id, or just its number
     pub task: String,
-    /// Makes it the final report, which ends the lease and sends the task to review
+    /// How the work ended; this ends the lease and sends the task to review
     #[arg(long, ignore_case = true, value_parser = one_of::<WorkOutcome>(WorkOutcome::NAMES))]
     pub outcome: Option<WorkOutcome>,
-    /// Only tell how it is going
+    /// Tell how the work is going, and keep the task
     #[arg(long)]
     pub progress: bool,
     #[command(flatten)]
@@ -117,9 +120,9 @@ pub struct Report {
 
 #[derive(Args)]
 pub struct Review {
-    /// The task's current final report
+    /// The id of the task's current final report, as `task show` gives it
     pub report: String,
-    /// The task moves only with `task accept` or `task reject`
+    /// Your verdict; the task itself moves only with `task accept` or `task reject`
     #[arg(long, ignore_case = true, value_parser = one_of::<Verdict>(Verdict::NAMES))]
     pub verdict: Verdict,
     /// A skill whose result an approval vouches for; may be repeated
@@ -131,6 +134,7 @@ pub struct Review {
 
 #[derive(Args)]
 pub struct Eval {
+    /// The id of the review or task that the observation is about
     #[arg(value_name = "REVIEW|TASK")]
     pub subject: String,
     #[command(flatten)]

@@ -26,7 +26,7 @@ pub struct Judged {
     /// Tasks that count as part of the commit, besides those that the ledger finds
     #[arg(value_name = "ID")]
     pub tasks: Vec<String>,
-    /// The commit [default: HEAD]
+    /// The commit to judge [default: HEAD]
     #[arg(long, value_name = "REV")]
     pub commit: Option<String>,
     /// The branch to merge into [default: origin/HEAD, origin/main, origin/master, main or master]
@@ -51,7 +51,7 @@ pub struct Gate {
 pub struct Approve {
     #[command(flatten)]
     pub scope: Judged,
-    /// Override the findings that stand now, and say why; for operators
+    /// Approve in spite of the gate's current findings, and say why; for operators
     #[arg(long, value_name = "REASON", allow_hyphen_values = true)]
     pub despite: Option<String>,
 }

@@ -5,7 +5,7 @@ use tallybook_hosts::Host;
 
 #[derive(Args)]
 pub struct Setup {
-    /// claude-code, codex, copilot, cursor or gemini
+    /// One of claude-code, codex, copilot, cursor or gemini
     pub host: String,
     /// Show what would change, and change nothing
     #[arg(long)]
@@ -23,7 +23,7 @@ pub struct Doctor {
 
 #[derive(Args)]
 pub struct Hook {
-    /// claude-code, codex, copilot, cursor or gemini
+    /// One of claude-code, codex, copilot, cursor or gemini
     #[arg(required_unless_present = "drain")]
     pub host: Option<Host>,
     /// Wait for the store, and record the events that hooks could not

@@ -9,7 +9,7 @@ use super::one_of;
 
 #[derive(Args)]
 pub struct Diagnose {
-    /// The tasks [default: all]
+    /// The tasks to diagnose [default: all]
     #[arg(value_name = "TASK")]
     pub tasks: Vec<String>,
     #[command(flatten)]
@@ -17,7 +17,7 @@ pub struct Diagnose {
     /// The moment at which to judge whether leases have expired [default: now]
     #[arg(long, value_name = "TIME")]
     pub at: Option<Timestamp>,
-    /// `evidence` prints the input of the diagnosis, to keep as a fixture
+    /// How to print it; `evidence` prints the input of the diagnosis, to keep as a fixture
     #[arg(long, value_enum, ignore_case = true, default_value = "text")]
     pub format: DiagnoseFormat,
 }
@@ -58,17 +58,17 @@ pub struct DiagnosticOptions {
 
 #[derive(Args)]
 pub struct Activity {
-    /// Only this task's
+    /// List only this task's events
     #[arg(long, value_name = "ID")]
     pub task: Option<String>,
-    /// Whose allowlist to apply
+    /// Show the fields that this kind of reader may see
     #[arg(long, ignore_case = true, default_value = "api",
           value_parser = one_of::<Consumer>(Consumer::NAMES))]
     pub view: Consumer,
-    /// The events that follow this one [default: the latest]
+    /// List the events after this position in the journal [default: the latest]
     #[arg(long, value_name = "SEQ")]
     pub after: Option<u64>,
-    /// At most so many
+    /// List at most this many
     #[arg(long, value_name = "N", default_value_t = 100)]
     pub limit: usize,
     /// Keep printing new events; with --json, one JSON object a line

@@ -2,10 +2,10 @@ use clap::Args;
 
 #[derive(Args)]
 pub struct Mcp {
-    /// The agent's name; no session of one name may review that name's reports
+    /// The agent's name; an agent cannot review reports made under its own name
     #[arg(long, value_name = "NAME")]
     pub agent: Option<String>,
-    /// The agent then takes only tasks for this role, or for none
+    /// Take only tasks that are addressed to this role, or to no role
     #[arg(long)]
     pub role: Option<String>,
 }

@@ -2,9 +2,11 @@
 
 mod evidence;
 mod gate;
+pub mod help;
 mod hosts;
 mod inspect;
 mod mcp;
+pub mod mistake;
 mod raw;
 mod server;
 mod task;
@@ -23,9 +25,13 @@ pub use raw::*;
 pub use server::*;
 pub use task::*;
 
-/// A local-first evidence ledger for teams of AI agents.
+const AFTER_HELP: &str = "\
+New here? Run `tallybook demo`. `tallybook COMMAND --help` explains one command.
+An operator is a person or script that acts with no session, outside an agent's shell.";
+
+/// Records what AI agents really ran on which files, and says whether a commit may be merged.
 #[derive(Parser)]
-#[command(name = "tallybook", version, after_help = "New here? Run `tallybook demo`.")]
+#[command(name = "tallybook", version, after_help = AFTER_HELP)]
 pub struct Cli {
     #[command(flatten)]
     pub global: Global,
@@ -36,16 +42,16 @@ pub struct Cli {
 #[derive(Args)]
 #[command(next_help_heading = "Options for every command")]
 pub struct Global {
-    /// Print one JSON document on stdout, errors too
+    /// Print the answer, or the error, as one JSON document on stdout
     #[arg(long, global = true)]
     pub json: bool,
-    /// The ledger's folder, if not this project's [env: TALLYBOOK_DIR]
+    /// Use the ledger in this folder instead of the project's [env: TALLYBOOK_DIR]
     #[arg(long, global = true, value_name = "DIR")]
     pub ledger: Option<PathBuf>,
-    /// The session to act as [env: TALLYBOOK_SESSION]
+    /// Act as this agent's session [env: TALLYBOOK_SESSION]
     #[arg(long, global = true, value_name = "ID")]
     pub session: Option<String>,
-    /// Makes a write safe to retry: the same key and request give the first result
+    /// Make a write safe to retry: a repeat with this key returns the first result
     #[arg(long, global = true)]
     pub key: Option<String>,
 }
@@ -53,9 +59,9 @@ pub struct Global {
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum Action {
-    /// Play a short team story in a throwaway ledger
+    /// Watch a false "the tests pass" get caught, in a throwaway project
     Demo,
-    /// Create this project's ledger
+    /// Create this project's ledger, and add checks to tallybook.toml
     Init {
         /// Where to keep it: sqlite (the default), fs (plain files), or a postgres:// URL
         #[arg(long)]
@@ -66,67 +72,67 @@ pub enum Action {
     },
     /// Show what needs you, what is ready to accept, and what is under way
     Status,
-    /// Run the required checks that have no pass on the working files
+    /// Run the required checks that have not yet passed on the working files
     Check(Check),
     /// Say whether a commit may be merged; exits 1 if not
     Gate(Gate),
     /// Approve a commit that has no task, or that changed after its task was accepted
     Approve(Approve),
-    /// Sign what the ledger knows of a commit, for a gate that has no ledger
+    /// Sign the proof for a commit, so that CI can judge it without the ledger
     Receipt(MakeReceipt),
-    /// Connect an agent host to this project: the MCP server, hooks and sandbox access
+    /// Connect an agent host, such as Claude Code or Codex, to this project
     Setup(Setup),
-    /// Check the whole connection, and say how to mend each fault; exits 1 if there is one
+    /// Find faults in the setup, and say how to mend them; exits 1 if there is one
     Doctor(Doctor),
-    /// Create, find, take, answer and decide tasks
+    /// Create, list, claim, accept and reject tasks
     #[command(subcommand)]
     Task(TaskAction),
     /// Start, end and list agents' sessions
     #[command(subcommand)]
     Session(SessionAction),
-    /// Run a command, keep the lease alive, and record what was seen; with --key, only once
+    /// Run a command in a session, and record how it ended; with --key, at most once
     Run(Run),
-    /// Settle a once-only command whose end nobody saw
+    /// Say whether an interrupted `run --key` took effect
     #[command(subcommand)]
     Effect(EffectAction),
-    /// Record, on the agent's word, something that it did
+    /// Record an action or a skill on the agent's own word
     #[command(subcommand)]
     Record(RecordKind),
     /// Report on the task that this session holds
     Report(Report),
-    /// Approve or reject another agent's report
+    /// Give a verdict on another agent's report, without moving the task
     Review(Review),
-    /// Note an observation on a review or task; it moves nothing
+    /// Record a later observation about a review or a task
     Eval(Eval),
-    /// Show which evidence belongs to each task
+    /// Show which records belong to each task, and which are missing
     Diagnose(Diagnose),
     /// Show which task each report belongs to
     Reconcile(Reconcile),
-    /// List events, with only their allowlisted fields
+    /// List what happened, without commands' text or output
     Activity(Activity),
-    /// Count skills as configured, bound, invoked and result-verified
+    /// Count how often each skill was configured, bound, invoked and verified
     Skills {
-        /// Only this task's
+        /// Count only this task's skills
         #[arg(long, value_name = "ID")]
         task: Option<String>,
         /// Read a CodeFlowMu project's skill journal instead of the ledger; nothing is changed
         #[arg(long, value_name = "DIR")]
         project: Option<PathBuf>,
     },
-    /// Read an event's raw payload; for operators, and itself recorded
+    /// Show an event's unfiltered data, and record the read; for operators
     Raw(Raw),
-    /// Destroy a pasted secret or old raw for good; for operators
+    /// Destroy a pasted secret or old raw payloads for good; for operators
     Erase(Erase),
-    /// Look up what a key did
+    /// Look up what the write with a given --key did
     #[command(subcommand)]
     Submission(SubmissionAction),
-    /// Check the journal's hash chain, and all that is derived from it
+    /// Check that nothing in the ledger was damaged or altered
     Verify {
         /// An anchor that an earlier `verify` printed, which the journal must still hold
         #[arg(long, value_name = "SEQ:HASH")]
         anchor: Option<tallybook_domain::journal::Anchor>,
     },
-    /// Rebuild derived state and task files from the journal; no entry is rewritten. For operators
+    /// Rebuild derived state and task files from the journal; for operators
     Repair {
         /// Go on from a journal that has lost its last entries, and record that
         #[arg(long)]
@@ -136,10 +142,10 @@ pub enum Action {
     Export(Export),
     /// Fill an empty ledger from an export; for operators
     Import {
-        /// The export; - is stdin
+        /// The file that `export` wrote; - is stdin
         file: PathBuf,
     },
-    /// Serve the ledger's tools to an agent's host, over MCP on stdin and stdout
+    /// Give an agent the ledger's tools, over MCP on stdin and stdout
     Mcp(Mcp),
     /// Record one event of an agent's host, from stdin; always exits 0
     Hook(Hook),
@@ -148,10 +154,16 @@ pub enum Action {
     /// Make, list and revoke the tokens that a server accepts; for operators
     #[command(subcommand)]
     Token(TokenAction),
-    /// Say what a code means and what to do; with no code, list them all
-    Explain { code: Option<String> },
-    /// Print a completion script
-    Completions { shell: clap_complete::Shell },
+    /// Say what an error or finding code means, and what to do about it
+    Explain {
+        /// A code such as check_not_run [default: list them all]
+        code: Option<String>,
+    },
+    /// Print a completion script for your shell
+    Completions {
+        /// The shell to complete commands in
+        shell: clap_complete::Shell,
+    },
     /// Write a man page for each command into a folder
     #[command(hide = true)]
     Man { dir: PathBuf },
@@ -160,8 +172,9 @@ pub enum Action {
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum SubmissionAction {
-    /// Show the first result of a key
+    /// Show the first result of the write with this idempotency key
     Show {
+        /// The value that the write gave as --key
         #[arg(value_name = "KEY")]
         submission_key: String,
     },
@@ -169,10 +182,10 @@ pub enum SubmissionAction {
 
 #[derive(Args)]
 pub struct Body {
-    /// The body, as text
+    /// The full text, which may be Markdown
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub body: Option<String>,
-    /// The body, from a file; - is stdin
+    /// Read the full text from a file; - is stdin
     #[arg(long, value_name = "FILE", conflicts_with = "body")]
     pub body_file: Option<PathBuf>,
 }

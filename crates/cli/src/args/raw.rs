@@ -6,11 +6,12 @@ use tallybook_domain::time::parse_age;
 #[derive(Args)]
 #[command(group = ArgGroup::new("which").args(["event", "task"]).required(true))]
 pub struct Raw {
+    /// The event's id, as `activity` shows it
     pub event: Option<String>,
-    /// The task's latest event that has a payload
+    /// Read this task's latest event that has a payload
     #[arg(long, value_name = "ID")]
     pub task: Option<String>,
-    /// Its latest that failed
+    /// With --task, read its latest event that failed
     #[arg(long, conflicts_with = "event")]
     pub failed: bool,
     /// Why you need it; kept in the journal
@@ -21,12 +22,12 @@ pub struct Raw {
 #[derive(Args)]
 #[command(group = ArgGroup::new("which").args(["event", "older_than"]).required(true))]
 pub struct Erase {
-    /// An event, report or review; or a task, for every title, body and link that it has had
+    /// The id of an event, report or review; or of a task, to erase every text that it has had
     pub event: Option<String>,
-    /// The raw, and only the raw, of every event at least this old, such as 30d, 12h or 45min
+    /// Erase only the raw payloads, of every event at least this old, such as 30d, 12h or 45min
     #[arg(long, value_name = "DURATION", value_parser = parse_age)]
     pub older_than: Option<Duration>,
-    /// Why; kept in the journal
+    /// Why you erase it; kept in the journal, so do not repeat the secret
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub reason: String,
     /// Say what would be erased, and erase nothing
@@ -36,7 +37,7 @@ pub struct Erase {
 
 #[derive(Args)]
 pub struct Export {
-    /// Include raw payloads; for operators, and itself recorded
+    /// Include raw payloads, and record that they were read; for operators
     #[arg(long, requires = "reason")]
     pub with_raw: bool,
     /// Why you need them; kept in the journal

@@ -26,6 +26,7 @@ pub struct Serve {
 pub enum TokenAction {
     /// Make a token, and print it; only its hash is kept
     Create {
+        /// A name for whoever will use it, such as dev-1
         name: String,
         /// What it may do; write includes read, and host and operator include write
         #[arg(long = "scope", value_name = "SCOPE", required = true, num_args = 1.., value_delimiter = ',',
@@ -34,8 +35,11 @@ pub enum TokenAction {
     },
     /// List tokens, without their secrets
     List,
-    /// Make a token useless at once, on every server
-    Revoke { name: String },
+    /// Withdraw a token at once, on every server
+    Revoke {
+        /// The token's name, as `token list` shows it
+        name: String,
+    },
 }
 
 fn address(given: &str) -> Result<SocketAddr, &'static str> {

@@ -12,14 +12,16 @@ use super::{Body, one_of};
 pub enum TaskAction {
     /// Add a task; give --key to make it safe to retry
     Create {
+        /// One line that says what to do; quote it if it has spaces
         title: String,
         #[command(flatten)]
         fields: Fields,
     },
-    /// Change a task in inbox or active; a list that is given replaces the old one
+    /// Change a task that is in inbox or active; a list that you give replaces the old one
     Edit {
+        /// The task's id, or just its number
         id: String,
-        /// The revision that you read; the first is 1
+        /// The revision that `task show` gives, so that you overwrite nobody's edit; the first is 1
         #[arg(long, value_name = "N")]
         revision: u32,
         /// A new title
@@ -34,11 +36,15 @@ pub enum TaskAction {
     },
     /// List tasks, oldest first
     List(List),
-    /// Show a task with its attempts, reports and reviews
-    Show { id: String },
+    /// Show where a task stands, with its checks, reports and reviews
+    Show {
+        /// The task's id, or just its number
+        id: String,
+    },
     /// Take a task for this session, renew its lease, or take your unreviewed report back
     #[command(group = ArgGroup::new("which").args(["id", "next"]).required(true))]
     Claim {
+        /// The task's id, or just its number
         id: Option<String>,
         /// Take the most urgent ready task that fits the session's role
         #[arg(long)]
@@ -49,9 +55,12 @@ pub enum TaskAction {
     },
     /// Put an active task back in the inbox
     Release(Move),
-    /// Show the change that a task's final report describes, as a patch
-    Diff { id: String },
-    /// Approve a task's reported change and mark it as done, if the work is proven
+    /// Show the reported work as a patch
+    Diff {
+        /// The task's id, or just its number
+        id: String,
+    },
+    /// Approve the reported work and mark the task as done, if the work is proven
     Accept {
         #[command(flatten)]
         decision: Decide,
@@ -59,28 +68,30 @@ pub enum TaskAction {
         #[arg(long, value_name = "REASON", allow_hyphen_values = true)]
         despite: Option<String>,
     },
-    /// Send a task in review back to the inbox
+    /// Turn down the reported work, and send the task back to the inbox
     Reject(Decide),
-    /// Answer the question in a blocked report, and hand the task back; this is no rejection
+    /// Answer a blocked agent's question, and return the task to the inbox
     Answer {
+        /// The task's id, or just its number
         id: String,
-        /// The answer; the task's next holder is told
+        /// The answer, which the task's next holder is shown
         #[arg(allow_hyphen_values = true)]
         text: String,
         /// Refuse unless this is still the task's current final report
         #[arg(long)]
         report: Option<String>,
     },
-    /// Add a note to a task in any stage; it moves nothing
+    /// Add a note to a task, without changing its stage
     Note {
+        /// The task's id, or just its number
         id: String,
-        /// The note; the task's next holder is told
+        /// The note, which the task's next holder is shown
         #[arg(allow_hyphen_values = true)]
         text: String,
     },
     /// Put an accepted or cancelled task back in the inbox; for operators
     Reopen(Move),
-    /// Give up an open task for good; an agent may cancel only what it created
+    /// Call off an open task; an agent may cancel only what it created
     Cancel(Move),
     /// File away a task that is done
     Archive(Move),
@@ -99,7 +110,7 @@ pub struct Fields {
     /// The thread of work that it belongs to
     #[arg(long, value_name = "NAME")]
     pub thread: Option<String>,
-    /// P0 is the most urgent; a new task has P2
+    /// How urgent it is: P0 is the most urgent, and a new task has P2
     #[arg(long, ignore_case = true, value_parser = one_of::<Priority>(Priority::NAMES))]
     pub priority: Option<Priority>,
     /// The task that it is part of
@@ -142,15 +153,16 @@ pub struct List {
     /// Go on from this task, the last of the page before
     #[arg(long, value_name = "ID")]
     pub after: Option<String>,
-    /// At most so many [default: all]
+    /// List at most this many [default: all]
     #[arg(long, value_name = "N")]
     pub limit: Option<usize>,
 }
 
 #[derive(Args)]
 pub struct Move {
+    /// The task's id, or just its number
     pub id: String,
-    /// Why; the task's next holder is told
+    /// The reason, which the task's next holder is shown
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub reason: Option<String>,
 }
