@@ -177,9 +177,17 @@ struct OsFolder {
 
 impl PinnedFolder for OsFolder {
     fn is_in_place(&self) -> io::Result<bool> {
-        match Handle::from_path(&self.path) {
+        // Every commit asks this several times, and one `stat` costs less than a second handle.
+        #[cfg(unix)]
+        let is_same = self.path.metadata().map(|found| {
+            use std::os::unix::fs::MetadataExt;
+            (found.dev(), found.ino()) == (self.handle.dev(), self.handle.ino())
+        });
+        #[cfg(not(unix))]
+        let is_same = Handle::from_path(&self.path).map(|found| found == self.handle);
+        match is_same {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
-            found => Ok(found? == self.handle),
+            answer => answer,
         }
     }
 

@@ -63,7 +63,8 @@ impl Server {
         let stop = runtime.block_on(async { shutdown_signal() }).map_err(failed)?;
         config.listen = listener.local_addr().map_err(failed)?;
         let (url, token) = (url_of(config.listen), access::secret(OsEntropy.seed()));
-        let (app, writers) = App::start(config, &token).map_err(failed)?;
+        let (app, writers) =
+            runtime.block_on(async { App::start(config, &token) }).map_err(failed)?;
         listening(Self { link: format!("{url}{}?token={token}", sign_in::PATH), url });
         app.log.clone().during(|| {
             runtime.block_on(serve(app, listener, stop));

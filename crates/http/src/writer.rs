@@ -9,6 +9,7 @@ use tallybook_app::Service;
 use tallybook_domain::outcome::Outcome;
 use tallybook_domain::request::{Command, Request};
 use tallybook_domain::{Code, Error, Result};
+use tokio::runtime::Handle;
 use tokio::sync::{mpsc, oneshot};
 
 /// The length of a queue, and so of a batch. Further callers wait their turn.
@@ -22,7 +23,8 @@ pub(crate) struct Writer {
 }
 
 impl Writer {
-    /// The threads end once the writer is dropped and the queues are empty.
+    /// Call this inside the callers' runtime. The threads end once the writer is dropped and the
+    /// queues are empty.
     pub fn start(
         ledger: Arc<dyn Service>,
         after_commit: impl Fn() + Clone + Send + 'static,
@@ -31,7 +33,13 @@ impl Writer {
         let mut start = |name: &str, batch_max| {
             let (queue, jobs) = mpsc::channel(QUEUED_MAX);
             let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
-            let work = commit_all(ledger.clone(), jobs, batch_max, after_commit.clone());
+            let work = commit_all(
+                ledger.clone(),
+                jobs,
+                batch_max,
+                Handle::current(),
+                after_commit.clone(),
+            );
             threads.push(
                 thread::Builder::new().name(name.into()).spawn(move || runtime.block_on(work))?,
             );
@@ -55,6 +63,7 @@ async fn commit_all(
     ledger: Arc<dyn Service>,
     mut jobs: mpsc::Receiver<Job>,
     batch_max: usize,
+    callers_runtime: Handle,
     after_commit: impl Fn(),
 ) {
     let mut batch = Vec::new();
@@ -65,9 +74,12 @@ async fn commit_all(
         // Each batch runs as its own task, so that a panic fails only that batch's callers.
         let shared = ledger.clone();
         let answers = tokio::spawn(async move { shared.execute_batch(requests).await }).await;
-        for (caller, answer) in callers.into_iter().zip(answers.unwrap_or_default()) {
-            let _ = caller.send(answer);
-        }
+        // Handing the answers over together wakes the callers' thread once, not once for each.
+        callers_runtime.spawn(async move {
+            for (caller, answer) in callers.into_iter().zip(answers.unwrap_or_default()) {
+                let _ = caller.send(answer);
+            }
+        });
         after_commit();
     }
 }
