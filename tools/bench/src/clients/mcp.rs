@@ -1,4 +1,7 @@
-//! `tallybook mcp`, by JSON-RPC over its stdio. Each agent has its own server, as under a host.
+//! MCP servers, by JSON-RPC over their stdio.
+
+use std::process::Command;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
@@ -9,25 +12,66 @@ use crate::process::ChildProcess;
 use crate::subject::Subject;
 use crate::syncs::Trace;
 
+/// Any program's MCP server, once it has been greeted.
+pub struct McpServer {
+    process: ChildProcess,
+    requests: usize,
+    /// The version that the server gives for itself.
+    pub version: String,
+}
+
+impl McpServer {
+    pub fn start(command: &mut Command) -> Result<Self> {
+        let process = ChildProcess::start(command)?;
+        let mut server = Self { process, requests: 0, version: String::new() };
+        let client = json!({"name": "bench", "version": "1"});
+        let hello =
+            json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client});
+        let (greeting, _) = server.ask("initialize", hello)?;
+        server.version = greeting["serverInfo"]["version"].as_str().unwrap_or_default().into();
+        let ready = json!({"jsonrpc": "2.0", "method": "notifications/initialized"});
+        server.process.send(&format!("{ready}\n"))?;
+        Ok(server)
+    }
+
+    /// Returns the tool's structured answer, and how long it took. A refusal is an `Err`.
+    pub fn call(&mut self, tool: &str, arguments: Value) -> Result<(Value, Duration)> {
+        let (mut result, time) =
+            self.ask("tools/call", json!({"name": tool, "arguments": arguments}))?;
+        if result["isError"] == true {
+            return Err(result.to_string().into());
+        }
+        Ok((result["structuredContent"].take(), time))
+    }
+
+    fn ask(&mut self, method: &str, params: Value) -> Result<(Value, Duration)> {
+        self.requests += 1;
+        let request =
+            json!({"jsonrpc": "2.0", "id": self.requests, "method": method, "params": params});
+        let (mut message, mut time) = self.process.ask(&request)?;
+        // Notifications may come before the answer.
+        while message.get("method").is_some() {
+            let started = Instant::now();
+            message = serde_json::from_str(&self.process.line()?)?;
+            time += started.elapsed();
+        }
+        match message.get_mut("result") {
+            Some(result) => Ok((result.take(), time)),
+            None => Err(message.to_string().into()),
+        }
+    }
+}
+
+/// `tallybook mcp`. Each agent has its own server, as under a host.
 pub struct Mcp {
-    servers: [ChildProcess; 2],
-    calls: usize,
+    servers: [McpServer; 2],
 }
 
 impl Mcp {
     pub fn start(subject: &Subject, trace: Option<&Trace>, agents: [String; 2]) -> Result<Self> {
-        let start = |agent: &str| {
-            let mut server =
-                ChildProcess::start(&mut subject.traced(trace, &["mcp", "--agent", agent]))?;
-            let client = json!({"name": "bench", "version": "1"});
-            let hello =
-                json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client});
-            server.ask(&request(0, "initialize", hello))?;
-            let ready = json!({"jsonrpc": "2.0", "method": "notifications/initialized"});
-            server.send(&format!("{ready}\n"))?;
-            Ok(server)
-        };
-        Ok(Self { servers: for_both(&agents, start)?, calls: 0 })
+        let start =
+            |agent: &str| McpServer::start(&mut subject.traced(trace, &["mcp", "--agent", agent]));
+        Ok(Self { servers: for_both(&agents, start)? })
     }
 }
 
@@ -42,18 +86,8 @@ impl Client for Mcp {
         agent: Agent,
         arguments: Arguments,
     ) -> Result<Answer> {
-        self.calls += 1;
         let server = &mut self.servers[agent as usize];
-        let params = json!({"name": operation.mcp, "arguments": arguments});
-        let (mut message, time) = server.ask(&request(self.calls, "tools/call", params))?;
-        if message["result"]["isError"] != false {
-            return Err(message.to_string().into());
-        }
-        let reply = message["result"]["structuredContent"].take();
-        Ok(Answer { reply, time, peak_bytes: server.peak_bytes() })
+        let (reply, time) = server.call(operation.mcp.ok_or("not a tool")?, arguments.into())?;
+        Ok(Answer { reply, time, peak_bytes: server.process.peak_bytes() })
     }
-}
-
-fn request(id: usize, method: &str, params: Value) -> Value {
-    json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params})
 }

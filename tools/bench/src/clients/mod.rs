@@ -3,7 +3,7 @@
 mod cli;
 pub mod http;
 mod library;
-mod mcp;
+pub mod mcp;
 
 use std::time::Duration;
 

@@ -54,8 +54,8 @@ impl Floor {
         let mut worker = ChildProcess::start(&mut command)?;
         worker.ask(&json!(0))?;
         let (started, mut made, mut busy) = (Instant::now(), 0, Duration::ZERO);
-        while keep_going(started, made, bench.options.creates) {
-            let count = if piped { 1 } else { 100 };
+        while keep_going(started, made, bench.options.creates * self.clients()) {
+            let count = if piped { 1 } else { 128 };
             let (own, whole) = worker.ask(&json!(count))?;
             made += count;
             busy +=

@@ -6,11 +6,14 @@ pub mod fcop;
 pub mod temporal;
 pub mod turbo;
 
-use std::env;
 use std::path::{self, Path};
 use std::process::Command;
 use std::time::{Duration, Instant};
+use std::{env, fs};
 
+use serde_json::Value;
+
+use crate::clients::mcp::McpServer;
 use crate::failures::Failures;
 use crate::samples::Samples;
 use crate::{Options, Result, process};
@@ -88,6 +91,32 @@ fn isolated(program: &Path, folder: &Path) -> Command {
 fn for_a_while(command: impl Fn(usize) -> Command) -> Result<Samples> {
     let started = Instant::now();
     process::time_each((0..).take_while(|&run| run <= 3 || started.elapsed() < LIMIT).map(command))
+}
+
+/// Returns the creates a second of a peer's MCP tool, which must leave a file in `tasks` for each.
+/// The first create only warms the server.
+fn mcp_rate(
+    server: &mut McpServer,
+    tool: &str,
+    arguments: impl Fn(usize) -> Value,
+    tasks: &Path,
+) -> Result<f64> {
+    server.call(tool, arguments(0))?;
+    let (mut made, mut busy) = (0, Duration::ZERO);
+    while busy < LIMIT {
+        made += 1;
+        busy += server.call(tool, arguments(made))?.1;
+    }
+    require_files(tasks, made)?;
+    Ok(made as f64 / busy.as_secs_f64())
+}
+
+fn require_files(tasks: &Path, creates: usize) -> Result<()> {
+    let files = fs::read_dir(tasks)?.count();
+    if files <= creates {
+        return Err(format!("{creates} creates and a warm-up left {files} files").into());
+    }
+    Ok(())
 }
 
 pub fn best(rates: &[Rate]) -> Option<(&str, f64)> {
