@@ -33,6 +33,8 @@ const WRAPPERS: [&str; 17] = [
 ];
 /// An interpreter's options whose value is the next word.
 const OPTIONS_WITH_VALUE: [&str; 7] = ["-o", "-W", "-X", "-r", "-I", "--require", "--import"];
+/// The files that `make` looks for when no option names one.
+const MAKEFILES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
 
 /// The protected paths among the files that `range` changes, in order.
 ///
@@ -74,6 +76,9 @@ fn collect_scripts(argv: &[String], dir: &str, scripts: &mut Vec<String>) {
     }
     let name = program.rsplit(['/', '\\']).next().unwrap_or_default().trim_end_matches(".exe");
     let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    if matches!(name, "make" | "gmake") {
+        return scripts.extend(makefiles(arguments, dir));
+    }
     if !INTERPRETERS.contains(&name) {
         return;
     }
@@ -91,6 +96,30 @@ fn collect_scripts(argv: &[String], dir: &str, scripts: &mut Vec<String>) {
             _ => return scripts.extend(resolve(dir, word)),
         }
     }
+}
+
+/// The makefiles that `make` may execute when it is started in `dir` with these arguments.
+fn makefiles(arguments: &[String], dir: &str) -> Vec<String> {
+    let values_of = |short: &str, long: &[&str]| {
+        let mut values = Vec::new();
+        for (index, word) in arguments.iter().enumerate() {
+            values.extend(match word.split_once('=') {
+                Some((option, value)) if long.contains(&option) => Some(value),
+                _ if word == short || long.contains(&word.as_str()) => {
+                    arguments.get(index + 1).map(String::as_str)
+                }
+                _ => word.strip_prefix(short),
+            });
+        }
+        values
+    };
+    let mut moves = values_of("-C", &["--directory"]).into_iter();
+    let Some(dir) = moves.try_fold(dir.to_owned(), |dir, to| resolve(&dir, to)) else {
+        return Vec::new();
+    };
+    let named = values_of("-f", &["--file", "--makefile"]);
+    let files = if named.is_empty() { &MAKEFILES[..] } else { &named };
+    files.iter().filter_map(|file| resolve(&dir, file)).collect()
 }
 
 /// Looks at each command of a shell line. A plain `cd` moves the commands after it.
@@ -131,6 +160,10 @@ mod tests {
             ("env CI=1 timeout 60 ./t", "", &["t"]),
             ("sh -ec './a && cd web; node b.js | tee log'", "", &["a", "web/b.js"]),
             (r".\gradlew.bat test", "", &["gradlew.bat"]),
+            ("make test", "", &["GNUmakefile", "makefile", "Makefile"]),
+            ("make -j4 -C ui test", "a", &["a/ui/GNUmakefile", "a/ui/makefile", "a/ui/Makefile"]),
+            ("gmake -fci.mk --directory=web --file more.mk", "", &["web/ci.mk", "web/more.mk"]),
+            ("make -C /opt/suite test", "", &[]),
             ("python -m pytest tests/test_a.py", "", &[]),
             ("node --test test/a.js", "", &[]),
             ("pytest tests/test_a.py", "", &[]),
