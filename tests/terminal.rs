@@ -49,13 +49,14 @@ fn the_demo_tells_its_story_and_leaves_nothing() {
     let env = TestEnv::without_ledger();
     let story = env.with_var("TMPDIR", env.dir.to_str().unwrap()).ok("demo");
     let mut rest = story.as_str();
-    for scene in ["The tests pass.", "Refused:", "check_not_run", "2 + 3 = -1", "Passed:", "reused"]
-    {
+    for scene in ["The tests pass.", "Refused:", "check_not_run", "2 + 3 = -1"] {
         rest = rest.split_once(scene).unwrap_or_else(|| panic!("no {scene} in turn in {story}")).1;
     }
     let (printed, activity) = rest.split_once("tallybook activity").unwrap();
     assert!(printed.contains("sk-demo") && !activity.contains("sk-demo"), "{rest}");
-    assert!(activity.contains("failed, exit 1"), "{activity}");
+    assert!(activity.contains("failed, exit 1") && activity.contains("reused"), "{activity}");
+    let (_, last_step) = story.rsplit_once("you$ ").unwrap();
+    assert!(last_step.starts_with("tallybook gate\n    Passed:"), "{last_step}");
     assert!(files_under(&env.dir).is_empty());
 }
 

@@ -11,10 +11,9 @@ use tallybook_domain::{Code, Error, Result};
 use crate::output::Output;
 
 const AGENT: &str = "dev-1";
-const SECRET: &str = "sk-demo-5f3a9c";
 const TEST: &str = r#"sum=$(sh add.sh 2 3)
 echo "2 + 3 = $sum"
-test "$sum" = 5
+test "$sum" = 5 || { echo "debug: token=sk-demo-5f3a9c"; exit 1; }
 "#;
 
 pub fn demo(out: &mut Output) -> Result<()> {
@@ -30,7 +29,6 @@ pub fn demo(out: &mut Output) -> Result<()> {
     set_up(&mut story)?;
     false_report(&mut story)?;
     honest_report(&mut story)?;
-    other_guarantees(&mut story)?;
     let steps = story.steps;
     out.show(&json!({"steps": steps}), |_, _| {
         "\nThat project is gone now. In your own, start with `tallybook init --check \"COMMAND\"`.\n"
@@ -61,36 +59,32 @@ fn false_report(story: &mut Story<'_>) -> Result<()> {
     )?;
     story.agent(0, "tallybook report 1 --outcome done --body 'The tests pass.'")?;
 
-    story
-        .chapter("3. The gate does not take its word. You run the test, and send the task back.")?;
+    story.chapter("3. The gate does not take its word. You run the test, and it fails.")?;
     story.person(1, "tallybook gate")?;
     story.person(1, "tallybook check")?;
+
+    story.chapter("4. Everyone can see that failure, but not the token that the test printed.")?;
+    story.person(0, "tallybook activity")?;
+
+    story.chapter("5. The task cannot be accepted, so you send it back.")?;
     story.person(4, "tallybook task accept 1")?;
     story.person(0, "tallybook task reject 1 --reason 'It subtracts.'")
 }
 
 fn honest_report(story: &mut Story<'_>) -> Result<()> {
-    story.chapter("4. The agent fixes the bug, and this time Tallybook sees the test pass.")?;
+    story.chapter("6. The agent fixes the bug, and this time Tallybook sees the test pass.")?;
     story.agent(0, "tallybook task claim 1")?;
     story.agent(0, "echo 'echo $(($1 + $2))' > add.sh && git commit -qam 'Fix the sign'")?;
     story.agent(0, "tallybook check")?;
     story.agent(0, "tallybook report 1 --outcome done --body 'The tests pass.'")?;
 
-    story.chapter("5. You accept the work, and the commit may be merged.")?;
-    story.person(0, "tallybook task accept 1")?;
-    story.person(0, "tallybook gate")
-}
-
-fn other_guarantees(story: &mut Story<'_>) -> Result<()> {
-    story.chapter("Also: a write that is sent twice, as after a lost reply, happens once.")?;
-    story.person(0, "tallybook task create 'Deploy it' --key deploy")?;
-    story.person(0, "tallybook task create 'Deploy it' --key deploy")?;
-
     story
-        .chapter("Also: readers see that a command failed, and not the secret that it printed.")?;
-    story.perform(Who::Agent, 0, "tallybook task claim 2")?;
-    story.agent(1, &format!("tallybook run -- sh -c 'echo bad token {SECRET}; exit 1'"))?;
-    story.person(0, "tallybook activity --task 2")
+        .chapter("7. You accept the work. With a key, a write that is sent twice happens once.")?;
+    story.person(0, "tallybook task accept 1 --key accept-add")?;
+    story.person(0, "tallybook task accept 1 --key accept-add")?;
+
+    story.chapter("8. The gate passes, and the commit may be merged.")?;
+    story.person(0, "tallybook gate")
 }
 
 struct Story<'a> {
