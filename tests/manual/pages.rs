@@ -39,7 +39,8 @@ impl Page {
     }
 
     fn all() -> impl Iterator<Item = Self> {
-        let front = ["README.md", "ARCHITECTURE.md"].map(|name| repository().join(name));
+        let front =
+            ["README.md", "ARCHITECTURE.md", "CHANGELOG.md"].map(|name| repository().join(name));
         let paths = front.into_iter().chain(files_under(&repository().join("docs")).into_keys());
         paths.filter(|path| path.extension() == Some("md".as_ref())).map(Self::read)
     }
@@ -67,15 +68,22 @@ fn with_stated_status(line: &str) -> String {
     }
 }
 
-/// The words of a line, without the ids and dates that differ from run to run.
+/// The words of a line, without the ids and times that differ from run to run.
 fn without_ids(line: &str) -> Vec<&str> {
+    let is_time = |word: &str| {
+        word.trim_end_matches(':').replace(|c: char| c.is_ascii_digit(), "0")
+            == "0000-00-00T00:00:00Z"
+    };
     let is_id = |word: &str| {
         word.len() >= 8 && word.chars().all(|c| c.is_ascii_hexdigit() || c.is_ascii_uppercase())
     };
-    line.split([' ', '.', '-', ',']).map(|word| if is_id(word) { "ID" } else { word }).collect()
+    let words = line.split(' ').map(|word| if is_time(word) { "TIME" } else { word });
+    let parts = words.flat_map(|word| word.split(['.', '-', ',']));
+    parts.map(|part| if is_id(part) { "ID" } else { part }).collect()
 }
 
 /// A page's blocks are one script, run in a new git project that ignores a copy of `fixtures/`.
+/// Where a page shows that project's folder, it writes `/project`.
 #[test]
 fn every_shell_example_runs() {
     let binaries = Path::new(env!("CARGO_BIN_EXE_tallybook")).parent().unwrap();
@@ -93,7 +101,9 @@ fn every_shell_example_runs() {
         shell.sh("git init -q -b main && echo /fixtures > .gitignore").exits(0);
         shell.sh("git config user.name demo && git config user.email demo@example.org").exits(0);
         let script = format!("# {}\nexec 2>&1\nset -eux\n{}", page.path.display(), page.script);
+        let project = shell.dir.canonicalize().unwrap();
         let printed = shell.sh(&script).exits(0).stdout;
+        let printed = printed.replace(project.to_str().unwrap(), "/project");
         let mut lines = printed.lines().map(without_ids);
         for shown in &page.output {
             let is_printed = lines.any(|line| line == without_ids(shown));
