@@ -22,7 +22,6 @@ const PURE: &[&str] = &[
     "thiserror",
     "ulid",
     "unicode-normalization",
-    "unicode-width",
 ];
 
 /// A library that only one crate may know.

@@ -25,18 +25,18 @@ pub struct FsSnapshot<'a> {
 impl<'a> FsSnapshot<'a> {
     pub fn for_reader(
         folder: &'a Folder,
-        memory: &'a HandleCache,
+        cache: &'a HandleCache,
         lock: Option<File>,
     ) -> Result<Self> {
         let layout = Layout::of(folder)?;
-        let mut snapshot = Self::open(folder, memory, layout, Access::Read)?;
+        let mut snapshot = Self::open(folder, cache, layout, Access::Read)?;
         let logged = snapshot.rows.status().journal.head;
         if snapshot.head.seq > logged.seq {
             // A live writer holds the commit lock until it has logged its commit, so the lock is
             // tried before the log is read again. A held lock or a changed log means that the log
             // has every commit that was acknowledged when this snapshot began.
             let under_way = locks::commit_under_way(folder)?;
-            let rows = Rows::open(folder, memory, layout, Access::Read)?;
+            let rows = Rows::open(folder, cache, layout, Access::Read)?;
             let now_logged = rows.status().journal.head;
             if now_logged.seq > logged.seq {
                 snapshot = Self::with_rows(folder, rows, layout, Access::Read)?;
@@ -55,8 +55,8 @@ impl<'a> FsSnapshot<'a> {
     }
 
     /// The caller holds the write lock.
-    pub fn for_writer(folder: &'a Folder, memory: &'a HandleCache, layout: Layout) -> Result<Self> {
-        let mut snapshot = Self::open(folder, memory, layout, Access::Write)?;
+    pub fn for_writer(folder: &'a Folder, cache: &'a HandleCache, layout: Layout) -> Result<Self> {
+        let mut snapshot = Self::open(folder, cache, layout, Access::Write)?;
         if snapshot.journal.end != snapshot.rows.status().journal || snapshot.journal.was_cut()? {
             snapshot.journal.sync()?;
         }
@@ -85,12 +85,12 @@ impl<'a> FsSnapshot<'a> {
 
     fn open(
         folder: &'a Folder,
-        memory: &'a HandleCache,
+        cache: &'a HandleCache,
         layout: Layout,
         access: Access,
     ) -> Result<Self> {
         // The log is read first: it never runs ahead of a journal that is read after it.
-        Self::with_rows(folder, Rows::open(folder, memory, layout, access)?, layout, access)
+        Self::with_rows(folder, Rows::open(folder, cache, layout, access)?, layout, access)
     }
 
     fn with_rows(

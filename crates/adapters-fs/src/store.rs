@@ -26,7 +26,7 @@ const SCRUB_PAUSE: Duration = Duration::from_millis(5);
 /// runtime with time enabled.
 pub struct FsStore {
     folder: Folder,
-    memory: HandleCache,
+    cache: HandleCache,
     /// Writers of this handle queue on this mutex. Writers of other handles poll the file lock.
     writers: Mutex<()>,
     lock_wait: Duration,
@@ -67,7 +67,7 @@ impl FsStore {
         }
         folder.pin()?;
         let lock_wait = Duration::from_secs(10);
-        Ok(Self { folder, memory: HandleCache::default(), writers: Mutex::new(()), lock_wait })
+        Ok(Self { folder, cache: HandleCache::default(), writers: Mutex::new(()), lock_wait })
     }
 
     /// Sets how long to wait for the write lock before [`StoreError::Busy`]. The default is 10
@@ -100,7 +100,7 @@ impl FsStore {
     }
 
     fn snapshot_under(&self, lock: &WriteLock) -> Result<FsSnapshot<'_>> {
-        FsSnapshot::for_writer(&self.folder, &self.memory, lock.layout)
+        FsSnapshot::for_writer(&self.folder, &self.cache, lock.layout)
     }
 }
 
@@ -113,7 +113,7 @@ fn require_trusted_locks(dir: &Path) -> Result<()> {
 impl Store for FsStore {
     async fn read(&self) -> Result<Box<dyn Snapshot + '_>> {
         let lock = locks::read(&self.folder, self.lock_wait).await?;
-        let snapshot = FsSnapshot::for_reader(&self.folder, &self.memory, lock);
+        let snapshot = FsSnapshot::for_reader(&self.folder, &self.cache, lock);
         self.folder.require_in_place()?;
         Ok(Box::new(snapshot?))
     }

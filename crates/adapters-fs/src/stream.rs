@@ -7,7 +7,7 @@ use crate::folder::{File, Folder, Source};
 
 /// A longer line is damage, and is read in pieces.
 pub const LINE_BYTES_MAX: usize = 64 << 20;
-const SPOOL_MEMORY_BYTES: u64 = 1 << 20;
+const MEMORY_BYTES_MAX: u64 = 1 << 20;
 const READ_BYTES: Range<u64> = 4 << 10..64 << 10;
 
 /// Bytes that stay in memory while they are few, and otherwise move to a temporary file.
@@ -34,15 +34,15 @@ impl<'a> SpillBuffer<'a> {
 
     pub fn push(&mut self, bytes: &[u8]) -> Result<()> {
         self.buffer.extend_from_slice(bytes);
-        if self.buffer.len() as u64 > self.folder.threshold(SPOOL_MEMORY_BYTES) {
+        if self.buffer.len() as u64 > self.folder.threshold(MEMORY_BYTES_MAX) {
             self.flush()?;
         }
         Ok(())
     }
 
     pub fn push_all_of(&mut self, file: &File) -> Result<()> {
-        let mut offsets = (0..file.size()?).step_by(SPOOL_MEMORY_BYTES as usize);
-        offsets.try_for_each(|offset| self.push(&file.read(offset, SPOOL_MEMORY_BYTES)?))
+        let mut offsets = (0..file.size()?).step_by(MEMORY_BYTES_MAX as usize);
+        offsets.try_for_each(|offset| self.push(&file.read(offset, MEMORY_BYTES_MAX)?))
     }
 
     /// Syncs the content and atomically renames it to `target`. The caller must sync the folder.

@@ -6,7 +6,7 @@ use std::mem;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use async_trait::async_trait;
-use tallybook_domain::journal::{Anchor, Part, Parts, Record};
+use tallybook_domain::journal::{Anchor, Part, Record};
 use tallybook_domain::state::{Row, Scan};
 use tallybook_ports::{Batch, JournalPage, Progress, Snapshot, Transaction};
 
@@ -215,9 +215,7 @@ impl Snapshot for PostgresTransaction<'_> {
                 if page.is_full() {
                     break;
                 }
-                let mut asked = Parts::default();
-                parts.iter().for_each(|&part| asked[part].clone_from(&record.parts[part]));
-                page.push(Record { entry: record.entry.clone(), parts: asked, ..*record });
+                page.push(record.with_only(parts));
             }
         }
         Ok(page.into_records())
@@ -279,11 +277,10 @@ impl Transaction for PostgresTransaction<'_> {
 }
 
 fn bytes(batch: &Batch) -> usize {
-    let parts = batch.records.iter().flat_map(|it| it.parts.present()).map(|(_, part)| part.len());
-    let entries = batch.records.iter().map(|record| size_of::<Record>() + record.entry.len());
+    let records = batch.records.iter().map(|record| size_of::<Record>() + record.content_bytes());
     let rows = batch
         .changes
         .iter()
         .map(|(key, value)| size_of::<Row>() + key.len() + value.as_ref().map_or(0, String::len));
-    parts.chain(entries).chain(rows).sum()
+    records.chain(rows).sum()
 }

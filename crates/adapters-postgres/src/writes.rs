@@ -87,8 +87,7 @@ async fn send_all_but_last_run<'r>(client: &Client, records: &'r [Record]) -> Re
             write(client, &records[start..index], &Changes::new()).await?;
             (start, bytes) = (index, 0);
         }
-        bytes += record.entry.len();
-        bytes += record.parts.present().map(|(_, part)| part.len()).sum::<usize>();
+        bytes += record.content_bytes();
     }
     Ok(&records[start..])
 }

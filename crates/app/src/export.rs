@@ -94,9 +94,7 @@ impl Ledger {
 fn read_ahead(state: State<'_>, first: u64, last: u64) -> Vec<Result<Record>> {
     let (mut records, mut bytes) = (Vec::new(), 0);
     for record in state.records(first..=last, Part::ALL) {
-        if let Ok(Record { entry, parts, .. }) = &record {
-            bytes += entry.len() + parts.present().map(|(_, part)| part.len()).sum::<usize>();
-        }
+        bytes += record.as_ref().map_or(0, Record::content_bytes);
         records.push(record);
         if bytes >= READ_AHEAD_BYTES {
             break;

@@ -5,7 +5,7 @@
 
 use std::mem::take;
 
-use tallybook_domain::journal::{Part, Parts, Record};
+use tallybook_domain::journal::{Part, Record};
 use tallybook_domain::state::{Row, Scan};
 use tallybook_domain::{Code, Result};
 use tallybook_engine::journal::{Audit, Entry};
@@ -61,8 +61,7 @@ impl<'a, 'w> Replay<'a, 'w> {
                 key.len() + value.as_ref().map_or(0, String::len) + ROW_OVERHEAD_BYTES;
             self.held.changes.insert(key, value);
         }
-        let parts = record.parts.present().map(|(_, part)| part.len());
-        self.held_bytes += record.entry.len() + parts.sum::<usize>();
+        self.held_bytes += record.content_bytes();
         self.reached = record.seq;
         self.held.records.push(record);
         Ok(())
@@ -106,7 +105,7 @@ impl StateSource for Replay<'_, '_> {
         match self.records {
             _ if is_held => {
                 let asked = held[held.partition_point(|record| record.seq < from)..].iter();
-                Ok(asked.take(limit).map(|record| with_only(parts, record)).collect())
+                Ok(asked.take(limit).map(|record| record.with_only(parts)).collect())
             }
             Records::New | Records::Stored => self.writer.stored.records(from, limit, parts),
             // An entry that refers to a later one must not find it.
@@ -114,10 +113,4 @@ impl StateSource for Replay<'_, '_> {
             Records::Elsewhere(store) => store.records(from, limit, parts),
         }
     }
-}
-
-fn with_only(parts: &[Part], record: &Record) -> Record {
-    let mut asked = Parts::default();
-    parts.iter().for_each(|&part| asked[part].clone_from(&record.parts[part]));
-    Record { seq: record.seq, hash: record.hash, entry: record.entry.clone(), parts: asked }
 }

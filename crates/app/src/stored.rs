@@ -1,4 +1,4 @@
-//! A store's snapshot, as the domain sees it.
+//! A store's snapshot, as the engine sees it.
 
 use tallybook_domain::journal::{Part, Record};
 use tallybook_domain::state::{Row, Scan};

@@ -16,9 +16,9 @@ use tallybook_hosts::join::{self, Shell};
 use tallybook_remote::{Client, RetryPolicy};
 
 use crate::args::Global;
-use crate::folder::{self, Folder, LOCK_WAIT, OUTSIDE_GIT};
+use crate::folder::{self, Folder, LOCK_WAIT};
 use crate::location::LedgerLocation;
-use crate::trees::LocalTrees;
+use crate::trees::{LocalTrees, folder_below, place_of};
 use crate::{claimed_checks, output};
 
 pub struct Context {
@@ -182,7 +182,7 @@ impl Context {
     }
 
     pub fn trees(&self) -> Result<LocalTrees> {
-        Ok(LocalTrees { ledger: self.location()?.local_files().into() })
+        Ok(self.location()?.trees())
     }
 
     /// The working tree in which the command was started.
@@ -222,14 +222,7 @@ impl Context {
 
     /// The current folder, from the root of the working tree, with `/` between names.
     pub fn folder_in_worktree(&self) -> Result<Option<String>> {
-        Ok(Self::folder_below(Path::new(&self.place()?.worktree), &here()?))
-    }
-
-    /// The way from `root` to `folder`, with `/` between names, unless `folder` lies outside.
-    pub fn folder_below(root: &Path, folder: &Path) -> Option<String> {
-        let (root, folder) = (root.canonicalize().ok()?, folder.canonicalize().ok()?);
-        let names = folder.strip_prefix(root).ok()?.iter().map(|name| name.to_string_lossy());
-        Some(names.collect::<Vec<_>>().join("/"))
+        Ok(folder_below(Path::new(&self.place()?.worktree), &here()?))
     }
 
     pub fn tell_notices(&self) {
@@ -238,17 +231,7 @@ impl Context {
     }
 
     pub fn place(&self) -> Result<Place> {
-        Self::place_of(&here()?)
-    }
-
-    /// Outside git, the project is the parent of the ledger's folder, or else `here`.
-    pub fn place_of(here: &Path) -> Result<Place> {
-        if let Some(tree) = folder::worktree(here)? {
-            return Ok(tree.place());
-        }
-        let holds_ledger = |folder: &&Path| folder.join(OUTSIDE_GIT).is_dir();
-        let root = here.ancestors().find(holds_ledger).unwrap_or(here);
-        Ok(Place { worktree: root.to_string_lossy().into_owned(), branch: None, head: None })
+        place_of(&here()?)
     }
 }
 

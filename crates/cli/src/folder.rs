@@ -17,6 +17,7 @@ use tallybook_ports::{Store, StoreError};
 
 use self::settings::{SETTINGS_FILE, Settings, StoreKind, new_identity};
 use crate::output::progress_bar;
+use crate::runtime;
 
 const IN_GIT: &str = "tallybook";
 pub const OUTSIDE_GIT: &str = ".tallybook";
@@ -142,10 +143,7 @@ impl Folder {
     /// The settings are updated last, so that the older release can still open a ledger whose
     /// upgrade failed.
     fn upgrade(&self, ledger: &Ledger) -> Result<()> {
-        // The caller is inside a runtime, which cannot wait for a future on its own thread.
-        let upgrade = || crate::runtime::start().block_on(ledger.upgrade());
-        let upgraded = std::thread::scope(|scope| scope.spawn(upgrade).join());
-        upgraded.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        runtime::on_own_thread(|| runtime::start().block_on(ledger.upgrade()))?;
         Settings { format: FORMAT, ..Settings::read(&self.path)? }.replace_in(&self.path)
     }
 

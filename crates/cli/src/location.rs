@@ -14,6 +14,7 @@ use tallybook_spool::Spool;
 
 use crate::folder::{Folder, LOCK_WAIT};
 use crate::output;
+use crate::trees::LocalTrees;
 
 /// A hook tries a server once, for this long, and then spools its event.
 const HOOK_RETRY_POLICY: RetryPolicy =
@@ -72,6 +73,10 @@ impl LedgerLocation {
             Self::Server { .. } => Some(Folder::home(start).unwrap_or_else(|_| start.into())),
         };
         Heartbeat::of(host, self.local_files(), project.as_deref())
+    }
+
+    pub fn trees(&self) -> LocalTrees {
+        LocalTrees { ledger: self.local_files().into() }
     }
 
     pub fn spool(&self) -> Spool {

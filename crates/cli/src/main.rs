@@ -38,8 +38,7 @@ fn run() -> ExitCode {
     };
     let mut out = Output::new(cli.global.json);
     // One command does one thing at a time, and a thread pool would only slow its start.
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
-    let runtime = runtime.expect("the system has descriptors to spare");
+    let runtime = runtime::start();
     let wrong_id = wording::hint_for_wrong_id(&cli.action);
     let exit = runtime.block_on(commands::dispatch(cli, &mut out));
     match exit.and_then(|exit| out.flush().map(|()| exit)) {

@@ -1,28 +1,29 @@
 //! Runs a command on the record: its start, its heartbeats, its end and, for a check, its results.
 
+mod check;
+
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::path::Path;
+use std::sync::mpsc;
 use std::time::Duration;
 
 use tallybook_adapters_process::{self as process, Finished, Options, names_a_program};
-use tallybook_adapters_results::{self as results, JunitFiles, SummaryReader};
 use tallybook_app::random_name;
 use tallybook_domain::files::Files;
-use tallybook_domain::gate::{CheckSpec, Work, first_few};
 use tallybook_domain::id::Id;
 use tallybook_domain::outcome::Detail;
 use tallybook_domain::request::{Claims, Command, FinishRun, Request, StartRun};
 use tallybook_domain::test_results::TestResults;
 use tallybook_domain::{Code, Result};
-use tallybook_ports::{Repository, Worktrees};
+use tallybook_ports::Worktrees;
 use tallybook_spool::{Observation, Observed};
 
+use self::check::ResultsWatch;
+pub use self::check::{CheckRun, note_not_counted};
 use crate::context::Context;
 use crate::folder::LOCK_WAIT;
 use crate::key_lock::LockedKey;
 use crate::location::LedgerLocation;
-use crate::trees::LocalTrees;
 use crate::{delivery, output, runtime};
 
 /// A lease survives two renewals in a row that come late or fail.
@@ -42,13 +43,6 @@ pub struct RecordedRun<'a> {
     pub check: Option<CheckRun<'a>>,
     /// Keeps this process's standard output free for a JSON document.
     pub stdout_to_stderr: bool,
-}
-
-pub struct CheckRun<'a> {
-    pub spec: &'a CheckSpec,
-    pub repository: &'a dyn Repository,
-    /// The files before the run, unless they could not be read.
-    pub work: Option<Work>,
 }
 
 pub struct Ended {
@@ -93,13 +87,9 @@ impl RecordedRun<'_> {
             return Ok(Ended { command, files: None });
         }
         if check.is_some() && !is_check {
-            output::note(match misplaced_check {
-                true => {
-                    "this run will not count as the check: run it at the root of the working tree"
-                }
-                false => {
-                    "this run will not count as the check: that takes a token with the scope `host`"
-                }
+            note_not_counted(match misplaced_check {
+                true => "run it at the root of the working tree",
+                false => "that takes a token with the scope `host`",
             });
         }
         let (run, check) = (started.event_id, check.filter(|_| is_check));
@@ -132,75 +122,6 @@ impl RecordedRun<'_> {
             Err(error) => output::note(&format!("the command's end was not recorded: {error}")),
         }
         Ok(Ended { command, files })
-    }
-}
-
-impl CheckRun<'_> {
-    fn folder(&self) -> PathBuf {
-        let root = PathBuf::from(self.repository.place().worktree);
-        if self.spec.dir.is_empty() { root } else { root.join(&self.spec.dir) }
-    }
-
-    /// The files that the run speaks for. It speaks for none if its folder is not all there.
-    fn work_that_it_sees(&self) -> Option<Work> {
-        let why = match self.repository.absent_files().map(|it| self.spec.in_its_folder(&it)) {
-            Ok(absent) if absent.is_empty() => return self.work.clone(),
-            Ok(absent) => format!(
-                "this sparse checkout lacks {}. Run `git sparse-checkout disable` first",
-                first_few(&absent)
-            ),
-            Err(error) => error.to_string(),
-        };
-        output::note(&format!("this run will not count as the check: {why}"));
-        None
-    }
-
-    /// The paths that differ between the files before the run and `after`. The user is told of them.
-    fn changed_by(&self, after: &Files) -> Vec<String> {
-        let Some(before) =
-            self.work.as_ref().map(|it| &it.files).filter(|it| it.tree != after.tree)
-        else {
-            return Vec::new();
-        };
-        let mut changed = self.repository.differences(before, after).unwrap_or_default();
-        let names =
-            if changed.is_empty() { String::new() } else { format!(": {}", first_few(&changed)) };
-        output::note(&format!(
-            "this run proves nothing, because files changed while it ran{names}. If the check writes them, add them to .gitignore"
-        ));
-        changed.truncate(Files::LISTED_MAX);
-        changed
-    }
-}
-
-/// Finds out what a check's tests did: from its JUnit files if it writes any, or else from its output.
-struct ResultsWatch {
-    summary: Arc<Mutex<SummaryReader>>,
-    junit: Option<JunitFiles>,
-}
-
-impl ResultsWatch {
-    fn start(check: &CheckRun<'_>) -> Self {
-        let junit =
-            check.spec.junit.as_ref().map(|glob| JunitFiles::before_run(&check.folder(), glob));
-        Self { summary: Arc::default(), junit }
-    }
-
-    fn observer(&self) -> process::Observer {
-        let summary = self.summary.clone();
-        Box::new(move |stream, chunk| {
-            let stream = match stream {
-                process::Stream::Stdout => results::Stream::Stdout,
-                process::Stream::Stderr => results::Stream::Stderr,
-            };
-            summary.lock().unwrap_or_else(PoisonError::into_inner).read(stream, chunk);
-        })
-    }
-
-    fn finish(self) -> TestResults {
-        let summary =
-            std::mem::take(&mut *self.summary.lock().unwrap_or_else(PoisonError::into_inner));
-        self.junit.and_then(|junit| junit.after_run()).unwrap_or_else(|| summary.finish())
     }
 }
 
@@ -255,8 +176,7 @@ async fn record_end(
     // Hashing the files can take long, and a KILL meanwhile must not lose the end.
     if let Some(check) = check {
         // The project's folder may have been moved while the check ran.
-        let (trees, root) =
-            (LocalTrees { ledger: location.local_files().into() }, context.place()?.worktree);
+        let (trees, root) = (location.trees(), context.place()?.worktree);
         let moved = (root != check.repository.place().worktree).then(|| trees.open(&root));
         let seen = moved.as_deref().unwrap_or(check.repository).files();
         *files = seen.inspect_err(|error| trees.warn_unreadable(&root, error)).ok();

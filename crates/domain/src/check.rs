@@ -1,5 +1,5 @@
 //! A check is a command that a task's work must pass. A check is an argument list, not a shell
-//! script. Tallybook never starts a check; it recognises one when an agent runs it.
+//! script. A run counts as the check only if it has that same argument list.
 
 use std::collections::BTreeSet;
 

@@ -163,8 +163,20 @@ pub struct Record {
 }
 
 impl Record {
+    /// Returns a copy that has only the named `parts`.
+    pub fn with_only(&self, parts: &[Part]) -> Self {
+        let mut kept = Parts::default();
+        parts.iter().for_each(|&part| kept[part].clone_from(&self.parts[part]));
+        Self { seq: self.seq, hash: self.hash, entry: self.entry.clone(), parts: kept }
+    }
+
     /// Returns this record's position and hash.
     pub fn anchor(&self) -> Anchor {
         Anchor { seq: self.seq, hash: self.hash }
+    }
+
+    /// Returns the length of the entry and of all its parts together.
+    pub fn content_bytes(&self) -> usize {
+        self.entry.len() + self.parts.present().map(|(_, part)| part.len()).sum::<usize>()
     }
 }

@@ -76,14 +76,9 @@ impl Follower {
 
     async fn page(&mut self) -> Result<Vec<Event>> {
         let filter = self.filter.clone();
-        let look = self.app.read(&self.caller, move |reader| {
-            let mut events = Vec::new();
-            reader.activity(&filter, |page| {
-                events.extend(page);
-                Ok(())
-            })?;
-            Ok((events, reader.head()))
-        });
+        let look = self
+            .app
+            .read(&self.caller, move |reader| Ok((reader.event_list(&filter)?, reader.head())));
         let (events, head) = look.await?;
         let through = events.get(PAGE - 1).map_or(head, |last| last.seq);
         self.filter.after = self.filter.after.max(Some(through));

@@ -1,4 +1,4 @@
-//! Errors that arise before any page or API route: a page for a browser, a problem for a program.
+//! Errors outside the API's routes: a page for a browser, a problem for a program.
 
 use axum::Extension;
 use axum::extract::State;
@@ -17,10 +17,10 @@ pub(crate) fn wants_page(headers: &HeaderMap) -> bool {
 }
 
 pub(crate) fn page_or_problem(app: &App, headers: &HeaderMap, problem: Problem) -> Response {
-    if !wants_page(headers) {
-        return problem.into_response();
-    }
-    let Problem { status, error } = problem;
+    if wants_page(headers) { error_page(app, problem) } else { problem.into_response() }
+}
+
+pub(crate) fn error_page(app: &App, Problem { status, error }: Problem) -> Response {
     let source_kind = if app.is_project() { SourceKind::Project } else { SourceKind::Ledger };
     (status, Extension(error.code), Html(tallybook_panel::failure(source_kind, &error)))
         .into_response()

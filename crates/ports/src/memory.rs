@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use rpds::{RedBlackTreeMapSync, VectorSync};
-use tallybook_domain::journal::{Part, Parts, Record};
+use tallybook_domain::journal::{Part, Record};
 use tallybook_domain::state::{Order, Row, Scan};
 
 use crate::{Batch, JournalPage, Progress, Snapshot, Store, StoreError, Transaction};
@@ -118,11 +118,7 @@ impl Snapshot for Draft<'_> {
             if page.is_full() {
                 break;
             }
-            let mut loaded = Parts::default();
-            for &part in parts {
-                loaded[part].clone_from(&record.parts[part]);
-            }
-            page.push(Record { entry: record.entry.clone(), parts: loaded, ..*record });
+            page.push(record.with_only(parts));
         }
         Ok(page.into_records())
     }

@@ -28,8 +28,7 @@ impl JournalPage {
 
     /// Adds a record, even to a full page. Ask [`Self::is_full`] first.
     pub fn push(&mut self, record: Record) {
-        let parts: usize = record.parts.present().map(|(_, part)| part.len()).sum();
-        self.bytes += size_of::<Record>() + record.entry.len() + parts;
+        self.bytes += size_of::<Record>() + record.content_bytes();
         self.records.push(record);
     }
 

@@ -53,9 +53,7 @@ impl Client {
 
     /// Reads a raw payload. Its route does not know which shell is calling.
     fn raw(&self, read: &ReadRaw, origin: &Origin) -> Result<Outcome> {
-        if !origin.is_operator() {
-            return Err(Error::new(Code::OperatorOnly, "only an operator may read raw"));
-        }
+        origin.require_operator("read raw")?;
         // Ids go into the path, so each is parsed or looked up first.
         let (id, failed) = match &read.target {
             RawTarget::Event(id) => (id.parse::<Id>()?.to_string(), false),

@@ -1,5 +1,5 @@
 //! The JSON arguments of Tallybook's commands, for every transport that speaks JSON. These types
-//! only name things; the domain validates them.
+//! only name things; the engine validates them.
 //!
 //! The comment on a field is its description in the schema, which models pay for by the token.
 //!

@@ -8,7 +8,7 @@ use std::ops::Range;
 use tallybook_domain::journal::{Anchor, Record};
 
 use super::line::LineWriter;
-use super::{Page, SEGMENT_BYTES, first_of_segment, padding_after, segment_name};
+use super::{Page, SEGMENT_BYTES, first_of_segment, segment_name};
 use crate::Result;
 use crate::disk::Access;
 use crate::folder::{Folder, JOURNAL};
@@ -32,10 +32,10 @@ impl<'a> Draft<'a> {
     }
 
     pub fn push(&mut self, record: &Record) -> Result<()> {
-        if self.lines.spool.size() >= self.folder.threshold(SEGMENT_BYTES) {
+        if self.lines.buffer.size() >= self.folder.threshold(SEGMENT_BYTES) {
             self.close()?;
             self.full.push(self.first..record.seq);
-            self.persist(&waiting_name(self.first))?;
+            self.lines.persist(&waiting_name(self.first))?;
             (self.lines, self.first) = (LineWriter::new(self.folder), record.seq);
         }
         self.lines.push_record(record)?;
@@ -51,7 +51,7 @@ impl<'a> Draft<'a> {
                 page.read(&file, file.size()?, seqs.clone())?;
             }
         }
-        page.read(&self.lines.spool, self.lines.spool.size(), self.first..self.head.seq + 1)
+        page.read(&self.lines.buffer, self.lines.buffer.size(), self.first..self.head.seq + 1)
     }
 
     /// Adds the commit line.
@@ -61,7 +61,7 @@ impl<'a> Draft<'a> {
 
     /// The whole commit, if it is small enough to be added to the last segment.
     pub(super) fn in_memory(&self) -> Option<&[u8]> {
-        self.lines.spool.in_memory().filter(|_| self.full.is_empty())
+        self.lines.buffer.in_memory().filter(|_| self.full.is_empty())
     }
 
     /// Durably and atomically adds the commit as new segments. Returns the first `seq` of the last
@@ -78,20 +78,14 @@ impl<'a> Draft<'a> {
             folder.rename(&waiting_name(seqs.start), &segment_name(seqs.start))?;
         }
         self.full.clear();
-        let offset = self.lines.spool.size();
-        self.persist(&segment_name(self.first))?;
+        let offset = self.lines.buffer.size();
+        self.lines.persist(&segment_name(self.first))?;
         folder.sync_dir(JOURNAL)?;
         if let Some(guard) = &guard {
             folder.remove(guard)?;
             folder.sync_dir(JOURNAL)?;
         }
         Ok((self.first, offset))
-    }
-
-    fn persist(&mut self, name: &str) -> Result<()> {
-        let spool = &mut self.lines.spool;
-        spool.push(padding_after(spool.size()))?;
-        spool.persist(name)
     }
 }
 

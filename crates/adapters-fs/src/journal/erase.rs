@@ -6,7 +6,7 @@ use tallybook_domain::journal::{Anchor, Part};
 
 use super::line::{Kind, Line, LineWriter};
 use super::split::is_splitting;
-use super::{Journal, padding_after, segment_name, segment_of, segments};
+use super::{Journal, segment_name, segment_of, segments};
 use crate::Result;
 use crate::disk::Access;
 use crate::folder::{File, JOURNAL};
@@ -86,7 +86,6 @@ impl Journal<'_> {
                 _ => copy.push_line(bytes)?,
             }
         }
-        copy.spool.push(padding_after(copy.spool.size()))?;
-        copy.spool.persist(name)
+        copy.persist(name)
     }
 }

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use tallybook_domain::journal::{Anchor, Hash, Part, Record};
 
+use super::padding_after;
 use crate::checksum::Checksum;
 use crate::folder::{Folder, Source};
 use crate::stream::{LINE_BYTES_MAX, SpillBuffer};
@@ -68,14 +69,14 @@ fn sum(mut body: Checksum, head: Anchor) -> String {
 
 /// Lines on their way into a segment.
 pub struct LineWriter<'a> {
-    pub spool: SpillBuffer<'a>,
+    pub buffer: SpillBuffer<'a>,
     /// The checksum of the bytes since the last commit line.
     body: Checksum,
 }
 
 impl<'a> LineWriter<'a> {
     pub fn new(folder: &'a Folder) -> Self {
-        Self { spool: SpillBuffer::new(folder, "journal/next.tmp"), body: Checksum::default() }
+        Self { buffer: SpillBuffer::new(folder, "journal/next.tmp"), body: Checksum::default() }
     }
 
     pub fn push_record(&mut self, record: &Record) -> Result<()> {
@@ -95,13 +96,20 @@ impl<'a> LineWriter<'a> {
 
     pub fn push_line(&mut self, line: &[u8]) -> Result<()> {
         self.body.add(line);
-        self.spool.push(line)
+        self.buffer.push(line)
     }
 
     pub fn push_commit(&mut self, head: Anchor) -> Result<()> {
         let body = std::mem::take(&mut self.body);
         let commit = Commit { hash: head.hash, bytes: body.bytes, sum: sum(body, head) };
         let line = format!("{{\"seq\":{},\"commit\":{}}}\n", head.seq, crate::json(&commit));
-        self.spool.push(line.as_bytes())
+        self.buffer.push(line.as_bytes())
+    }
+
+    /// Pads the lines as a segment, syncs them and renames them to `name`. The caller must sync the
+    /// folder.
+    pub fn persist(&mut self, name: &str) -> Result<()> {
+        self.buffer.push(padding_after(self.buffer.size()))?;
+        self.buffer.persist(name)
     }
 }

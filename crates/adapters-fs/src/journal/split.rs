@@ -8,7 +8,7 @@ use tallybook_domain::journal::Anchor;
 
 use super::draft::waiting_name;
 use super::line::{Kind, Line, LineWriter};
-use super::{Journal, PADDING, SEGMENT_BYTES, padding_after, segment_name, segments};
+use super::{Journal, PADDING, SEGMENT_BYTES, segment_name, segments};
 use crate::Result;
 use crate::disk::Access;
 use crate::folder::{File, Folder, JOURNAL};
@@ -69,7 +69,7 @@ fn write_pieces(
         match Line::parse(bytes) {
             Some(Line { seq, kind: Kind::Entry { hash, .. } }) => {
                 let is_copied = resumes && seq == next;
-                let is_full = piece.spool.size() >= folder.threshold(SEGMENT_BYTES);
+                let is_full = piece.buffer.size() >= folder.threshold(SEGMENT_BYTES);
                 // An entry whose number was edited must not give its name to a segment.
                 if seq == last.seq + 1 && (is_copied || is_full && start < seq && seq < next) {
                     if !is_closed {
@@ -78,7 +78,7 @@ fn write_pieces(
                     if is_copied {
                         break;
                     }
-                    persist(piece, start)?;
+                    piece.persist(&waiting_name(start))?;
                     firsts.push(start);
                     (piece, start) = (LineWriter::new(folder), seq);
                 }
@@ -93,14 +93,9 @@ fn write_pieces(
             _ => piece.push_line(bytes)?,
         }
     }
-    persist(piece, start)?;
+    piece.persist(&waiting_name(start))?;
     firsts.push(start);
     Ok(firsts)
-}
-
-fn persist(mut piece: LineWriter, first: u64) -> Result<()> {
-    piece.spool.push(padding_after(piece.spool.size()))?;
-    piece.spool.persist(&waiting_name(first))
 }
 
 fn put_in_place(folder: &Folder, firsts: &[u64]) -> Result<()> {

@@ -74,9 +74,9 @@ impl Log {
 
     /// Replaces the log with one that starts at `checkpoint`.
     pub fn restart(folder: &Folder, checkpoint: &Checkpoint, status: &Status) -> Result<()> {
-        let mut spool = SpillBuffer::new(folder, "derived/log.tmp");
-        spool.push(close(format!("*{}\n", json(checkpoint)), status, "").as_bytes())?;
-        spool.persist(LOG)
+        let mut buffer = SpillBuffer::new(folder, "derived/log.tmp");
+        buffer.push(close(format!("*{}\n", json(checkpoint)), status, "").as_bytes())?;
+        buffer.persist(LOG)
     }
 
     /// Takes in the valid records at the start of `bytes`, which follow those read so far.

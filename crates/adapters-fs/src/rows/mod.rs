@@ -52,7 +52,7 @@ pub struct HandleCache {
 
 pub struct Rows<'a> {
     folder: &'a Folder,
-    memory: &'a HandleCache,
+    cache: &'a HandleCache,
     log_file: Option<File>,
     log: Arc<Log>,
     tree: Tree<'a>,
@@ -65,7 +65,7 @@ pub struct Rows<'a> {
 impl<'a> Rows<'a> {
     pub fn open(
         folder: &'a Folder,
-        memory: &'a HandleCache,
+        cache: &'a HandleCache,
         layout: Layout,
         access: Access,
     ) -> Result<Self> {
@@ -82,13 +82,13 @@ impl<'a> Rows<'a> {
             let older_log = if layout == Layout::Older { open_older(OLDER_LOG)? } else { None };
             let in_older_layout = older_log.is_some();
             let log_file = if in_older_layout { older_log } else { folder.open(LOG, access)? };
-            let log = memory.log.read(log_file.as_ref())?;
+            let log = cache.log.read(log_file.as_ref())?;
             let name = log.checkpoint.file_name();
             let tree_file = match in_older_layout {
                 true => open_older(&format!("{STATE}/{name}"))?,
                 false => folder.open(&format!("{DERIVED}/{name}"), access)?,
             };
-            let mut tree = Tree::new(folder, &memory.nodes, log.checkpoint.clone(), tree_file);
+            let mut tree = Tree::new(folder, &cache.nodes, log.checkpoint.clone(), tree_file);
             tree.retired = retired;
             tree.log_dir = if in_older_layout { STATE } else { DERIVED };
             // A writer may have replaced both files between the opening of the log and the opening
@@ -99,7 +99,7 @@ impl<'a> Rows<'a> {
             let staged = Changes::new();
             return Ok(Self {
                 folder,
-                memory,
+                cache,
                 log_file,
                 log,
                 tree,
@@ -131,7 +131,7 @@ impl<'a> Rows<'a> {
 
     /// Reads the whole tree, to learn whether it is the one that the log names.
     pub fn are_whole(&self) -> Result<bool> {
-        let mut checked = locked(&self.memory.checked);
+        let mut checked = locked(&self.cache.checked);
         if *checked != self.log.checkpoint {
             match self.tree.check() {
                 Err(StoreError::Damaged { .. }) => return Ok(false),
@@ -158,10 +158,10 @@ impl<'a> Rows<'a> {
             let Some(file) = self.folder.open(&format!("{STATE}/{name}"), Access::Read)? else {
                 return Ok(None);
             };
-            let (mut spool, target) =
+            let (mut buffer, target) =
                 (SpillBuffer::new(self.folder, "derived/copy.tmp"), format!("{DERIVED}/{name}"));
-            spool.push_all_of(&file)?;
-            spool.persist(&target)?;
+            buffer.push_all_of(&file)?;
+            buffer.persist(&target)?;
             self.folder.sync_name(&target)?;
             self.folder.open(&target, Access::Write)
         };
@@ -198,7 +198,7 @@ impl<'a> Rows<'a> {
 
     /// Publishes what was staged, as the rows at `status`.
     pub fn commit(&mut self, status: &Status) -> Result<()> {
-        let busy = self.memory.commits.fetch_add(1, Ordering::Relaxed) >= BUSY_COMMITS;
+        let busy = self.cache.commits.fetch_add(1, Ordering::Relaxed) >= BUSY_COMMITS;
         let log_bytes_max = self.folder.threshold(if busy { BUSY_LOG_BYTES } else { LOG_BYTES });
         let Some(file) = self.log_file.as_ref().filter(|_| self.tree.is_published()) else {
             return self.checkpoint(status).map(drop);

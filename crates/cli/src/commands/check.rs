@@ -11,7 +11,7 @@ use tallybook_domain::{GateScope, NextStep, Result};
 use tallybook_ports::Repository;
 
 use super::Exit;
-use super::receipt::ReceiptTexts;
+use super::receipt_texts::ReceiptTexts;
 use crate::args::Check;
 use crate::context::Context;
 use crate::output::{self, Output};

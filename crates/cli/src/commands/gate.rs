@@ -9,12 +9,11 @@ use tallybook_app::{Examination, Gate};
 use tallybook_domain::diagnostic::Format;
 use tallybook_domain::gate::GateVerdict;
 use tallybook_domain::text::printable_block;
-use tallybook_domain::view::{TaskView, WritingKind};
 use tallybook_domain::{Error, GateScope, NextStep, Result};
 use tallybook_ports::{Repository, Worktrees};
 
 use super::Exit;
-use super::receipt::ReceiptTexts;
+use super::receipt_texts::ReceiptTexts;
 use crate::args;
 use crate::context::Context;
 use crate::output::Output;
@@ -84,7 +83,8 @@ pub async fn diff(context: &Context, id: &str, out: &mut Output) -> Result<()> {
     })?;
     // What was never committed exists only in the reporter's working tree.
     let trees = context.trees()?;
-    let checkout = match reporters_worktree(&task).filter(|root| trees.is_of_project(root)) {
+    let reported_in = task.reported_place().map(|place| place.worktree.as_str());
+    let checkout = match reported_in.filter(|root| trees.is_of_project(root)) {
         Some(root) => trees.checkout(root),
         None => context.checkout()?,
     };
@@ -96,17 +96,6 @@ pub async fn diff(context: &Context, id: &str, out: &mut Output) -> Result<()> {
     let patch = String::from_utf8_lossy(&patch);
     let document = json!({"task_id": task_id, "change": reported, "patch": patch});
     out.show(&document, |_, _| printable_block(&patch).into_owned())
-}
-
-fn reporters_worktree(task: &TaskView) -> Option<&str> {
-    task.reports.iter().find_map(|report| match &report.kind {
-        WritingKind::Report { report_id, place, .. }
-            if task.current_final_report_id == Some(*report_id) =>
-        {
-            Some(place.as_ref()?.worktree.as_str())
-        }
-        _ => None,
-    })
 }
 
 impl From<args::Judged> for GateScope {

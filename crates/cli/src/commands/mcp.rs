@@ -13,10 +13,10 @@ use tallybook_hosts::join::{self, McpCaller};
 use tallybook_mcp::{Caller, Control, McpEnvironment, Object};
 use tallybook_ports::Worktrees;
 
-use super::hook::has_project_checks;
 use crate::args::Mcp;
 use crate::context::Context;
 use crate::output::Output;
+use crate::trees::place_of;
 
 pub async fn mcp(context: &Context, Mcp { agent, role }: Mcp, out: &mut Output) -> Result<()> {
     // Standard output carries only the protocol, so even an error must not go there.
@@ -48,11 +48,11 @@ impl McpEnvironment for Context {
     }
 
     fn has_project_checks(&self, place: &Place) -> bool {
-        self.trees().is_ok_and(|trees| has_project_checks(&trees.checkout(&place.worktree)))
+        self.trees().is_ok_and(|trees| trees.has_project_checks(&place.worktree))
     }
 
     fn place(&self, worktree: Option<&str>) -> Result<Place> {
-        worktree.map_or_else(|| Context::place(self), |root| Context::place_of(Path::new(root)))
+        worktree.map_or_else(|| Context::place(self), |root| place_of(Path::new(root)))
     }
 
     fn caller(&self, meta: &Object, arguments: &mut Object) -> Result<Caller> {

@@ -13,6 +13,7 @@ mod mcp;
 mod project;
 mod read;
 mod receipt;
+mod receipt_texts;
 mod run;
 pub mod serve;
 pub mod setup;

@@ -12,14 +12,14 @@ use crate::args::{EffectAction, Run};
 use crate::context::Context;
 use crate::key_lock::LockedKey;
 use crate::output::{self, Output};
-use crate::recorded_run::{CheckRun, RecordedRun};
+use crate::recorded_run::{CheckRun, RecordedRun, note_not_counted};
 
 pub async fn run(context: &Context, Run { claims, argv }: Run) -> Result<Exit> {
     let words: Vec<_> = argv.iter().map(|arg| arg.to_string_lossy().into_owned()).collect();
     let repository = &context.checkout()?;
     let checks = known_checks(context, repository).await?;
     let not_counted = |why: String| {
-        output::note(&format!("this run will not count as the check: {why}"));
+        note_not_counted(&why);
         None
     };
     let spec = match context.folder_in_worktree()?.map(|dir| recognise(&words, &dir, &checks)) {

@@ -20,6 +20,7 @@ use crate::args::Serve;
 use crate::context::Context;
 use crate::folder::LOCK_WAIT;
 use crate::output::{self, Output};
+use crate::runtime;
 
 pub async fn serve(context: &Context, args: Serve, out: &mut Output) -> Result<()> {
     let Serve { listen, project, allow_host: allowed_hosts } = args;
@@ -46,9 +47,7 @@ pub async fn serve(context: &Context, args: Serve, out: &mut Output) -> Result<(
             output::note(&error.message);
         }
     };
-    // The server has a runtime of its own, which cannot start on a thread that has one.
-    let served = std::thread::scope(|scope| scope.spawn(|| Server::run(config, announce)).join());
-    served.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    runtime::on_own_thread(|| Server::run(config, announce))
 }
 
 /// The link goes to stderr. Unless that is a terminal it may end up in a log, and so gives no raw.

@@ -15,7 +15,7 @@ pub enum ErasurePlan {
         event_type: String,
         /// The id of the task.
         task_id: Option<TaskId>,
-        /// The affected events. A run has two, as does a late report that was retried with success.
+        /// The affected events. Those of one run go together, as do the tries of one report.
         events: Vec<Id>,
     },
     /// Every title, body and check that a task has had would be removed.

@@ -122,6 +122,26 @@ pub struct TaskView {
 }
 
 impl TaskView {
+    /// Where the current final report was made, if that is known.
+    pub fn reported_place(&self) -> Option<&Place> {
+        self.reports.iter().find_map(|report| match &report.kind {
+            WritingKind::Report { report_id, place, .. } => {
+                place.as_ref().filter(|_| Some(*report_id) == self.current_final_report_id)
+            }
+            _ => None,
+        })
+    }
+
+    /// The id and the verdict of each review of the current final report, newest first.
+    pub fn current_reviews(&self) -> impl Iterator<Item = (Id, Verdict)> {
+        self.reviews.iter().rev().filter_map(|review| match review.kind {
+            WritingKind::Review { review_id, report_id, verdict, .. } => {
+                (Some(report_id) == self.current_final_report_id).then_some((review_id, verdict))
+            }
+            _ => None,
+        })
+    }
+
     /// Why the work cannot be taken for good, even if all its records are connected: there is no
     /// final report that says `done`, a check failed, or the report's latest review rejects it.
     pub fn shortfall(&self) -> Option<&'static str> {
@@ -130,12 +150,7 @@ impl TaskView {
             matches!(report.kind, WritingKind::Report { report_id, outcome, .. }
                 if Some(report_id) == current && outcome == Some(WorkOutcome::Done))
         };
-        let verdict = self.reviews.iter().rev().find_map(|review| match review.kind {
-            WritingKind::Review { report_id, verdict, .. } if Some(report_id) == current => {
-                Some(verdict)
-            }
-            _ => None,
-        });
+        let verdict = self.current_reviews().next().map(|(_, verdict)| verdict);
         let has_failed = |check: &CheckStanding| {
             !matches!(check.result, CheckResult::Passed | CheckResult::Stale | CheckResult::NotRun)
         };

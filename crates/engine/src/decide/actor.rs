@@ -54,7 +54,7 @@ impl CheckedActor {
     }
 
     pub fn is_operator(&self) -> bool {
-        self.by.reason == BindingReason::OperatorCommand
+        self.by.is_operator()
     }
 
     /// `action` completes "only an operator may ...".

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tallybook_domain::id::Id;
 use tallybook_domain::request::{ClaimTask, MoveTask};
-use tallybook_domain::session::{BindingReason, same_agent};
+use tallybook_domain::session::same_agent;
 use tallybook_domain::stage::Stage;
 use tallybook_domain::view::SessionState;
 use tallybook_domain::{Code, Error, Result};
@@ -95,7 +95,7 @@ fn require_creator(context: &DecisionContext<'_>, task: &TaskState) -> Result<()
     let is_same_agent = match (creator.session_id, &context.actor.session) {
         (Some(id), Some(own)) => same_agent(&context.state.session(id)?.agent_id, &own.agent_id),
         (Some(_), None) => false,
-        (None, _) => creator.reason != BindingReason::OperatorCommand,
+        (None, _) => !creator.is_operator(),
     };
     (is_same_agent && creator.caller == context.origin.caller)
         .then_some(())

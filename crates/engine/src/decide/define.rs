@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use tallybook_domain::id::TaskId;
-use tallybook_domain::request::{EditTask, OptionalField, Priority, TaskFields};
+use tallybook_domain::request::{EditTask, OptionalField, TaskFields};
 use tallybook_domain::stage::Stage;
 use tallybook_domain::{Code, Error, Result};
 
@@ -52,25 +52,6 @@ pub fn edit(context: &DecisionContext<'_>, edit: EditTask) -> Result<Draft> {
         new_link: text.link.is_some() || edit.clear.contains(&OptionalField::Link),
     };
     Ok(Draft { text, ..context.draft(fact).about(&task) })
-}
-
-impl Default for TaskSpec {
-    fn default() -> Self {
-        let (from, to, thread, parent, discovered_from, after, refs, labels, checks) =
-            Default::default();
-        Self {
-            priority: Priority::DEFAULT,
-            from,
-            to,
-            thread,
-            parent,
-            discovered_from,
-            after,
-            refs,
-            labels,
-            checks,
-        }
-    }
 }
 
 /// Puts the given fields into `spec`, and returns the free text among them.

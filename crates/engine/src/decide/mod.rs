@@ -13,7 +13,7 @@ mod hosted;
 mod identify;
 mod notes;
 mod once;
-mod replay;
+mod retry;
 mod runs;
 mod seen_check;
 mod sessions;
@@ -27,7 +27,7 @@ use tallybook_domain::time::Timestamp;
 use tallybook_domain::{Code, Error, NextStep, Result, creation};
 
 use self::context::{DecisionContext, Draft};
-use self::replay::Prior;
+use self::retry::Prior;
 use crate::canonical::Canonicalize;
 use crate::journal::{Entry, Fact};
 use crate::state::{Head, State, TaskState, keys};
@@ -70,7 +70,7 @@ pub fn decide(
         state.permit(token)?.admit(&mut origin, &command)?;
     }
     key.as_deref().map_or(Ok(()), creation::check_key)?;
-    // Each read of raw is checked and recorded, so none is ever a replay.
+    // Each read of raw is checked and recorded, so none is ever taken for a retry.
     key.take_if(|_| matches!(command, Command::ReadRaw(_)));
     origin.canonicalize(state)?;
     command.canonicalize(state)?;
@@ -78,10 +78,10 @@ pub fn decide(
     context.actor = identify::identify(&mut context, &command)?;
 
     let wants_digest = key.is_some() || matches!(command, Command::CreateTask(_));
-    let digest = wants_digest.then(|| replay::digest(&context, &command)).transpose()?;
+    let digest = wants_digest.then(|| retry::digest(&context, &command)).transpose()?;
     let keyed = key.as_deref().zip(digest.as_ref());
     let prior =
-        keyed.map_or(Ok(Prior::None), |(key, it)| replay::find(&context, key, it, &command))?;
+        keyed.map_or(Ok(Prior::None), |(key, it)| retry::find(&context, key, it, &command))?;
     if let Prior::Answered(decision) = prior {
         if let Command::StartRun(retry) = &command {
             once::require_settled(&context, &decision.answer, retry)?;

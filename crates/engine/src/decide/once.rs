@@ -38,7 +38,7 @@ pub fn require_not_running(
 fn has_recent_heartbeat(context: &DecisionContext<'_>, start: &Entry) -> Result<bool> {
     let mut last = context.state.get(&keys::run_alive(start.id))?.unwrap_or(start.at);
     // A heartbeat dated in the future came before the clock stepped back, so it counts from then.
-    if (Head { at: last, ..Head::default() }).is_ahead_of(context.at) {
+    if Head::is_in_future(last, context.at) {
         last = context.state.last_clock_step()?.map_or(last, |step| step.to);
     }
     Ok(context.at < last.plus(StartRun::ALIVE_FOR))

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use tallybook_domain::gate::{ChangeKey, Work};
 use tallybook_domain::id::{Id, TaskId};
 use tallybook_domain::journal::{Hash, Parts, Record};
+use tallybook_domain::request::WorkOutcome;
 use tallybook_domain::session::{Binding, BindingReason, EvidenceSource};
 use tallybook_domain::time::Timestamp;
 use tallybook_domain::{Code, Error, Result};
@@ -59,6 +60,10 @@ pub struct Actor {
 }
 
 impl Actor {
+    pub(crate) fn is_operator(&self) -> bool {
+        self.reason == BindingReason::OperatorCommand
+    }
+
     pub fn is_invalid_claim(&self) -> bool {
         self.reason.binding() == Binding::InvalidClaim
     }
@@ -111,6 +116,14 @@ impl Entry {
         match self.branch.clone().or(in_format_1.map(ChangeKey::of_branch)) {
             Some(branch) => vec![branch],
             None => of_commit.collect(),
+        }
+    }
+
+    /// How a final report says that the work ended. Any other entry has no outcome.
+    pub(crate) fn reported_outcome(&self) -> Option<WorkOutcome> {
+        match self.fact {
+            Fact::Reported { outcome, .. } => outcome,
+            _ => None,
         }
     }
 

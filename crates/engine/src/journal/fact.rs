@@ -206,6 +206,23 @@ pub struct TaskSpec {
     pub checks: usize,
 }
 
+impl Default for TaskSpec {
+    fn default() -> Self {
+        Self {
+            priority: Priority::DEFAULT,
+            from: None,
+            to: None,
+            thread: None,
+            parent: None,
+            discovered_from: None,
+            after: Vec::new(),
+            refs: Vec::new(),
+            labels: Vec::new(),
+            checks: 0,
+        }
+    }
+}
+
 fn is_zero(count: &usize) -> bool {
     *count == 0
 }

@@ -10,6 +10,7 @@ use tallybook_domain::view::TaskCard;
 use super::evidence::conflicts;
 use super::holds::hold_on;
 use super::proof;
+use crate::journal::Entry;
 use crate::state::{Recent, State, TaskState};
 
 pub fn card(state: State<'_>, now: Timestamp, task: TaskState) -> Result<TaskCard> {
@@ -45,9 +46,9 @@ pub fn describe(state: State<'_>, now: Timestamp, task: &TaskState) -> Result<(S
 }
 
 fn in_review(state: State<'_>, now: Timestamp, task: &TaskState) -> Result<(Situation, String)> {
-    let report = task.current_final_report_id.map(|id| state.entry(id.seq())).transpose()?;
+    let report = state.final_report(task)?;
     let (work, verdict) = proof::of_task(state, task, report.as_ref())?;
-    let outcome = report.as_ref().and_then(proof::outcome_of).unwrap_or(WorkOutcome::Failed);
+    let outcome = report.as_ref().and_then(Entry::reported_outcome).unwrap_or(WorkOutcome::Failed);
     let quoted = report.filter(|_| outcome != WorkOutcome::Done);
     let body = quoted.map(|report| state.text_of(&report)).transpose()?.and_then(|it| it.body);
     let attempt = task.last_attempt.map(|id| state.attempt(id)).transpose()?;

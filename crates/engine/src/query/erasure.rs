@@ -95,7 +95,7 @@ fn of_task(state: State<'_>, given: &str) -> Result<ErasurePlan> {
 /// one may be misdated too, so it proves nothing to be old.
 fn last_expired_seq(state: State<'_>, moment: Moment, cutoff: Timestamp, from: u64) -> Result<u64> {
     let time_of = |seq| if seq == 0 { Ok(Timestamp::default()) } else { Ok(state.entry(seq)?.at) };
-    let is_future = |at| Head { at, ..Head::default() }.is_ahead_of(moment.now);
+    let is_future = |at| Head::is_in_future(at, moment.now);
     let steps = state.range(
         keys::item(keys::CLOCK_STEPS, from + 1),
         keys::end_of(keys::CLOCK_STEPS),

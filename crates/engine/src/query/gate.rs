@@ -10,7 +10,7 @@ use tallybook_domain::{GateScope, Result};
 use super::card::describe;
 use super::checks::own_checks;
 use super::evidence::conflicts;
-use super::proof::{evidence_of_each, facts_of, judge_without_approval, outcome_of};
+use super::proof::{evidence_of_each, facts_of, judge_without_approval};
 use super::traces;
 use crate::state::{State, TaskState, keys};
 
@@ -42,7 +42,7 @@ pub fn gate_records(
 }
 
 fn involved_task(state: State<'_>, now: Timestamp, task: &TaskState) -> Result<InvolvedTask> {
-    let report = task.current_final_report_id.map(|id| state.entry(id.seq())).transpose()?;
+    let report = state.final_report(task)?;
     Ok(InvolvedTask {
         task_id: task.task_id.to_string(),
         event_id: Some(task.event_id),
@@ -50,7 +50,7 @@ fn involved_task(state: State<'_>, now: Timestamp, task: &TaskState) -> Result<I
         stage: task.stage,
         sentence: describe(state, now, task)?.1,
         agent_id: task.last_attempt.map(|id| state.attempt(id)).transpose()?.map(|it| it.agent_id),
-        is_reported_done: report.is_some_and(|it| outcome_of(&it) == Some(WorkOutcome::Done)),
+        is_reported_done: report.is_some_and(|it| it.reported_outcome() == Some(WorkOutcome::Done)),
         conflicts: conflicts(state, now, task)?,
         checks: own_checks(state, task)?,
     })

@@ -8,7 +8,7 @@ use tallybook_domain::request::WorkOutcome;
 use tallybook_domain::stage::Stage;
 use tallybook_domain::status::Hold;
 
-use super::proof::outcome_of;
+use crate::journal::Entry;
 use crate::state::{State, TaskState};
 
 /// Only the nearest so many ancestors can hold a task up, so that a deep tree stays cheap to list.
@@ -40,8 +40,8 @@ pub fn hold_on<'a>(state: State<'_>, task: &'a TaskState) -> Result<Option<Hold<
 
 /// A parent holds its children if it is cancelled, has asked a question, or waits for other work.
 fn holds_its_children(state: State<'_>, parent: &TaskState) -> Result<bool> {
-    let report = parent.current_final_report_id.map(|id| state.entry(id.seq())).transpose()?;
-    let asks = report.as_ref().and_then(outcome_of) == Some(WorkOutcome::Blocked);
+    let report = state.final_report(parent)?;
+    let asks = report.as_ref().and_then(Entry::reported_outcome) == Some(WorkOutcome::Blocked);
     if asks || parent.stage == Stage::Cancelled {
         return Ok(true);
     }

@@ -14,7 +14,7 @@ use tallybook_domain::{GateScope, NextStep, Result};
 
 use super::checks::{own_checks, standings};
 use super::traces;
-use crate::journal::{Entry, Fact};
+use crate::journal::Entry;
 use crate::state::{FirstRun, State, TaskState, keys};
 
 /// Judges the files of the task's current final report or, until there is one, those that its
@@ -53,7 +53,8 @@ pub fn of_task(
             _ => NextStep::RejectTask { task_id },
         };
     }
-    if let Some(outcome) = seen.and_then(outcome_of).filter(|&it| it != WorkOutcome::Done) {
+    let outcome = seen.and_then(Entry::reported_outcome);
+    if let Some(outcome) = outcome.filter(|&it| it != WorkOutcome::Done) {
         let finding =
             GateFinding::new(GateCode::ReportNotDone, format!("its report says `{outcome}`"));
         let next_step = match outcome {
@@ -164,11 +165,4 @@ fn evidence_in_format_1(
         }
     }
     Ok(found)
-}
-
-pub(super) fn outcome_of(entry: &Entry) -> Option<WorkOutcome> {
-    match entry.fact {
-        Fact::Reported { outcome, .. } => outcome,
-        _ => None,
-    }
 }

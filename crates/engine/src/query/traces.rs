@@ -6,7 +6,6 @@ use tallybook_domain::gate::{Approval, ChangeKey, Work};
 use tallybook_domain::id::Id;
 use tallybook_domain::query::{PAGE_ITEMS_MAX, TraceFilter};
 use tallybook_domain::request::Verdict;
-use tallybook_domain::session::BindingReason;
 use tallybook_domain::stage::Stage;
 use tallybook_domain::state::Order;
 use tallybook_domain::view::{AttemptEnd, FoundBy, Trace, TraceState};
@@ -153,7 +152,7 @@ pub(super) fn acceptance(state: State<'_>, task: &TaskState) -> Result<Option<(A
     let mut approval = approval(state, &end, waived, work.as_ref())?;
     // If a person's review approved the report, an agent that accepts it only carries that out.
     if let Some((review, Verdict::Approve)) = attempt.latest_review
-        && state.entry(review.seq())?.by.reason == BindingReason::OperatorCommand
+        && state.entry(review.seq())?.by.is_operator()
     {
         approval.agent_id = None;
     }
@@ -166,7 +165,7 @@ fn approval(
     waived: &Waived,
     work: Option<&Work>,
 ) -> Result<Approval> {
-    let is_by_person = entry.by.reason == BindingReason::OperatorCommand;
+    let is_by_person = entry.by.is_operator();
     Ok(Approval {
         order: entry.seq,
         event_id: Some(entry.id),

@@ -45,7 +45,12 @@ impl Head {
 
     /// Whether `clock` is so far behind the last entry that one of the two must be wrong.
     pub fn is_ahead_of(self, clock: Timestamp) -> bool {
-        clock.plus(Self::CLOCK_SKEW_MAX) < self.at
+        Self::is_in_future(self.at, clock)
+    }
+
+    /// Whether `at` is further ahead of `clock` than the skew between machines explains.
+    pub(crate) fn is_in_future(at: Timestamp, clock: Timestamp) -> bool {
+        clock.plus(Self::CLOCK_SKEW_MAX) < at
     }
 
     /// The ledger's time. It waits for a clock that is slightly behind. It follows one that is far

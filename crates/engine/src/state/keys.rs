@@ -77,6 +77,7 @@ pub fn checks_in(attempt: Id) -> String {
     format!("checked/{:012}/", attempt.seq())
 }
 
+/// One check's row in [`checks_in`].
 pub fn check_in(attempt: Id, check: &CheckId) -> String {
     format!("{}{check}", checks_in(attempt))
 }

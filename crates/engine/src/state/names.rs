@@ -35,7 +35,7 @@ impl State<'_> {
         if entry.beside.text.is_none() {
             return Ok(Text::default());
         }
-        // Text that was tampered with gives no names. `verify` reports it.
+        // Text that was tampered with counts as empty. `verify` reports it.
         let record = self.record(entry.seq, &[Part::Text])?;
         Ok(entry.open(&record, Part::Text).ok().flatten().unwrap_or_default())
     }

@@ -73,6 +73,11 @@ impl<'a> State<'a> {
         Entry::parse(&self.record(seq, &[])?)
     }
 
+    /// The entry of the task's current final report, if it has one.
+    pub(crate) fn final_report(self, task: &TaskState) -> Result<Option<Entry>> {
+        task.current_final_report_id.map(|id| self.entry(id.seq())).transpose()
+    }
+
     /// The entry with the id that a user gave; `what` names it in the error.
     pub(crate) fn find_entry(self, what: &str, given: &str) -> Result<Entry> {
         if let Ok(id) = given.parse::<Id>()

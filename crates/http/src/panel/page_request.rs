@@ -13,13 +13,13 @@ use tallybook_domain::journal::Hash;
 use tallybook_domain::outcome::Outcome;
 use tallybook_domain::request::Command;
 use tallybook_domain::{Code, Error, Result};
-use tallybook_panel::{Listing, SourceKind, Visitor};
+use tallybook_panel::{Listing, Visitor};
 use tallybook_ports::Entropy;
 
 use crate::app::App;
 use crate::body::BODY_WAIT;
 use crate::credentials::Caller;
-use crate::reply::Problem;
+use crate::refusal::error_page;
 
 /// Room for the longest reason that the ledger takes, with every byte of it escaped.
 const FORM_BYTES_MAX: usize = 4 << 20;
@@ -88,11 +88,7 @@ impl PageRequest {
     }
 
     pub fn failure(&self, error: Error) -> Response {
-        let Problem { status, error } = error.into();
-        let source_kind =
-            if self.app.is_project() { SourceKind::Project } else { SourceKind::Ledger };
-        (status, Extension(error.code), Html(tallybook_panel::failure(source_kind, &error)))
-            .into_response()
+        error_page(&self.app, error.into())
     }
 
     fn reply(&self, page: Result<String>) -> Response {

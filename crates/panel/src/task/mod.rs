@@ -14,7 +14,7 @@ use tallybook_domain::query::EventSearch;
 use tallybook_domain::request::Verdict;
 use tallybook_domain::stage::Stage;
 use tallybook_domain::status::Situation;
-use tallybook_domain::view::{TaskView, WritingKind};
+use tallybook_domain::view::TaskView;
 use tallybook_domain::{Error, NextStep, Result, text};
 
 use self::confirmation::Confirmation;
@@ -124,22 +124,12 @@ impl<'a> TaskPage<'a> {
         }
     }
 
-    /// The reviews of the current final report, newest first.
-    fn reviews(&self) -> impl Iterator<Item = (Id, Verdict)> {
-        self.view.reviews.iter().rev().filter_map(|review| match review.kind {
-            WritingKind::Review { review_id, report_id, verdict, .. } => (Some(report_id)
-                == self.view.current_final_report_id)
-                .then_some((review_id, verdict)),
-            _ => None,
-        })
-    }
-
     fn last_review(&self, wanted: Verdict) -> Option<Id> {
-        self.reviews().find(|&(_, verdict)| verdict == wanted).map(|(id, _)| id)
+        self.view.current_reviews().find(|&(_, verdict)| verdict == wanted).map(|(id, _)| id)
     }
 
     fn is_review_rejecting(&self) -> bool {
-        self.reviews().next().is_some_and(|(_, verdict)| verdict == Verdict::Reject)
+        self.view.current_reviews().next().is_some_and(|(_, verdict)| verdict == Verdict::Reject)
     }
 
     /// The files that the report changes, with existing tests first.
@@ -152,15 +142,9 @@ impl<'a> TaskPage<'a> {
     /// Where the current final report was made or, failing that, the current attempt began.
     fn place(&self) -> Option<&Place> {
         let view = self.view;
-        let reported = view.reports.iter().find_map(|report| match &report.kind {
-            WritingKind::Report { report_id, place, .. } => {
-                place.as_ref().filter(|_| Some(*report_id) == view.current_final_report_id)
-            }
-            _ => None,
-        });
         let attempt =
             view.attempts.last().filter(|it| Some(it.attempt_id) == view.current_attempt_id);
-        reported.or(attempt.and_then(|attempt| attempt.place.as_ref()))
+        view.reported_place().or(attempt.and_then(|attempt| attempt.place.as_ref()))
     }
 }
 

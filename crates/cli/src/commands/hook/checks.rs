@@ -16,7 +16,7 @@ use tallybook_ports::Repository;
 use tallybook_spool::{Observation, Observed};
 
 use crate::claimed_checks;
-use crate::context::Context;
+use crate::trees::{folder_below, place_of};
 
 /// What the hook before a check leaves for the hook after it.
 #[derive(Serialize, Deserialize)]
@@ -55,8 +55,8 @@ pub fn before(call: &ShellCall, ledger_folder: &Path) -> Result<()> {
 /// The root of the working tree and the check, if `call` is one of the project's or of a claimed task's.
 fn check_of(call: &ShellCall, ledger_folder: &Path) -> Result<Option<(String, CheckSpec)>> {
     let Ok(folder) = call.folder.canonicalize() else { return Ok(None) };
-    let root = Context::place_of(&folder)?.worktree;
-    let Some(dir) = Context::folder_below(Path::new(&root), &folder) else { return Ok(None) };
+    let root = place_of(&folder)?.worktree;
+    let Some(dir) = folder_below(Path::new(&root), &folder) else { return Ok(None) };
     let typed = CheckSpec { name: None, run: spell(&call.line.argv), dir, junit: None };
     let mut of_project =
         settings::read(Path::new(&root))?.into_iter().flat_map(|policy| policy.checks);

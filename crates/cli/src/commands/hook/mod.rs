@@ -13,7 +13,6 @@ use tallybook_domain::request::Origin;
 use tallybook_domain::{Error, Result, limits};
 use tallybook_hosts::Host;
 use tallybook_hosts::hook::{Delivery, HookAction, greeting, send_back};
-use tallybook_ports::Repository;
 use tallybook_spool::Observation;
 
 use crate::args::Hook;
@@ -23,7 +22,7 @@ use crate::folder::Folder;
 use crate::input;
 use crate::location::LedgerLocation;
 use crate::output::{self, Output};
-use crate::trees::LocalTrees;
+use crate::trees::place_of;
 
 /// Runs the program so that a hook exits 0 even on bad usage or a panic: to a host, another status
 /// can mean "block the agent".
@@ -108,7 +107,7 @@ async fn deliver(context: &Context, delivery: Result<Delivery<'_>>) -> Result<Op
     }
     // Only `doctor` reads this, and it reports a folder that cannot be written.
     _ = location.heartbeat(delivery.host, &start).beat();
-    let origin = Origin { place: Context::place_of(&start).ok(), ..context.user() };
+    let origin = Origin { place: place_of(&start).ok(), ..context.user() };
     let root = origin.place.as_ref().map(|place| place.worktree.clone());
     let (folder, call) = (location.local_files(), delivery.shell_call());
     if let Some(call) = call
@@ -138,19 +137,12 @@ async fn deliver(context: &Context, delivery: Result<Delivery<'_>>) -> Result<Op
         HookAction::Greet(event) => match record(&location, &event).await? {
             Some(ledger) => {
                 let briefing = ledger.read().await?.briefing(&event.request().origin)?;
-                let trees = LocalTrees { ledger: location.local_files().into() };
-                let has_checks = root.is_some_and(|it| has_project_checks(&trees.checkout(&it)));
+                let has_checks = root.is_some_and(|it| location.trees().has_project_checks(&it));
                 greeting(delivery.host, &briefing, has_checks)
             }
             None => None,
         },
     })
-}
-
-/// Whether an agent should be told to run `tallybook check`. Settings that cannot be read count
-/// too, since that command then names the mistake.
-pub(super) fn has_project_checks(repository: &dyn Repository) -> bool {
-    repository.policy().map_or(true, |policy| policy.is_some_and(|it| !it.checks.is_empty()))
 }
 
 /// Writes the event to the store, or else to the spool. Returns the ledger if it could be opened.

@@ -1,7 +1,5 @@
 //! Follows an agent's turn, and sends it back once if it would stop on unproven work.
 
-use std::path::Path;
-
 use tallybook_adapters_worktree::Checkout;
 use tallybook_app::Gate;
 use tallybook_domain::files::Files;
@@ -34,7 +32,7 @@ pub async fn follow(
         (TurnEvent::Begins, true) | (TurnEvent::Stops { .. }, false) => return Ok(None),
     };
     let Some(place) = &origin.place else { return Ok(None) };
-    let checkout = Checkout::open(Path::new(&place.worktree), location.local_files());
+    let checkout = location.trees().checkout(&place.worktree);
     // Outside git every file would have to be read, which only a project with settings asks for.
     let is_wanted = match checkout.policy()? {
         Some(policy) => !policy.never_sends_back,

@@ -82,12 +82,13 @@ fn apply(draft: &mut Draft<'_>, entry: &Entry, record: &Record) -> Result<()> {
                 attempts::carry_over(draft, entry, revision, spec)?;
             }
             tasks::redefine(draft, entry, revision, spec)?;
-            tasks::rewrite(
-                draft.task(entry.task()?)?,
-                entry.seq,
-                text()?,
-                [new_title, new_body, new_checks, new_link],
-            );
+            let replaced = tasks::Replaced {
+                title: new_title,
+                body: new_body,
+                checks: new_checks,
+                link: new_link,
+            };
+            tasks::rewrite(draft.task(entry.task()?)?, entry.seq, text()?, replaced);
             Ok(())
         }
         Fact::TaskClaimed { revision, lease, .. } => {

@@ -37,7 +37,7 @@ pub fn create(draft: &mut Draft<'_>, entry: &Entry, spec: &TaskSpec, text: Text)
         is_accepted_despite: false,
         is_stranded: false,
     };
-    rewrite(&mut task, entry.seq, text, [true; 4]);
+    rewrite(&mut task, entry.seq, text, Replaced::ALL);
     draft.add_task(task);
     dependencies::refresh(draft, entry.task()?)
 }
@@ -53,18 +53,30 @@ pub fn redefine(
     dependencies::refresh(draft, entry.task()?)
 }
 
-/// Takes from `text` those of the title, the body, the checks and the link that are new.
-pub fn rewrite(task: &mut TaskState, seq: u64, text: Text, [title, body, checks, link]: [bool; 4]) {
-    if link {
+/// Which of a task's texts an entry replaces.
+pub struct Replaced {
+    pub title: bool,
+    pub body: bool,
+    pub checks: bool,
+    pub link: bool,
+}
+
+impl Replaced {
+    const ALL: Self = Self { title: true, body: true, checks: true, link: true };
+}
+
+/// Takes the `replaced` texts from `text`, which lies beside the entry at `seq`.
+pub fn rewrite(task: &mut TaskState, seq: u64, text: Text, replaced: Replaced) {
+    if replaced.link {
         task.link = text.link.map(|link| (link, seq));
     }
-    if title {
+    if replaced.title {
         (task.title, task.title_seq) = (text.title, seq);
     }
-    if body {
+    if replaced.body {
         task.body_seq = text.body.map(|_| seq);
     }
-    if checks {
+    if replaced.checks {
         task.checks = text.checks;
         task.checks.resize(task.spec.checks.min(LIST_ITEMS_MAX), ERASED.into());
         task.checks_seq = (!task.checks.is_empty()).then_some(seq);

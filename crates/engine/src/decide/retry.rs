@@ -1,4 +1,4 @@
-//! Key, then request digest, then first result.
+//! Recognising a retry. Its key leads to the first entry, whose request digest must match.
 
 use serde_json::Value;
 use tallybook_domain::creation::{CreationState, Receipt};
