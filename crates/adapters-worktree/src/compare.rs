@@ -3,7 +3,6 @@
 //! The repository has no tree for uncommitted files. Such a tree is rebuilt in a scratch folder
 //! from its commit and its list of differences. That needs the ids of the files, not their content.
 
-use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::{self, Write};
@@ -17,7 +16,7 @@ use crate::git::{self, records};
 use crate::head::is_object_id;
 use crate::index::Content;
 use crate::objects::Objects;
-use crate::scratch::Scratch;
+use crate::scratch::{LazyScratch, Scratch};
 use crate::snapshot::{Snapshot, format_of};
 use crate::tree::{EXECUTABLE, Edit, Entry, FILE, FOLDER, Format, LINK, SUBMODULE, Tree, digest};
 use crate::worktree::Worktree;
@@ -41,13 +40,13 @@ pub(crate) struct Difference {
     pub new: Option<Entry>,
 }
 
-/// The state of one comparison. Its scratch folder is made only if it is needed.
+/// The state of one comparison.
 pub(crate) struct Comparison<'a> {
     pub worktree: &'a Worktree,
     pub objects: &'a Objects,
     /// The working files as last seen, whose list is complete where a stored one is cut short.
     latest: Option<Arc<Snapshot>>,
-    scratch: OnceCell<Scratch<'a>>,
+    scratch: LazyScratch<'a>,
 }
 
 impl<'a> Comparison<'a> {
@@ -56,15 +55,11 @@ impl<'a> Comparison<'a> {
         objects: &'a Objects,
         latest: Option<Arc<Snapshot>>,
     ) -> Self {
-        Self { worktree, objects, latest, scratch: OnceCell::new() }
+        Self { worktree, objects, latest, scratch: LazyScratch::new(worktree) }
     }
 
     pub fn scratch(&self) -> io::Result<&Scratch<'a>> {
-        if let Some(scratch) = self.scratch.get() {
-            return Ok(scratch);
-        }
-        let scratch = Scratch::new(self.worktree)?;
-        Ok(self.scratch.get_or_init(|| scratch))
+        self.scratch.get()
     }
 
     /// The id of a tree that holds `files` and that git can read here. It is `None` if the files
@@ -151,7 +146,7 @@ impl<'a> Comparison<'a> {
 
     fn diff_tree(&self, option: &str, from: &str, to: &str) -> io::Result<Vec<u8>> {
         let args = [&DIFF_TREE[..], &["-z", option, from, to, "--"]].concat();
-        match self.scratch.get() {
+        match self.scratch.if_made() {
             _ if from == to => Ok(Vec::new()),
             Some(scratch) => scratch.ask(&args),
             None => {

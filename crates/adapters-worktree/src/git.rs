@@ -1,6 +1,6 @@
 //! Starts git and reads what it prints.
 
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
 use std::{env, thread};
@@ -32,6 +32,16 @@ pub(crate) fn ask(folder: &Path, args: &[&str]) -> io::Result<Vec<u8>> {
 pub(crate) fn ask_if_any(folder: &Path, args: &[&str]) -> io::Result<Option<Vec<u8>>> {
     let output = command(folder).args(args).output().map_err(not_started)?;
     if output.status.code() == Some(1) { Ok(None) } else { stdout_of(output).map(Some) }
+}
+
+/// Runs git in `folder` to its end, whether it succeeds or not, with `input` as its standard input.
+pub(crate) fn output_when_fed(folder: &Path, args: &[&str], input: &[u8]) -> io::Result<Output> {
+    let mut git = command(folder);
+    git.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = git.spawn().map_err(not_started)?;
+    let mut pipe = child.stdin.take().expect("the input is piped");
+    // If git stops reading early, its status says why.
+    both(move || pipe.write_all(input), || child.wait_with_output()).1
 }
 
 /// The standard output of a git process that succeeded and could read all that it needed.

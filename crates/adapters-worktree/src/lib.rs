@@ -2,8 +2,8 @@
 //! its settings. [`Checkout`] is the entry point.
 //!
 //! Starting `git` costs more than most Tallybook commands do, so this crate starts few processes,
-//! and reads the branch and commit straight from git's files. It never writes to the repository.
-//! Whatever git must write goes to a temporary folder, which is removed afterwards.
+//! and reads the branch, the commit and the index straight from git's files. It never writes to
+//! the repository. Whatever git must write goes to a temporary folder, which is removed afterwards.
 
 mod checkout;
 mod compare;
@@ -14,7 +14,9 @@ mod hash_cache;
 mod head;
 mod history;
 mod index;
+mod index_file;
 mod left_out;
+mod listing;
 mod merges;
 pub mod notes;
 mod objects;
@@ -26,6 +28,8 @@ pub mod settings;
 mod siblings;
 mod snapshot;
 mod sparse;
+#[cfg(unix)]
+mod survey;
 mod tree;
 mod walk;
 mod watchdog;

@@ -133,6 +133,31 @@ impl Objects {
         Ok(entry)
     }
 
+    /// Reads the folders that lead to `paths`, so that later requests for them need not wait. The
+    /// paths are in order, and their first `prefix` bytes name `tree`. A failure is left to those
+    /// requests to report.
+    pub fn read_folders_around(&self, tree: &str, paths: &[&[u8]], prefix: usize) {
+        let Ok(Some(object)) = self.get(tree) else { return };
+        let content = object.content.as_deref().unwrap_or_default();
+        let mut entries = None;
+        let folder_of = |path: &[u8]| path[prefix..].find_byte(b'/').map(|at| prefix + at + 1);
+        let mut rest = paths;
+        while let [path, ..] = rest {
+            let Some(end) = folder_of(path) else {
+                rest = &rest[1..];
+                continue;
+            };
+            let inside;
+            (inside, rest) = rest.split_at(rest.partition_point(|it| it.starts_with(&path[..end])));
+            let entries = entries
+                .get_or_insert_with(|| Format::of(tree).parse_tree(content).unwrap_or_default());
+            if let Some(folder) = entries.get(&path[prefix..end - 1]).filter(|it| it.mode == FOLDER)
+            {
+                self.read_folders_around(&folder.id, inside, end);
+            }
+        }
+    }
+
     /// The commits from `tip` back to `ancestor`, without the latter, if a short line with no merge
     /// leads there. `None` leaves open whether one descends from the other.
     pub fn line_between(&self, tip: &str, ancestor: &str) -> io::Result<Option<Vec<Commit>>> {

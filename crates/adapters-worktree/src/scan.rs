@@ -9,15 +9,16 @@ use std::path::PathBuf;
 
 use bstr::ByteSlice;
 
-use crate::git::{self, both, input_of, records};
+use crate::git::{self, both, input_of};
 use crate::hash_cache::{HashCache, is_large};
-use crate::index::{Content, Staged, find};
+use crate::index::{Content, find};
+use crate::index_file::Staged;
 use crate::left_out::LeftOut;
-use crate::scratch::Scratch;
+use crate::listing::{Listing, list};
+use crate::scratch::{LazyScratch, Scratch};
 use crate::tree::{Entry, SUBMODULE};
-use crate::worktree::is_repository;
+use crate::worktree::{Worktree, is_repository};
 
-const CHANGED: [&str; 4] = ["diff-files", "-z", "--name-only", "--ignore-submodules"];
 /// The settings that decide which mode and id git gives a file.
 const CONVERSION_SETTINGS: &str =
     r"^(core\.(autocrlf|eol|filemode|symlinks)$|filter\.|extensions\.objectformat$)";
@@ -43,16 +44,15 @@ enum Suspect {
     Untracked,
 }
 
+/// `meanwhile` is given the paths that may have changed, and runs while their files are read.
 pub(crate) fn scan(
-    scratch: &Scratch,
+    scratch: &LazyScratch,
     left_out: &LeftOut,
     cache: &mut HashCache,
+    meanwhile: impl FnOnce(&[&[u8]]) + Send,
 ) -> io::Result<Scan> {
-    // The listings must see one index, even if someone stages a file meanwhile.
-    scratch.copy_index()?;
-    let (changed, listed) = both(|| scratch.ask(&CHANGED), || scratch.staged_and_untracked());
-    let ((staged, untracked), changed) = (listed?, changed?);
-    let mut suspects = suspects(scratch, &staged, &changed, &untracked)?;
+    let Listing { staged, touched, untracked } = list(scratch, left_out)?;
+    let mut suspects = suspects(scratch.worktree, &staged, &touched, &untracked)?;
     suspects.retain(|path, _| !left_out.is_in_ledger(path));
 
     let (mut to_hash, mut nested) = (Vec::new(), Vec::new());
@@ -70,8 +70,12 @@ pub(crate) fn scan(
             _ => {}
         }
     }
-    let hashed = entries_of(scratch, &to_hash, &staged, cache)?;
-    let doubted: HashSet<_> = suspects.into_keys().map(<[u8]>::to_vec).collect();
+    let doubted: Vec<_> = suspects.into_keys().collect();
+    let hashed = match doubted.is_empty() {
+        true => Vec::new(),
+        false => both(|| meanwhile(&doubted), || entries_of(scratch, &to_hash, &staged, cache)).1?,
+    };
+    let doubted: Vec<_> = doubted.into_iter().map(<[u8]>::to_vec).collect();
     // A file or a nested repository may stand in place of a folder that a sparse checkout left out.
     let taken: HashSet<_> = hashed
         .iter()
@@ -79,10 +83,14 @@ pub(crate) fn scan(
         .chain(nested.iter().map(|it| it.path.clone()))
         .collect();
     let is_displaced = |it: &Staged| {
-        it.is_skipped() && it.path.find_iter("/").any(|slash| taken.contains(&it.path[..slash]))
+        it.is_skipped && it.path.find_iter("/").any(|slash| taken.contains(&it.path[..slash]))
     };
-    let described =
-        staged.into_iter().filter(|it| !doubted.contains(&it.path) && !is_displaced(it));
+    // Both lists are in order, so one pass finds the doubted entries.
+    let mut doubted = doubted.iter().peekable();
+    let described = staged.into_iter().filter(|it| {
+        while doubted.next_if(|&path| *path < it.path).is_some() {}
+        doubted.peek() != Some(&&it.path) && !is_displaced(it)
+    });
     // Collected alone, the long list keeps its memory.
     let mut files: Vec<_> = described.map(|it| (it.path, it.entry)).collect();
     files.extend(hashed);
@@ -91,19 +99,18 @@ pub(crate) fn scan(
 
 /// The paths that the index may not describe.
 fn suspects<'a>(
-    scratch: &Scratch,
+    worktree: &Worktree,
     staged: &'a [Staged],
-    changed: &'a [u8],
+    touched: &'a [Vec<u8>],
     untracked: &'a [Vec<u8>],
 ) -> io::Result<BTreeMap<&'a [u8], Suspect>> {
     let unwatched = staged.iter().filter(|it| it.is_flagged() || it.entry.mode == SUBMODULE);
     // A file that a sparse checkout leaves out is as the index has it. Without a sparse checkout,
     // an absent file was deleted, whatever its flags say.
-    let is_sparse =
-        staged.iter().any(Staged::is_skipped) && crate::sparse::is_sparse(scratch.worktree)?;
-    let mut tracked: Vec<_> = records(changed).collect();
+    let is_sparse = staged.iter().any(|it| it.is_skipped) && crate::sparse::is_sparse(worktree)?;
+    let mut tracked: Vec<_> = touched.iter().map(Vec::as_slice).collect();
     for it in unwatched {
-        if !(is_sparse && it.is_skipped()) || scratch.worktree.look_at(&it.path)?.is_some() {
+        if !(is_sparse && it.is_skipped) || worktree.look_at(&it.path)?.is_some() {
             tracked.push(&it.path);
         }
     }
@@ -116,7 +123,7 @@ fn suspects<'a>(
 /// The mode and id of each of `files`, which are in order of path. A large file that the cache
 /// knows is not read.
 fn entries_of(
-    scratch: &Scratch,
+    scratch: &LazyScratch,
     files: &[(&[u8], Metadata)],
     staged: &[Staged],
     cache: &mut HashCache,
@@ -124,6 +131,7 @@ fn entries_of(
     if files.is_empty() {
         return Ok(Vec::new());
     }
+    let scratch = scratch.get()?;
     scratch.narrow_index(staged, &files.iter().map(|it| it.0).collect::<Vec<_>>())?;
     let (large, small): (Vec<_>, Vec<_>) = files.iter().cloned().partition(|it| is_large(&it.1));
     let mut unknown: Vec<_> = small.iter().map(|it| it.0).collect();

@@ -1,13 +1,15 @@
 //! Runs git with a private index and a private object folder, so that the repository is only read.
 
+use std::cell::OnceCell;
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Seek, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
-use crate::errors::{at, if_present};
+use crate::errors::if_present;
 use crate::git;
+use crate::index_file::IndexFile;
 use crate::scratch_folder::ScratchFolder;
 use crate::worktree::Worktree;
 
@@ -28,6 +30,30 @@ const SETTINGS: [&str; 11] = [
     "pack.compression=0",
     "index.skipHash=true",
 ];
+
+/// A scratch folder that is made only if it is needed.
+pub(crate) struct LazyScratch<'a> {
+    pub worktree: &'a Worktree,
+    made: OnceCell<Scratch<'a>>,
+}
+
+impl<'a> LazyScratch<'a> {
+    pub fn new(worktree: &'a Worktree) -> Self {
+        Self { worktree, made: OnceCell::new() }
+    }
+
+    pub fn get(&self) -> io::Result<&Scratch<'a>> {
+        if let Some(scratch) = self.if_made() {
+            return Ok(scratch);
+        }
+        let scratch = Scratch::new(self.worktree)?;
+        Ok(self.made.get_or_init(|| scratch))
+    }
+
+    pub fn if_made(&self) -> Option<&Scratch<'a>> {
+        self.made.get()
+    }
+}
 
 /// A temporary folder that takes all that git and Git LFS write. Dropping it removes the folder.
 pub(crate) struct Scratch<'a> {
@@ -50,21 +76,25 @@ impl<'a> Scratch<'a> {
         self.folder.path()
     }
 
+    pub fn index_path(&self) -> PathBuf {
+        self.path().join("index")
+    }
+
     /// Copies the repository's index, whose file times spare git from reading unchanged files.
     pub fn copy_index(&self) -> io::Result<()> {
-        let path = self.worktree.git_dir.join("index");
-        if let Some(mut index) = if_present(File::open(&path), &path)? {
-            let mut copy = File::create(self.path().join("index"))?;
-            io::copy(&mut index, &mut copy).map_err(|error| at(&path, error))?;
-            // Git distrusts the times of files that are as young as the index. A younger copy
-            // would hide an edit made in the second in which the file was staged.
-            copy.set_modified(index.metadata()?.modified()?)?;
-        }
-        Ok(())
+        IndexFile::of(self.worktree)?.map_or(Ok(()), |index| self.put_index(&index))
+    }
+
+    pub fn put_index(&self, index: &IndexFile) -> io::Result<()> {
+        let mut copy = File::create(self.index_path())?;
+        copy.write_all(&index.bytes)?;
+        // Git distrusts the times of files that are as young as the index. A younger copy would
+        // hide an edit made in the second in which the file was staged.
+        copy.set_modified(index.written)
     }
 
     pub fn remove_index(&self) -> io::Result<()> {
-        let path = self.path().join("index");
+        let path = self.index_path();
         if_present(fs::remove_file(&path), &path).map(drop)
     }
 
@@ -75,7 +105,7 @@ impl<'a> Scratch<'a> {
         let mut lfs_storage = OsString::from("lfs.storage=");
         lfs_storage.push(self.path().join("lfs"));
         git.args(SETTINGS.iter().flat_map(|setting| ["-c", setting])).arg("-c").arg(lfs_storage);
-        git.env("GIT_INDEX_FILE", self.path().join("index"));
+        git.env("GIT_INDEX_FILE", self.index_path());
         git.env("GIT_OBJECT_DIRECTORY", self.path().join("objects"));
         git.env_remove("GIT_NO_LAZY_FETCH");
         git

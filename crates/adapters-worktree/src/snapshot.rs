@@ -11,7 +11,7 @@ use crate::head::is_object_id;
 use crate::left_out::LeftOut;
 use crate::objects::Objects;
 use crate::scan::{Nested, scan};
-use crate::scratch::Scratch;
+use crate::scratch::LazyScratch;
 use crate::tree::{Child, Edit, Entry, FOLDER, Folder, Format, SUBMODULE, digest};
 use crate::walk;
 use crate::worktree::Worktree;
@@ -54,8 +54,15 @@ impl Snapshot {
         left_out: &LeftOut,
         cache: &mut HashCache,
     ) -> io::Result<Self> {
-        let scratch = Scratch::new(worktree)?;
-        let (head, scanned) = both(|| objects.commit("HEAD"), || scan(&scratch, left_out, cache));
+        let scratch = LazyScratch::new(worktree);
+        // Naming the edits will take the committed folders around them.
+        let read_ahead = |paths: &[&[u8]]| {
+            if let Ok(Some(head)) = objects.commit("HEAD") {
+                objects.read_folders_around(&head.tree, paths, 0);
+            }
+        };
+        let (head, scanned) =
+            both(|| objects.commit("HEAD"), || scan(&scratch, left_out, cache, read_ahead));
         let (scanned, head) = (scanned?, head?);
         let mut files = scanned.files;
         let mut can_be_committed = true;

@@ -60,7 +60,7 @@ impl Format {
     }
 
     /// The length of an id in bytes.
-    fn width(self) -> usize {
+    pub fn width(self) -> usize {
         match self {
             Self::Sha1 => 20,
             Self::Sha256 => 32,
@@ -73,7 +73,11 @@ impl Format {
 
     /// The id of an object of a `kind`, such as `tree`.
     pub fn id_of(self, kind: &str, content: &[u8]) -> String {
-        let header = format!("{kind} {}\0", content.len());
+        self.hash(format!("{kind} {}\0", content.len()).as_bytes(), content)
+    }
+
+    /// The hash of `header` followed by `content`, in hexadecimal.
+    pub fn hash(self, header: &[u8], content: &[u8]) -> String {
         match self {
             Self::Sha1 => {
                 const_hex::encode(Sha1::new_with_prefix(header).chain_update(content).finalize())
@@ -146,11 +150,15 @@ impl Format {
         content.push(b' ');
         content.extend_from_slice(name);
         content.push(0);
-        // A digest is shorter than an id, and zeros fill the rest.
+        self.append_id(content, &entry.id);
+    }
+
+    /// Adds `id` in binary. A digest is shorter than an id, and zeros fill the rest.
+    pub fn append_id(self, content: &mut Vec<u8>, id: &str) {
         let start = content.len();
         content.resize(start + self.width(), 0);
-        let id = &mut content[start..][..self.width().min(entry.id.len() / 2)];
-        let _ = const_hex::decode_to_slice(&entry.id, id);
+        let place = &mut content[start..][..self.width().min(id.len() / 2)];
+        let _ = const_hex::decode_to_slice(id, place);
     }
 }
 

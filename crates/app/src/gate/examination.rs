@@ -103,12 +103,13 @@ impl Gate<'_> {
         let range = self.repository.commit_range(scope.commit.as_deref(), scope.base.as_deref())?;
         let mut examination = self.examine(range, scope).await?;
         let verdict = examination.verdict();
-        let depends_on_working_files = |finding: &GateFinding| {
-            use NextStep::*;
-            matches!(
-                finding.next_step,
-                RunChecks(_) | FixAndCheck(_) | Approve(_) | ApproveAsPerson(_)
-            )
+        let depends_on_working_files = |finding: &GateFinding| match finding.next_step {
+            NextStep::RunChecks(_) | NextStep::FixAndCheck(_) => true,
+            // What was approved may be the working files, which then only await their commit.
+            NextStep::Approve(_) | NextStep::ApproveAsPerson(_) => {
+                !examination.facts.approvals.is_empty()
+            }
+            _ => false,
         };
         // Looking at the working files is slow, and changes only the hints of a refusal.
         if !verdict.findings.iter().any(depends_on_working_files) {
