@@ -57,7 +57,7 @@ struct Options {
     /// The URL of a throwaway database, with no `ledger`; what is made in it stays
     #[arg(long, env = "BENCH_POSTGRES", hide_env_values = true)]
     postgres: Option<String>,
-    /// A Python with `dbos` and `fcop` installed
+    /// A Python with `dbos`, `fcop` and `fcop-mcp` installed
     #[arg(long)]
     python: Option<PathBuf>,
     /// Temporal's CLI
@@ -84,7 +84,7 @@ struct Options {
     #[arg(
         long,
         value_delimiter = ',',
-        default_value = "creates,one-shot,list,shapes,commands,whole,status,gate,bulk,hooks,erase,upgrade"
+        default_value = "creates,one-shot,list,shapes,commands,whole,status,gate,repositories,bulk,hooks,erase,upgrade"
     )]
     only: Vec<Section>,
     /// The most runs of each command; a round adds about ten entries
@@ -102,6 +102,16 @@ struct Options {
     /// How many files the repositories of the `gate` and `bulk` sections hold
     #[arg(long, default_value_t = 20_000, value_parser = positive())]
     files: usize,
+    /// The shapes of the `repositories` section
+    #[arg(
+        long,
+        value_delimiter = ',',
+        default_value = "real,plain,many-files,wide-change,long-branch,lfs,cold"
+    )]
+    repositories: Vec<sections::repositories::Shape>,
+    /// A folder or git repository, of which the `repositories` section measures a copy
+    #[arg(long)]
+    real_project: Option<PathBuf>,
     /// How many events with 10 KB outputs each ledger of the `erase` section holds
     #[arg(long, value_delimiter = ',', default_value = "1000,250000", value_parser = positive())]
     erase_events: Vec<usize>,
@@ -129,6 +139,7 @@ enum Section {
     Whole,
     Status,
     Gate,
+    Repositories,
     Bulk,
     Hooks,
     Erase,
@@ -146,6 +157,9 @@ enum Mode {
     /// Prints so many bytes of a test runner's lines
     #[command(hide = true)]
     Print { bytes: usize },
+    /// Prints the tree id of the working files
+    #[command(hide = true)]
+    Tree,
 }
 
 struct Bench {
@@ -251,6 +265,11 @@ impl Bench {
                 self.part(&name, || sections::gate::run(self, &upstream, store, targets));
             }
         }
+        for &shape in self.options.repositories.iter().filter(|_| self.wants(Section::Repositories))
+        {
+            let name = format!("repositories, {}", shape.name());
+            self.part(&name, || sections::repositories::run(self, shape, targets));
+        }
         if self.wants(Section::Bulk) {
             self.part("bulk", || sections::bulk::run(self, targets));
         }
@@ -309,6 +328,7 @@ fn main() -> ExitCode {
     let mut options = Options::parse();
     let result = match options.mode.take() {
         Some(Mode::Worker(worker)) => worker.run(),
+        Some(Mode::Tree) => sections::repositories::print_tree(),
         Some(Mode::Floor(worker)) => worker.run(),
         Some(Mode::Print { bytes }) => sections::bulk::write_log(io::stdout().lock(), bytes),
         Some(Mode::Projects(projects)) => {

@@ -1,16 +1,17 @@
-//! A generated git repository with a long history, and clones of it that hold a ledger.
+//! Git repositories to measure in, generated or copied, and the work on their branch.
 
 use std::fs::{self, File};
-use std::io::{BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::io::{BufWriter, Seek, Write};
+use std::path::{self, Path, PathBuf};
 use std::process::Command;
 use std::thread;
 use std::time::Duration;
 
 use crate::{Bench, Result, process};
 
-/// The branch on which all work is done. Its base is `origin/main`.
+/// The branch on which all work is done, and its base.
 pub const BRANCH: &str = "topic";
+pub const BASE: &str = "origin/main";
 
 const FILES_PER_FOLDER: usize = 40;
 const FOLDERS_PER_PACKAGE: usize = 25;
@@ -28,10 +29,11 @@ const SETTINGS: [(&str, &str); 5] = [
     (".gitignore", ".turbo\n.tallybook\n"),
 ];
 
-/// A bare repository. After the first commit of its `main`, each commit edits one file.
+/// A bare repository with the branch `main`.
 pub struct Upstream(PathBuf);
 
 impl Upstream {
+    /// After the first commit, each of so many `edits` is a commit of one file.
     pub fn generate(bench: &Bench, files: usize, edits: usize) -> Result<Self> {
         let folder = bench.new_folder()?;
         git(&folder, &["init", "--bare", "--initial-branch=main"])?;
@@ -57,6 +59,26 @@ impl Upstream {
         Ok(Self(folder))
     }
 
+    /// Copies the history of a git repository, or commits the files of any other folder.
+    pub fn of_project(bench: &Bench, project: &Path) -> Result<Self> {
+        let (folder, project) = (bench.new_folder()?, path::absolute(project)?);
+        if !project.is_dir() {
+            return Err(format!("{} is not a folder", project.display()).into());
+        }
+        git(&folder, &["init", "--bare", "--initial-branch=main"])?;
+        if project.join(".git").exists() || project.join("objects/info").is_dir() {
+            let mut fetch = git_command(&folder, &["fetch", "--quiet", "--update-shallow"]);
+            process::run(fetch.arg(&project).arg("HEAD:refs/heads/main"))?;
+        } else {
+            for arguments in [&["add", "--all"][..], &["commit", "--quiet", "--message=Start"]] {
+                let mut git = git_command(&project, arguments);
+                process::run(git.env("GIT_DIR", &folder).env("GIT_WORK_TREE", &project))?;
+            }
+            git(&folder, &["repack", "-a", "-d", "--quiet", "--window=0"])?;
+        }
+        Ok(Self(folder))
+    }
+
     /// Returns the folder of a new clone, in which [`BRANCH`] is checked out.
     pub fn checkout(&self, bench: &Bench) -> Result<PathBuf> {
         let folder = bench.new_folder()?;
@@ -77,6 +99,64 @@ pub fn commit_edit(folder: &Path, file: usize) -> Result<()> {
     let path = path_of(file);
     fs::write(folder.join(&path), fs::read_to_string(folder.join(&path))? + "edited\n")?;
     git(folder, &["commit", "--quiet", "--message", "Edit a file", &path]).map(drop)
+}
+
+/// Commits the settings of both tools, with `policy` added to Tallybook's, and makes that the base.
+pub fn adopt(folder: &Path, policy: &str) -> Result<()> {
+    for (name, text) in SETTINGS {
+        let path = folder.join(name);
+        let more = match name {
+            "tallybook.toml" => policy.to_owned(),
+            ".gitignore" if path.exists() => fs::read_to_string(&path)?,
+            _ => String::new(),
+        };
+        fs::write(path, format!("{text}{more}"))?;
+        git(folder, &["add", "--force", name])?;
+    }
+    commit_all(folder)?;
+    git(folder, &["branch", "--quiet", "--force", "main"])?;
+    git(folder, &["update-ref", &format!("refs/remotes/{BASE}"), "HEAD"]).map(drop)
+}
+
+/// Adds a line to so many files, spread evenly over those in folders, and returns their paths.
+pub fn edit_files(folder: &Path, count: usize) -> Result<Vec<String>> {
+    let listing = git(folder, &["ls-files", "-z", "--stage"])?;
+    let plain = listing.split('\0').filter(|record| record.starts_with("100644 "));
+    let paths = plain.filter_map(|record| Some(record.split_once('\t')?.1));
+    let paths: Vec<_> = paths.filter(|path| path.contains('/') && !path.contains("/.")).collect();
+    let chosen = paths.iter().step_by((paths.len() / count).max(1)).take(count);
+    let edit = |path: &&str| {
+        File::options().append(true).open(folder.join(path))?.write_all(b"edited\n")?;
+        Ok(path.to_string())
+    };
+    chosen.map(edit).collect()
+}
+
+pub fn commit_all(folder: &Path) -> Result<()> {
+    git(folder, &["commit", "--quiet", "--all", "--message", "Edit files"]).map(drop)
+}
+
+/// Adds so many `commits` to the branch, each of which rewrites one of the generated `files`.
+pub fn add_commits(folder: &Path, files: usize, commits: usize) -> Result<()> {
+    let mut script = tempfile::tempfile()?;
+    writeln!(script, "reset refs/heads/{BRANCH}\nfrom refs/remotes/{BASE}")?;
+    for commit in 0..commits {
+        let (file, text) = (commit * files / commits, format!("{commit}\n").repeat(LINES_PER_FILE));
+        writeln!(script, "commit refs/heads/{BRANCH}\ncommitter Bench <> now\ndata 0")?;
+        writeln!(script, "M 100644 inline {}\ndata {}\n{text}", path_of(file), text.len())?;
+    }
+    script.rewind()?;
+    let mut import = git_command(folder, &["fast-import", "--quiet", "--date-format=now"]);
+    process::run_fed(&mut import, script.into())?;
+    git(folder, &["reset", "--quiet", "--hard"]).map(drop)
+}
+
+/// Returns the folder of a clone that shares the commits of `folder`, and checks out no file.
+pub fn clone_commits(bench: &Bench, folder: &Path) -> Result<PathBuf> {
+    let clone = bench.new_folder()?;
+    let arguments = ["clone", "--quiet", "--shared", "--no-checkout"];
+    process::run(git_command(&clone, &arguments).arg(folder).arg("."))?;
+    Ok(clone)
 }
 
 /// Git rereads every file that is as young as its index, until it writes the index again.

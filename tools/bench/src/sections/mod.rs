@@ -8,6 +8,7 @@ pub mod gate;
 pub mod hooks;
 pub mod listing;
 pub mod one_shot;
+pub mod repositories;
 pub mod status;
 pub mod upgrade;
 pub mod whole;

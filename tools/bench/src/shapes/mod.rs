@@ -1,6 +1,6 @@
 //! Ledgers of unusual shapes, each beside a plain one that takes the same commands in turn.
 
-mod cache;
+pub mod cache;
 mod player;
 pub mod seed;
 

@@ -3,8 +3,8 @@
 //! Everything that is compared takes turns, so that the machine's drift falls on all alike.
 
 pub mod history;
-mod project;
-mod timings;
+pub mod project;
+pub mod timings;
 
 use self::project::Project;
 use self::timings::Timings;

@@ -14,6 +14,15 @@ use crate::round::object;
 use crate::subject::{StoreKind, Subject};
 use crate::{Bench, Result};
 
+pub const GATE: Operation = Operation {
+    name: "gate",
+    writes: false,
+    cli: None,
+    mcp: Some("gate"),
+    http: None,
+    library: false,
+};
+
 pub struct Project {
     subject: Subject,
     pub entries: usize,
@@ -99,14 +108,6 @@ impl Project {
 
 /// Fails unless the gate passes.
 pub fn gate_by_mcp(server: &mut dyn Client) -> Result<Run> {
-    const GATE: Operation = Operation {
-        name: "gate",
-        writes: false,
-        cli: None,
-        mcp: Some("gate"),
-        http: None,
-        library: false,
-    };
     let answer = server.call(&GATE, Agent::Reviewer, object(json!({})))?;
     require_verdict(&answer.reply, true)?;
     Ok(Run { time: answer.time, peak_bytes: answer.peak_bytes, ..Run::default() })
