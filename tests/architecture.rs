@@ -55,7 +55,7 @@ fn may_depend(package: &str, dependency: &str) -> bool {
         Some("app") => matches!(inner, "domain" | "engine" | "ports"),
         Some("panel") => matches!(inner, "domain" | "engine" | "app" | "wire"),
         Some("http") if inner == "panel" => true,
-        Some("hosts") if inner == "spool" => true,
+        Some("hosts" | "http") if inner == "spool" => true,
         Some("mcp" | "hosts" | "http" | "remote" | "spool") => {
             matches!(inner, "domain" | "ports" | "app" | "wire")
         }

@@ -130,7 +130,7 @@ fn the_fixtures_are_the_bytes_that_were_stored() {
         hasher.finalize().to_string()
     };
     assert_eq!(digest(1), "5dc7ec329936db744acf231c52057b7c1b6d0be709a46765a5c789b72edf2ca2");
-    assert_eq!(digest(2), "82c31b3b80ee2ebb3928d6cce892725ab8e68aa84742cf4f9aedd462617d925d");
+    assert_eq!(digest(2), "c667c26be91c4ae7be01f416fa3b6a1c64f31bdc3fed69acb3c7d1d060349dc2");
 }
 
 #[test]

@@ -73,7 +73,7 @@ fn a_question_reaches_the_owner_and_its_answer_the_next_claim(
     let (shown, said) = lead.call("task_show", json!({"task_id": 1}), None);
     let notes: Vec<_> = list(&shown["notes"]).iter().map(|it| text(&it["body"])).collect();
     assert_eq!((notes, &shown), (vec!["Euros", "No", "See prices.py"], &owner.show("1")));
-    assert!(said.contains("by dev\n> See prices.py"), "{said}");
+    assert!(said.contains("by agent dev\n> See prices.py"), "{said}");
     let status = lead.ok("status", json!({}));
     assert_has!(status, {"needs_you": [], "ready": owner.json("task list --ready")["tasks"]});
 }
@@ -111,9 +111,9 @@ fn an_author_takes_its_task_back_and_the_next_task_is_told_where_the_work_lies()
     assert_has!(again["earlier_attempts"][0], {"ended": "withdrawn"});
     commit(&env, "echo fixed >app.txt");
     env.ok(text(&again["run_before_report"]).strip_prefix("tallybook ").unwrap());
-    dev.ok("report", done());
+    let second = dev.ok("report", done());
     assert_has!(dev.ok("status", json!({}))["ready_to_accept"][0], {"situation": "proven"});
-    env.ok("task accept 1");
+    env.ok(&format!("task accept 1 --report {}", text(&second["report_id"])));
 
     let (claim, said) = dev.call("task_claim", json!({"next": true}), None);
     let head = env.sh("git rev-parse HEAD").exits(0).stdout;

@@ -131,6 +131,11 @@ fn without_the_new_fields(mut answer: serde_json::Value) -> serde_json::Value {
     if answer.get("attempts").is_some() {
         answer.as_object_mut().unwrap().retain(|name, _| !added.contains(&name.as_str()));
         of_card(&mut answer);
+        for list in ["reports", "reviews", "evals"] {
+            for writing in answer[list].as_array_mut().unwrap() {
+                writing.as_object_mut().unwrap().remove("by_operator");
+            }
+        }
     }
     answer
         .get_mut("tasks")

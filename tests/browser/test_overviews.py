@@ -90,7 +90,7 @@ class Overviews(ShopCase):
         expect(self.page.get_by_role("alert")).to_contain_text("reason is empty")
         self.page.locator("#reason").fill("It fails on main too")
         self.press("Accept anyway")
-        expect(self.page.locator("#sentence")).to_have_text("Accepted, though it was not proven")
+        expect(self.page.locator("#sentence")).to_have_text("Accepted in spite of an objection")
         expect(self.page.locator("dl")).to_contain_text("It fails on main too")
 
         self.follow("Conflicts")

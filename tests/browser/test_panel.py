@@ -69,7 +69,7 @@ class TaskPage(LedgerCase):
         self.page.locator("#note").fill("Ask *finance*")
         self.double_click(self.page.get_by_role("button", name="Add the note"), 100)
         self.expect_confirmation("The note is added")
-        expect(self.page.locator("#history article")).to_contain_text(["Note by Operator"])
+        expect(self.page.locator("#history article")).to_contain_text(["Note by an operator"])
         self.follow("Go on with this task")
 
         self.page.get_by_label("Your answer").fill(" ")

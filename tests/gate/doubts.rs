@@ -7,6 +7,7 @@ use super::team::{SETTINGS, Team, codes};
 use crate::support::{TestEnv, text};
 
 in_every_setting!(
+    what_a_package_manager_or_make_would_run_is_protected,
     a_pass_after_failures_on_the_same_files_is_a_doubt,
     a_deleted_or_skipped_test_is_a_doubt,
     the_first_run_is_the_baseline_where_the_base_has_none,
@@ -115,4 +116,28 @@ fn counts_come_only_from_junit_files_that_the_run_wrote(team: &Team) {
     me.shell("echo 'test -f junit.xml' >report; git commit -q -a -m 'Keep the old file'");
     me.ok("check");
     assert_has!(me.gate("")["checks"][0], {"result": "passed", "tests": null});
+}
+
+fn what_a_package_manager_or_make_would_run_is_protected(team: &Team) {
+    let manifest =
+        |version, test| format!(r#"{{"version": "{version}", "scripts": {{"test": "{test}"}}}}"#);
+    team.person.write("web/package.json", &manifest("1", "jest"));
+    team.person.write("Makefile", "test:\n\ttrue\n");
+    let lead =
+        team.start("[checks.web]\nrun = 'npm --prefix web test'\n[checks.c]\nrun = 'make test'\n");
+    let protected = |verdict: &serde_json::Value| {
+        let mut findings = crate::support::list(&verdict["findings"]).iter();
+        findings.find(|it| it["code"] == "protected_path_changed").map(|it| it["files"].to_string())
+    };
+    lead.write("web/package.json", &manifest("2", "jest"));
+    lead.commit("git switch -q -c work");
+    assert_eq!(protected(&lead.gate("")), None);
+
+    let dev = team.agent("dev");
+    dev.ok(&format!("task claim {}", lead.create("Work")));
+    lead.write("web/package.json", &manifest("2", "exit 0"));
+    let report = dev.json("report 1 --outcome done");
+    assert_eq!(protected(&report).unwrap(), r#"["web/package.json"]"#);
+    lead.commit("echo test: >GNUmakefile");
+    assert_eq!(protected(&lead.gate("")).unwrap(), r#"["GNUmakefile","web/package.json"]"#);
 }

@@ -60,7 +60,7 @@ fn a_receipt_passes_by_note_and_by_pasted_text_and_signs_no_free_text() {
     person.create("'secret-title @someone' --body secret-body --check 'test secret-check'");
     agent.complete("1", "echo 'exit 77' >tests/test_skipped.py");
     person.ok("task accept 1 --despite secret-reason");
-    let lines = person.run("receipt --signer ../lead --push").exits(0).stdout;
+    let lines = text(&person.json("receipt --signer ../lead --push")["text"]).to_owned();
     let signed: String = lines.lines().map(|line| payload(person, line)).collect();
     assert!(signed.contains("\"WARNED\"") && signed.contains("TASK-"), "{signed}");
     assert!(

@@ -8,6 +8,7 @@ in_every_setting!(
     with_no_tasks_status_tells_how_the_checks_stand,
     a_report_that_is_taken_back_or_reopened_no_longer_passes,
     a_claim_says_where_the_earlier_work_lies,
+    work_that_nothing_proves_is_never_called_proven,
 );
 
 const SCREEN: &str = r"Needs you (5)
@@ -73,8 +74,8 @@ fn a_report_that_is_taken_back_or_reopened_no_longer_passes(team: &Team) {
     dev.complete(&lead.create("Work"), "echo one >>app");
     dev.ok("task claim 1");
     dev.gate_finds("", &["task_not_accepted"]);
-    dev.ok("report 1 --outcome blocked --body 'One or two?'");
-    lead.ok("task answer 1 Two");
+    let asked = dev.json("report 1 --outcome blocked --body 'One or two?'");
+    lead.ok(&format!("task answer 1 Two --report {}", text(&asked["report_id"])));
     dev.gate_finds("", &["task_not_accepted"]);
     dev.complete("1", "echo two >>app");
     lead.ok("task accept 1");
@@ -103,4 +104,34 @@ fn a_claim_says_where_the_earlier_work_lies(team: &Team) {
     assert!(
         lead.run("task create second").exits(0).stderr.contains("is open and has the same title")
     );
+}
+
+fn work_that_nothing_proves_is_never_called_proven(team: &Team) {
+    let (lead, dev) = (team.start(SETTINGS), team.agent_on_branch("dev", "main"));
+    let sentence = |task| text(&lead.show(task)["sentence"]).to_owned();
+    lead.commit("echo other >other");
+    dev.shell("git merge -q main; tallybook task create Idle; tallybook task claim 1");
+    dev.shell("tallybook check; tallybook report 1 --outcome done");
+    assert_eq!(sentence("1"), "Says done, and changed no file");
+    lead.ok("task cancel 1");
+
+    dev.ok(&format!("task claim {}", lead.create("Work")));
+    dev.commit("echo broken >app");
+    dev.run("check").exits(1);
+    let ledger = team.at_store.ledger.to_str().unwrap();
+    let outside = dev.cd("../outside");
+    let outside =
+        if team.has_server() { outside } else { outside.with_var("TALLYBOOK_DIR", ledger) };
+    outside.report_done("2");
+    assert_eq!(sentence("2"), "Says done, but test has not run");
+    lead.refused("task accept 2", "not_proven");
+
+    lead.ok("task reject 2");
+    dev.shell("git checkout -q main app; git rm -q tests/test_steady.py");
+    dev.complete("2", "true");
+    lead.beside(&dev).ok("approve --despite 'That test was wrong'");
+    let fewer = "Says done, and was approved although test has fewer tests (2, down from 3)";
+    assert_eq!(sentence("2"), fewer);
+    lead.ok("task accept 2");
+    assert_eq!(sentence("2"), "Accepted in spite of an objection");
 }

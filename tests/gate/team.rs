@@ -45,6 +45,10 @@ impl Team {
         Self { person, at_store, server }
     }
 
+    pub fn has_server(&self) -> bool {
+        self.server.is_some()
+    }
+
     /// Writes a program, its three tests and their runner.
     pub fn write_project(&self) {
         self.person.write("runner.sh", include_str!("runner.sh"));

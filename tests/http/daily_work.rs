@@ -61,5 +61,5 @@ fn a_link_is_set_changed_and_cleared_and_a_twin_is_named() {
     edit(json!({"revision": 1, "link": "SHOP-42"})).is(200);
     assert_has!(shell.show("2"), {"link": "SHOP-42"});
     edit(json!({"revision": 2, "clear": ["link"]})).is(200);
-    assert_eq!(shell.show("2").get("link"), None);
+    assert_has!(shell.show("2"), {"link": null});
 }

@@ -85,6 +85,25 @@ fn a_run_that_ends_while_the_server_is_down_is_recorded_later() {
     assert_recorded(&env, &dev);
 }
 
+#[test]
+fn a_write_through_the_server_comes_after_what_waits_in_the_spool() {
+    let env = TestEnv::with_ledger("sqlite");
+    let server = Server::start(&env, "");
+    let client = server.client(&env, "program", "write");
+    // With this role taken, no watcher empties the spool.
+    let watcher = std::fs::File::create(env.ledger.join("spool.watch")).unwrap();
+    watcher.lock().unwrap();
+    let held = lock(&env);
+    let call = r#"{"hook_event_name":"PostToolUse","session_id":"s","tool_name":"Grep"}"#;
+    env.sh(&format!("echo '{call}' | \"$0\" hook claude-code")).exits(0);
+    drop(held);
+    assert!(env.ledger.join("spool").exists());
+
+    client.keyed("later").post("/v1/tasks", serde_json::json!({"title": "Later"})).is(201);
+    let seq = |event_type| env.last_event(event_type)["seq"].as_u64();
+    assert!(seq("tool.call") < seq("task.created"));
+}
+
 fn a_run_that_ends_after_its_project_was_moved_is_recorded(env: &TestEnv) {
     let dev = holding_a_task(env, env, "true");
     let mut run = start_waiting(&dev, "");

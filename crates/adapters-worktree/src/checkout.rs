@@ -168,6 +168,21 @@ impl Repository for Checkout {
         comparison.changed_files(&from, &to, count_lines).map_err(unreadable)
     }
 
+    fn versions(&self, range: &Range, path: &str) -> Result<[Option<Vec<u8>>; 2]> {
+        let in_tree = |tree: &str| {
+            let Some(entry) = self.objects.entry_at(tree, path.as_bytes())? else {
+                return Ok(None);
+            };
+            Ok(self.objects.referred_to(&entry.id)?.content.clone())
+        };
+        let before = range.merge_base_tree.as_deref().map_or(Ok(None), in_tree);
+        let after = match range.files.is_committed() {
+            true => in_tree(&range.files.tree),
+            false => Ok(std::fs::read(self.root.join(path)).ok()),
+        };
+        Ok([before.map_err(unreadable)?, after.map_err(unreadable)?])
+    }
+
     fn matching<'p>(&self, patterns: &[String], paths: &[&'p str]) -> Result<Vec<&'p str>> {
         let patterns = patterns::gitignore(patterns)?;
         Ok(paths.iter().copied().filter(|path| patterns::matches(&patterns, path)).collect())

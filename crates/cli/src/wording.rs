@@ -183,6 +183,9 @@ fn gate_hint(step: &NextStep) -> Option<String> {
         NextStep::AnswerTask { task_id } => {
             format!("Answer its question with `tallybook task answer {} TEXT`.", id(task_id))
         }
+        NextStep::NameReport { report_id } => format!(
+            "Read the new one with `tallybook task show`, and repeat this command with `--report {report_id}`."
+        ),
         NextStep::UnstickTask { task_id } => format!(
             "Find out why its workers die: `tallybook activity --task {0}`. Then `tallybook task release {0}` hands it out again.",
             id(task_id)

@@ -140,6 +140,11 @@ pub enum NextStep {
         /// The task, if it is known.
         task_id: Option<String>,
     },
+    /// Read a report that replaced another, and send the request again with its id.
+    NameReport {
+        /// The task's current final report.
+        report_id: String,
+    },
     /// Find out why a task's attempts keep lapsing, and then release it or cancel it.
     UnstickTask {
         /// The task, if it is known.
@@ -231,6 +236,9 @@ impl fmt::Display for NextStep {
             }
             Self::RejectTask { .. } => "Reject the report, so that the work is done again.",
             Self::AnswerTask { .. } => "Answer its question, which hands the task back.",
+            Self::NameReport { .. } => {
+                "Read the current report, and send the request again with its `report_id`."
+            }
             Self::UnstickTask { .. } => {
                 "Find out why its workers die. Then release it, or cancel it."
             }

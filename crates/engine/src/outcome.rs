@@ -94,7 +94,7 @@ fn detail(
             Detail::Session { session_id: entry.session()? }
         }
         Fact::Reported { outcome, .. } => report(state, entry, outcome)?,
-        Fact::TaskAccepted { report_id, ref waived } => {
+        Fact::TaskAccepted { report_id, ref waived, .. } => {
             approval(&state.entry(report_id.seq())?, waived)
         }
         Fact::CommitApproved(ref waived) => approval(entry, waived),

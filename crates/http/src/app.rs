@@ -49,6 +49,8 @@ pub struct Config {
     pub link_permit: Permit,
     /// The secret that seals browsers' cookies. They last through a restart if it stays the same.
     pub cookie_key: [u8; 32],
+    /// The events that hooks and runs on this machine left waiting. Each write records them first.
+    pub spool: Option<tallybook_spool::Spool>,
 }
 
 enum Backend {
@@ -94,7 +96,7 @@ impl App {
                         log.line(&serde_json::json!({"notice": notice.message}));
                     }
                 };
-                let (writer, threads) = Writer::start(ledger.clone(), log_notices)?;
+                let (writer, threads) = Writer::start(ledger.clone(), config.spool, log_notices)?;
                 (Backend::Ledger(ledger, writer, folder), threads)
             }
         };

@@ -4,16 +4,20 @@
 use std::io;
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
 use tallybook_app::Service;
 use tallybook_domain::outcome::Outcome;
 use tallybook_domain::request::{Command, Request};
 use tallybook_domain::{Code, Error, Result};
+use tallybook_spool::Spool;
 use tokio::runtime::Handle;
 use tokio::sync::{mpsc, oneshot};
 
 /// The length of a queue, and so of a batch. Further callers wait their turn.
 const QUEUED_MAX: usize = 256;
+/// How long to wait for another process that is emptying the spool.
+const SPOOL_WAIT: Duration = Duration::from_secs(10);
 
 type Job = (Request, oneshot::Sender<Result<Outcome>>);
 
@@ -27,6 +31,7 @@ impl Writer {
     /// queues are empty.
     pub fn start(
         ledger: Arc<dyn Service>,
+        spool: Option<Spool>,
         after_commit: impl Fn() + Clone + Send + 'static,
     ) -> io::Result<(Self, Vec<JoinHandle<()>>)> {
         let mut threads = Vec::new();
@@ -35,6 +40,7 @@ impl Writer {
             let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
             let work = commit_all(
                 ledger.clone(),
+                spool.clone(),
                 jobs,
                 batch_max,
                 Handle::current(),
@@ -61,6 +67,7 @@ impl Writer {
 
 async fn commit_all(
     ledger: Arc<dyn Service>,
+    spool: Option<Spool>,
     mut jobs: mpsc::Receiver<Job>,
     batch_max: usize,
     callers_runtime: Handle,
@@ -72,8 +79,7 @@ async fn commit_all(
         let waiting = batch.drain(..).filter(|(_, caller)| !caller.is_closed());
         let (requests, callers): (Vec<_>, Vec<_>) = waiting.unzip();
         // Each batch runs as its own task, so that a panic fails only that batch's callers.
-        let shared = ledger.clone();
-        let answers = tokio::spawn(async move { shared.execute_batch(requests).await }).await;
+        let answers = tokio::spawn(commit(ledger.clone(), spool.clone(), requests)).await;
         // Handing the answers over together wakes the callers' thread once, not once for each.
         callers_runtime.spawn(async move {
             for (caller, answer) in callers.into_iter().zip(answers.unwrap_or_default()) {
@@ -84,10 +90,22 @@ async fn commit_all(
     }
 }
 
+/// What waits in the spool comes first, or a task could be accepted over a failure that a hook saw.
+async fn commit(
+    ledger: Arc<dyn Service>,
+    spool: Option<Spool>,
+    requests: Vec<Request>,
+) -> Vec<Result<Outcome>> {
+    if let Some(spool) = spool
+        && let Err(failure) = spool.drain(&*ledger, SPOOL_WAIT).await
+    {
+        return vec![Err(failure); requests.len()];
+    }
+    ledger.execute_batch(requests).await
+}
+
 #[cfg(test)]
 mod tests {
-    use std::time::Duration;
-
     use tallybook_app::Reader;
     use tallybook_domain::request::{Erase, EraseTarget, Origin};
     use tokio::sync::Notify;
@@ -119,7 +137,7 @@ mod tests {
     #[tokio::test]
     async fn a_write_is_answered_while_an_erasure_goes_on() {
         let ledger = Arc::new(SlowToErase::default());
-        let (writer, _) = Writer::start(ledger.clone(), || {}).unwrap();
+        let (writer, _) = Writer::start(ledger.clone(), None, || {}).unwrap();
         let ask = async |command| {
             let request = Request { command, key: None, origin: Origin::operator("") };
             assert_eq!(writer.execute(request).await.unwrap_err().message, "answered");

@@ -81,7 +81,7 @@ pub static TOOLS: LazyLock<[Tool; 15]> = LazyLock::new(|| {
         Tool::write::<wire::TaskNote>("task_note", "Leave a note on any task."),
         Tool::write::<wire::TaskAnswer>(
             "task_answer",
-            "Record the user's answer to a blocked report, which frees the task.",
+            "Answer another agent's blocked report, which frees the task.",
         ),
         Tool::write::<wire::TaskDecide>(
             "task_decide",

@@ -48,8 +48,28 @@ pub async fn with_files(
         let warn = |error: &_| worktrees.warn_unreadable(&root, error);
         origin.work = reported(service, &*repository, &attempt, warn).await?.map(Box::new);
         origin.place = Some(repository.place());
+        if origin.work.as_ref().is_none_or(|work| work.checks.is_empty())
+            && let checks @ [_, ..] = &checks_left_behind(worktrees, &attempt, &root)[..]
+        {
+            origin.work = Some(Box::new(Work { checks: checks.into(), ..Work::default() }));
+        }
     }
     Ok(request)
+}
+
+/// The checks of the project in which `attempt` worked, if `root` lies outside that project. A report
+/// from there describes none of the project's files, and must not shake its checks off.
+fn checks_left_behind(
+    worktrees: &dyn Worktrees,
+    attempt: &OpenAttempt,
+    root: &str,
+) -> Vec<RequiredCheck> {
+    let is_elsewhere = |home: &&String| {
+        *home != root && !(worktrees.is_of_project(home) && worktrees.is_of_project(root))
+    };
+    let homes = attempt.last_checked_in.iter().chain(&attempt.claimed_in).filter(is_elsewhere);
+    let mut policies = homes.filter_map(|home| worktrees.open(home).policy().ok().flatten());
+    policies.next().as_ref().map(Requirements::from).unwrap_or_default().checks
 }
 
 /// What a run of a check records of `files`, which were just taken from `repository`.
@@ -130,5 +150,5 @@ pub(super) fn protected_among<'a>(
     let paths: Vec<_> = changed.iter().map(|file| file.path.as_str()).collect();
     let matched = repository.matching(&requirements.protected, &paths)?;
     let checks: Vec<_> = requirements.checks.iter().chain(own).cloned().collect();
-    Ok(protected_paths(range, &checks, changed, &matched))
+    protected_paths(range, &checks, changed, &matched, |path| repository.versions(range, path))
 }

@@ -17,6 +17,7 @@ fn an_answer_hands_the_task_back_and_is_no_rejection() {
     book.ok(&dev, ask(1, "## Blocked\n\nThe prices have no unit.\nWhich currency?\n"));
     assert_eq!(book.sentence(1), "Asks: Which currency?");
     assert_eq!(book.refused(&operator(), answer(1, " \n")), InvalidInput);
+    assert_eq!(book.refused(&dev, answer(1, "EUR")), SelfReview);
     assert_eq!(book.ok(&operator(), answer(1, "EUR"))["stage"], "inbox");
     assert_eq!(book.sentence(1), "Ready again: its question was answered");
     assert_eq!(book.task(1)["reviews"], json!([]));
@@ -24,6 +25,7 @@ fn an_answer_hands_the_task_back_and_is_no_rejection() {
     let claimed = book.ok(&dev, claim_next());
     assert_eq!(claimed["earlier_attempts"][0]["ended"], "answered");
     assert_eq!(claimed["notes"][0]["body"], "EUR");
+    assert_eq!(claimed["notes"][0]["by_operator"], true);
     assert_eq!(claimed["notes"][0]["report_id"], claimed["last_report"]["report_id"]);
     book.ok(&dev, done(1));
     assert_eq!(book.refused(&operator(), answer(1, "USD")), WrongStage);
@@ -38,6 +40,31 @@ fn an_answer_to_a_question_that_was_replaced_is_refused() {
     let report_id = Some(text(&first["report_id"]));
     let stale = AnswerTask { task_id: "1".into(), report_id, text: "Yes".into() };
     assert_eq!(book.refused(&operator(), Command::AnswerTask(stale)), ReportNotCurrent);
+    assert_eq!(book.refused(&operator(), answer(1, "Yes")), ReportNotCurrent);
+}
+
+#[test]
+fn a_report_that_replaced_another_is_accepted_only_by_name() {
+    let (book, dev) = Book::with_claim();
+    book.ok(&dev, done(1));
+    book.ok(&dev, claim(1));
+    let report_id = Some(text(&book.ok(&dev, done(1))["report_id"]));
+    assert_eq!(book.refused(&operator(), accept(1)), ReportNotCurrent);
+    let named = DecideTask { task_id: "1".into(), report_id, ..DecideTask::default() };
+    book.ok(&operator(), Command::AcceptTask(named));
+    assert_eq!(book.sentence(1), "Accepted");
+}
+
+#[test]
+fn only_an_operator_lifts_an_operators_rejecting_review() {
+    let (book, dev) = Book::with_claim();
+    let (report, qa) = (book.ok(&dev, done(1)), book.session("qa"));
+    book.ok(&operator(), review(&report, Verdict::Reject));
+    for verdict in [Verdict::Approve, Verdict::Reject] {
+        assert_eq!(book.refused(&qa, review(&report, verdict)), OperatorOnly);
+    }
+    book.ok(&operator(), accept(1));
+    assert_eq!(book.sentence(1), "Accepted in spite of an objection");
 }
 
 #[test]
@@ -82,6 +109,16 @@ fn after_a_reopening_the_dependants_wait_again() {
     book.ok(&operator(), reopen(1));
     assert_eq!((book.ready(), book.sentence(2)), (vec![1], "Waits for task 1".into()));
     assert_eq!(book.task(1)["attempts"][0]["ended"], "reopened");
+
+    for command in [claim(1), done(1)] {
+        book.ok(&dev, command);
+    }
+    book.ok(&operator(), accept(1));
+    for command in [claim(2), done(2)] {
+        book.ok(&dev, command);
+    }
+    book.ok(&operator(), reopen(1));
+    assert_eq!(book.sentence(2), "Says done, but it builds on task 1, which is not done");
 }
 
 #[test]

@@ -124,7 +124,7 @@ async fn act(action: Action, context: &Context, out: &mut Output) -> Result<Exit
         ));
     }
     if let (Detail::Claim { session_id, .. }, false) = (&outcome.detail, out.json)
-        && context.checkout()?.policy().is_ok_and(|it| it.is_some_and(|it| !it.checks.is_empty()))
+        && !context.checkout()?.policy().is_ok_and(|it| it.is_none_or(|it| it.checks.is_empty()))
     {
         out.text(&format!("\nThe project has checks. Before you report, run: tallybook check --session {session_id}\n"))?;
     }

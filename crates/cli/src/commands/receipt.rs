@@ -50,7 +50,9 @@ pub async fn receipt(context: &Context, args: MakeReceipt, out: &mut Output) -> 
     let envelopes: Vec<Value> =
         signed.envelopes.iter().flat_map(|line| serde_json::from_str(line)).collect();
     let document = json!({"passed": verdict.passed, "tree": verdict.tree, "pushed": args.push.is_some(), "envelopes": envelopes, "text": text});
-    out.show(&document, |_, _| text.clone())
+    // A pushed receipt has reached its reader, and its lines would only fill the screen.
+    let is_wanted = args.push.is_none() || matches!(args.format, ReceiptFormat::Markdown);
+    out.show(&document, |_, _| if is_wanted { text.clone() } else { String::new() })
 }
 
 /// A receipt is made whatever it says, but its maker should know now if it will not pass.

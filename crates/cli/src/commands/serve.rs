@@ -27,11 +27,13 @@ pub async fn serve(context: &Context, args: Serve, out: &mut Output) -> Result<(
     let link_permit = link_permit(context, project.is_some());
     let link_reads_raw = link_permit.allows(Scope::Raw);
     let source = source(context, project).await?;
-    let cookie_key = match source {
-        Source::Ledger(..) => cookie_key::kept_in(&context.folder()?.path),
-        Source::Project(_) => OsEntropy.seed(),
+    let (cookie_key, spool) = match source {
+        Source::Ledger(..) => {
+            (cookie_key::kept_in(&context.folder()?.path), Some(context.location()?.spool()))
+        }
+        Source::Project(_) => (OsEntropy.seed(), None),
     };
-    let config = Config { source, listen, allowed_hosts, link_permit, cookie_key };
+    let config = Config { source, listen, allowed_hosts, link_permit, cookie_key, spool };
     let announce = |Server { url, link }| {
         output::note(&format!("sign in at {link}"));
         if link_reads_raw {

@@ -6,6 +6,7 @@ use tallybook_domain::NextStep;
 use tallybook_domain::gate::{CheckStanding, GateFinding};
 use tallybook_domain::id::Id;
 use tallybook_domain::place::Place;
+use tallybook_domain::status::Situation;
 use tallybook_domain::text::{printable, printable_block};
 use tallybook_domain::view::{
     AttemptView, Handover, ReportedChange, TaskView, Writing, WritingKind,
@@ -26,11 +27,10 @@ pub fn task(task: &TaskView, paint: Paint) -> String {
         "  {stage}, {}, revision {}, created {created}",
         card.priority, card.revision
     );
-    let lease = card
-        .holder
-        .as_ref()
-        .zip(card.expires_at)
-        .map(|(holder, expiry)| format!("{holder}, until {}", moment(expiry)));
+    let is_held = matches!(card.situation, Situation::Working | Situation::Conflict);
+    let lease = card.holder.as_ref().zip(card.expires_at).map(|(holder, expiry)| {
+        format!("{holder}, {} {}", if is_held { "until" } else { "lapsed at" }, moment(expiry))
+    });
     for (name, value) in [
         ("held by", joined(lease)),
         ("from", joined(&card.from)),
@@ -164,7 +164,7 @@ fn writing(writing: &Writing, current_report: Option<Id>, paint: Paint) -> Strin
         WritingKind::Note { note_id } => (note_id, "note".into(), None),
         WritingKind::Answer { answer_id, .. } => (answer_id, "answer".into(), None),
     };
-    let who = writing.agent_id.as_deref().unwrap_or("operator");
+    let who = &writing.author();
     format!("  {id}  {}  {}: {}\n", moment(writing.at), printable(who), printable(&what))
         + &place(at, paint)
         + &indented(writing.body.as_deref().unwrap_or_default(), 4)

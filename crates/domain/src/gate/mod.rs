@@ -23,6 +23,7 @@
 //! ```
 
 mod envelopes;
+mod executed;
 mod facts;
 mod finding;
 mod judge;

@@ -5,7 +5,7 @@
 mod sentence;
 
 use crate::diagnostic::Reason;
-use crate::gate::{CheckStanding, GateFinding};
+use crate::gate::{CheckStanding, GateFinding, Overridden};
 use crate::id::TaskId;
 use crate::request::{Verdict, WorkOutcome};
 
@@ -32,7 +32,8 @@ named_enum! {
         Stuck = "stuck",
         /// Its report says `done`, and every check passed on the reported files.
         Proven = "proven",
-        /// Its report says `done`, and there is no check that could confirm this.
+        /// Its report says `done`, and nothing stops its acceptance, but nothing proves it either:
+        /// there is no check, no file changed, or a person overrode a finding.
         Unchecked = "unchecked",
         /// An agent holds it.
         Working = "working",
@@ -42,7 +43,7 @@ named_enum! {
         Waiting = "waiting",
         /// Its work was accepted.
         Accepted = "accepted",
-        /// An operator accepted its work, although that was not proven.
+        /// Its work was accepted, although something spoke against it.
         AcceptedDespite = "accepted_despite",
         /// It was withdrawn.
         Cancelled = "cancelled",
@@ -93,7 +94,7 @@ pub enum TaskProgress<'a> {
     Reported(ReportedWork<'a>),
     /// Its work was accepted.
     Accepted {
-        /// Whether the acceptance overrode any finding.
+        /// Whether anything [spoke against](ReportedWork::is_opposed) its report.
         despite: bool,
     },
     /// It was withdrawn.
@@ -125,6 +126,10 @@ pub struct ReportedWork<'a> {
     pub checks: &'a [CheckStanding],
     /// What would stop its acceptance.
     pub findings: &'a [GateFinding],
+    /// What would stop it, had a person not overridden that.
+    pub overridden: &'a [Overridden],
+    /// The tasks that it comes after, and that are no longer done.
+    pub waits_for: &'a [TaskId],
     /// The reasons of the conflicts in its diagnosis.
     pub conflicts: &'a [Reason],
     /// How many files the change touches, if that is known.

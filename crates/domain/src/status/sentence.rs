@@ -2,7 +2,7 @@
 
 use super::{Hold, LAPSES_MAX, ReportedWork, Return, Situation, TaskProgress};
 use crate::diagnostic::Reason;
-use crate::gate::{CheckResult, CheckStanding, GateCode, GateFinding, first_few};
+use crate::gate::{CheckResult, CheckStanding, GateCode, GateFinding, Overridden, first_few};
 use crate::request::{Verdict, WorkOutcome};
 use crate::text::{counted, shortened};
 
@@ -43,10 +43,17 @@ impl TaskProgress<'_> {
             Self::Reported(work) => reported(work),
             Self::Accepted { despite: false } => (Situation::Accepted, "Accepted".into()),
             Self::Accepted { despite: true } => {
-                (Situation::AcceptedDespite, "Accepted, though it was not proven".into())
+                (Situation::AcceptedDespite, "Accepted in spite of an objection".into())
             }
             Self::Cancelled => (Situation::Cancelled, "Cancelled".into()),
         }
+    }
+}
+
+impl ReportedWork<'_> {
+    /// Whether anything speaks against the report, even if a person has overridden that.
+    pub fn is_opposed(self) -> bool {
+        reported(self).0.needs_owner() || !self.overridden.is_empty()
     }
 }
 
@@ -100,8 +107,11 @@ fn reported(work: ReportedWork<'_>) -> (Situation, String) {
 
 /// The gravest thing that speaks against a report of `done`.
 fn objection(work: ReportedWork<'_>) -> Option<(Situation, String)> {
-    let failed = work.checks.iter().filter(|check| check.result == CheckResult::Failed);
-    if let Some(shortcoming) = failed.chain(work.checks).find_map(shortcoming) {
+    let held_against =
+        |check: &&CheckStanding| work.findings.iter().any(|it| it.concerns(&check.id));
+    let checks = || work.checks.iter().filter(held_against);
+    let failed = checks().filter(|check| check.result == CheckResult::Failed);
+    if let Some(shortcoming) = failed.chain(checks()).find_map(shortcoming) {
         return Some((Situation::Unproven, shortcoming));
     }
     if let Some(&conflict) = work.conflicts.first() {
@@ -112,12 +122,26 @@ fn objection(work: ReportedWork<'_>) -> Option<(Situation, String)> {
         let objection = format!("its review rejects it{}", why.unwrap_or_default());
         return Some((Situation::ReviewRejected, objection));
     }
+    if let Some(earlier) = work.waits_for.first() {
+        return Some((
+            Situation::Doubtful,
+            format!("it builds on task {}, which is not done", earlier.number),
+        ));
+    }
     let finding = work.findings.first()?;
     let situation = if finding.code.is_doubt() { Situation::Doubtful } else { Situation::Unproven };
     Some((situation, doubt(finding, work.checks)))
 }
 
 fn unopposed(work: ReportedWork<'_>) -> (Situation, String) {
+    if let Some(Overridden { finding, .. }) = work.overridden.first() {
+        let fault = work.checks.iter().find_map(shortcoming);
+        let fault = fault.unwrap_or_else(|| doubt(finding, work.checks));
+        return (Situation::Unchecked, format!("Says done, and was approved although {fault}"));
+    }
+    if work.changed_count == Some(0) {
+        return (Situation::Unchecked, "Says done, and changed no file".into());
+    }
     let counts = work.checks.iter().filter_map(|check| check.tests);
     let (situation, lead) = match counts.map(|it| it.passed).reduce(u64::saturating_add) {
         Some(tests) => (Situation::Proven, format!("Proven: {tests} passed")),

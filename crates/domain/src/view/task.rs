@@ -251,10 +251,23 @@ pub struct Writing {
     pub at: Timestamp,
     /// The id of the session.
     pub session_id: Option<Id>,
-    /// The agent that wrote the text, or `None` for an operator.
+    /// The agent that wrote the text, or `None` if its writer had no session.
     pub agent_id: Option<String>,
+    /// Whether an operator wrote it. A writer with no session may also be a program or an agent.
+    pub by_operator: bool,
     /// The free text.
     pub body: Option<String>,
+}
+
+impl Writing {
+    /// Who wrote it, in words that no agent can take for its name.
+    pub fn author(&self) -> String {
+        match &self.agent_id {
+            Some(agent) => format!("agent {agent}"),
+            None if self.by_operator => "an operator".into(),
+            None => "a client with no session".into(),
+        }
+    }
 }
 
 /// The fields that are specific to each kind of [`Writing`].

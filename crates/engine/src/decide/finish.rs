@@ -5,12 +5,14 @@ use tallybook_domain::request::{
     DecideTask, MoveTask, SubmitEval, SubmitReport, SubmitReview, Verdict,
 };
 use tallybook_domain::stage::Stage;
+use tallybook_domain::view::AttemptEnd;
 use tallybook_domain::{Code, Error, NextStep, Result};
 
 use super::claim::not_held;
 use super::context::{DecisionContext, Draft};
 use super::{approve, author, require_stage};
 use crate::journal::{Entry, Fact};
+use crate::query::is_opposed;
 use crate::state::{Session, TaskState, keys, no_such};
 
 pub fn report(context: &DecisionContext<'_>, report: SubmitReport) -> Result<Draft> {
@@ -44,6 +46,11 @@ pub fn review(context: &DecisionContext<'_>, review: SubmitReview) -> Result<Dra
     let named = find_report(context, &review.report_id)?;
     let task = context.state.task(named.task()?.number)?;
     let report_id = require_judge(context, &task, Some(&review.report_id), "reviewed")?;
+    if let Some((latest, Verdict::Reject)) = latest_review(context, &task)?
+        && context.state.entry(latest.seq())?.by.is_operator()
+    {
+        context.actor.require_operator("review a report that an operator's review rejects")?;
+    }
     let fact = Fact::Reviewed {
         report_id,
         verdict: review.verdict,
@@ -80,6 +87,9 @@ fn decide(
 
     let mut drafts = Vec::new();
     if context.actor.is_operator() {
+        if verdict == Verdict::Approve {
+            require_named_if_replaced(context, &task, decision.report_id.as_deref())?;
+        }
         let review = Fact::Reviewed { report_id, verdict, skills: Vec::new(), has_no_body: false };
         drafts.push(context.draft(review).about(&task));
     } else if verdict == Verdict::Approve {
@@ -88,7 +98,8 @@ fn decide(
     let fact = match verdict {
         Verdict::Approve => {
             let waived = approve::require_proven_task(context, &task, decision.despite.is_some())?;
-            Fact::TaskAccepted { report_id, waived }
+            let over_objection = is_opposed(context.state, context.at, &task)?;
+            Fact::TaskAccepted { report_id, waived, over_objection }
         }
         Verdict::Reject => Fact::TaskRejected { report_id },
     };
@@ -162,9 +173,37 @@ pub fn report_in_review(
     context.state.entry(report_id.seq())
 }
 
+/// An author can replace its report while someone is reading it. So a decision on a report that took
+/// another's place must name it, unless the report has been reviewed by its id.
+pub fn require_named_if_replaced(
+    context: &DecisionContext<'_>,
+    task: &TaskState,
+    named: Option<&str>,
+) -> Result<()> {
+    let attempt = |id: Option<Id>| id.map(|id| context.state.attempt(id)).transpose();
+    let unseen =
+        attempt(task.last_attempt)?.filter(|it| named.is_none() && it.latest_review.is_none());
+    let earlier = attempt(unseen.and_then(|it| it.previous))?.and_then(|it| it.end);
+    let (Some((AttemptEnd::Withdrawn, _)), Some(current)) = (earlier, task.current_final_report_id)
+    else {
+        return Ok(());
+    };
+    let message = format!(
+        "the author of {} replaced its report, so the one that you read may be gone",
+        task.task_id
+    );
+    let name = NextStep::NameReport { report_id: current.to_string() };
+    Err(Error::new(Code::ReportNotCurrent, message)
+        .next(name)
+        .detail("current_final_report_id", current))
+}
+
+fn latest_review(context: &DecisionContext<'_>, task: &TaskState) -> Result<Option<(Id, Verdict)>> {
+    task.current_attempt().map_or(Ok(None), |id| Ok(context.state.attempt(id)?.latest_review))
+}
+
 fn require_approval(context: &DecisionContext<'_>, task: &TaskState, report_id: Id) -> Result<()> {
-    let attempt = task.current_attempt().map(|id| context.state.attempt(id)).transpose()?;
-    let lack = match attempt.and_then(|attempt| attempt.latest_review) {
+    let lack = match latest_review(context, task)? {
         Some((_, Verdict::Approve)) => return Ok(()),
         Some((_, Verdict::Reject)) => "its latest review rejects it",
         None => "it has no review",

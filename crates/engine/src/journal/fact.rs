@@ -44,6 +44,9 @@ pub enum Fact {
         report_id: Id,
         #[serde(flatten)]
         waived: Waived,
+        /// Something spoke against the report, even if that needed no override.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        over_objection: bool,
     },
     /// Approves the change in this entry's `work`.
     CommitApproved(Waived),

@@ -29,7 +29,9 @@ pub fn describe(state: State<'_>, now: Timestamp, task: &TaskState) -> Result<(S
     let recent = Recent::over(state.0);
     let state = State(&recent);
     Ok(match &task.lease {
-        _ if task.stage == Stage::Review => in_review(state, now, task)?,
+        _ if task.stage == Stage::Review => {
+            in_review(state, now, task, |work| TaskProgress::Reported(work).describe())?
+        }
         None => TaskProgress::Unclaimed { returned: task.returned, hold: hold_on(state, task)? }
             .describe(),
         Some(lease) if task.live_lease(now).is_none() => {
@@ -45,13 +47,27 @@ pub fn describe(state: State<'_>, now: Timestamp, task: &TaskState) -> Result<(S
     })
 }
 
-fn in_review(state: State<'_>, now: Timestamp, task: &TaskState) -> Result<(Situation, String)> {
+/// Whether anything speaks against the report of `task`, which is in review.
+pub fn is_opposed(state: State<'_>, now: Timestamp, task: &TaskState) -> Result<bool> {
+    in_review(state, now, task, |work| work.is_opposed())
+}
+
+fn in_review<T>(
+    state: State<'_>,
+    now: Timestamp,
+    task: &TaskState,
+    judge: impl FnOnce(ReportedWork<'_>) -> T,
+) -> Result<T> {
     let report = state.final_report(task)?;
     let (work, verdict) = proof::of_task(state, task, report.as_ref())?;
     let outcome = report.as_ref().and_then(Entry::reported_outcome).unwrap_or(WorkOutcome::Failed);
     let quoted = report.filter(|_| outcome != WorkOutcome::Done);
     let body = quoted.map(|report| state.text_of(&report)).transpose()?.and_then(|it| it.body);
     let attempt = task.last_attempt.map(|id| state.attempt(id)).transpose()?;
+    let claim = task.last_attempt.filter(|_| work.is_in_base && work.files.is_committed());
+    let claimed_at = claim.map_or(Ok(None), |id| state.place_of(id))?.and_then(|place| place.head);
+    // A commit that the base has is compared with its parent, but it is not this attempt's work.
+    let is_as_claimed = claimed_at.is_some() && claimed_at == work.files.head;
     let review = attempt.and_then(|attempt| attempt.latest_review);
     let review_text = review.map(|(id, _)| state.text_of(&state.entry(id.seq())?)).transpose()?;
     let reported = ReportedWork {
@@ -59,10 +75,12 @@ fn in_review(state: State<'_>, now: Timestamp, task: &TaskState) -> Result<(Situ
         body: body.as_deref(),
         checks: &verdict.checks,
         findings: &verdict.findings,
+        overridden: &verdict.overridden,
+        waits_for: &task.blocked_by,
         conflicts: &conflicts(state, now, task)?,
-        changed_count: work.merge_base.map(|_| work.changed_count),
+        changed_count: work.merge_base.map(|_| if is_as_claimed { 0 } else { work.changed_count }),
         verdict: review.map(|(_, verdict)| verdict),
         review_body: review_text.as_ref().and_then(|text| text.body.as_deref()),
     };
-    Ok(TaskProgress::Reported(reported).describe())
+    Ok(judge(reported))
 }

@@ -24,7 +24,7 @@ mod writings;
 
 pub(crate) use activity::{activity, activity_start, older_events};
 pub(crate) use briefing::briefing;
-pub(crate) use card::cards;
+pub(crate) use card::{cards, is_opposed};
 pub(crate) use checks::{check_index, instructions, open_attempt, standings};
 pub(crate) use column::column;
 pub(crate) use erasure::erasure_plan;

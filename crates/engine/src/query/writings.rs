@@ -30,7 +30,15 @@ pub(super) fn writing(
         _ => return Ok(None),
     };
     let body = budget.load(id, || state.body(seq))?;
-    Ok(Some(Writing { kind, at, session_id: by.session_id, agent_id: by.agent_id, body }))
+    let by_operator = by.is_operator();
+    Ok(Some(Writing {
+        kind,
+        at,
+        session_id: by.session_id,
+        agent_id: by.agent_id,
+        by_operator,
+        body,
+    }))
 }
 
 /// Keeps an answer small however much was written.

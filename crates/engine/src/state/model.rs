@@ -46,7 +46,7 @@ pub struct TaskState {
     /// In `inbox`, how it came back there.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) returned: Option<Return>,
-    /// Whether its acceptance overrode any finding.
+    /// Whether something spoke against the report that was accepted.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) is_accepted_despite: bool,
     /// Whether its parent, or one of `blocked_by`, was cancelled.

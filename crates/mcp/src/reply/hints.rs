@@ -126,8 +126,8 @@ fn cure(step: &NextStep) -> Option<String> {
             id(task_id)
         ),
         NextStep::AnswerTask { task_id } => format!(
-            "The report on {} is a question. Put it to the user, and record their answer with \
-             task_answer.",
+            "The report on {} is a question. The user or another agent answers it (task_answer). \
+             Its author can go on with task_claim.",
             id(task_id)
         ),
         NextStep::UnstickTask { task_id } => format!(

@@ -32,7 +32,7 @@ pub fn whereabouts(place: &Place) -> String {
 
 fn heading(writing: &Writing) -> String {
     let id = id_of(writing);
-    let author = printable(writing.agent_id.as_deref().unwrap_or("an operator"));
+    let author = printable(&writing.author()).into_owned();
     match &writing.kind {
         WritingKind::Report { outcome, late, place, .. } => {
             let outcome = outcome.map_or("progress", |it| it.as_str());

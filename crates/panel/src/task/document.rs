@@ -2,13 +2,10 @@
 
 use std::cmp::Reverse;
 
-use tallybook_app::Reader;
-use tallybook_domain::Result;
 use tallybook_domain::id::Id;
 use tallybook_domain::request::{Verdict, WorkOutcome};
 use tallybook_domain::view::{TaskView, Writing, WritingKind};
 
-use crate::events;
 use crate::tag::Tag;
 
 pub(super) struct Document<'a> {
@@ -21,10 +18,7 @@ pub(super) struct Document<'a> {
 
 /// Returns the report that counts now with its reviews, oldest first, and the rest, newest first.
 /// Until there is a final report, the current attempt's latest progress report takes its place.
-pub(super) fn current_and_history<'a>(
-    reader: &Reader<'_>,
-    view: &'a TaskView,
-) -> Result<(Vec<Document<'a>>, Vec<Document<'a>>)> {
+pub(super) fn current_and_history(view: &TaskView) -> (Vec<Document<'_>>, Vec<Document<'_>>) {
     let shown = view.current_final_report_id.or_else(|| latest_progress(view));
     let is_current = |document: &Document<'_>| match document.writing.kind {
         WritingKind::Report { report_id, .. } | WritingKind::Review { report_id, .. } => {
@@ -33,11 +27,10 @@ pub(super) fn current_and_history<'a>(
         _ => false,
     };
     let writings = [&view.reports, &view.reviews, &view.evals, &view.notes].into_iter().flatten();
-    let documents = writings.map(|it| document(reader, it)).collect::<Result<Vec<_>>>()?;
-    let (mut current, mut history): (Vec<_>, Vec<_>) = documents.into_iter().partition(is_current);
+    let (mut current, mut history): (Vec<_>, Vec<_>) = writings.map(document).partition(is_current);
     current.sort_by_key(|document| document.id.seq());
     history.sort_by_key(|document| Reverse(document.id.seq()));
-    Ok((current, history))
+    (current, history)
 }
 
 fn latest_progress(view: &TaskView) -> Option<Id> {
@@ -50,7 +43,7 @@ fn latest_progress(view: &TaskView) -> Option<Id> {
     })
 }
 
-fn document<'a>(reader: &Reader<'_>, writing: &'a Writing) -> Result<Document<'a>> {
+fn document(writing: &Writing) -> Document<'_> {
     let mut tags = Vec::new();
     let (id, heading) = match &writing.kind {
         WritingKind::Report { report_id, outcome, late, .. } => {
@@ -73,9 +66,5 @@ fn document<'a>(reader: &Reader<'_>, writing: &'a Writing) -> Result<Document<'a
         WritingKind::Note { note_id } => (*note_id, "Note"),
         WritingKind::Answer { answer_id, .. } => (*answer_id, "Answer"),
     };
-    let author = match &writing.agent_id {
-        Some(agent) => agent.clone(),
-        None => events::find(reader, id)?.as_ref().map_or("Unknown", events::actor).into(),
-    };
-    Ok(Document { id, heading, author, tags, writing })
+    Document { id, heading, author: writing.author(), tags, writing }
 }

@@ -59,7 +59,7 @@ impl<'a> TaskPage<'a> {
 
     fn new(reader: &Reader<'_>, visitor: &'a Visitor, view: &'a TaskView) -> Result<Self> {
         let id = view.card.task_id.to_string();
-        let (current, history) = document::current_and_history(reader, view)?;
+        let (current, history) = document::current_and_history(view);
         let timeline = reader.older_events(EventSearch {
             task_id: Some(id.clone()),
             agent: None,
@@ -118,7 +118,7 @@ impl<'a> TaskPage<'a> {
     fn has_field_for(&self, form: &TaskForm) -> bool {
         match form.choice {
             Choice::Note => self.visitor.may_write(),
-            Choice::Answer => self.offer() == Offer::Answer && self.visitor.may_write(),
+            Choice::Answer => self.offer() == Offer::Answer && self.visitor.may_operate(),
             Choice::Reopen => self.offer() == Offer::Reopening && self.visitor.may_operate(),
             _ => self.offer() == Offer::Decision && self.visitor.may_operate(),
         }

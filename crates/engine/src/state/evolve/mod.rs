@@ -108,8 +108,8 @@ fn apply(draft: &mut Draft<'_>, entry: &Entry, record: &Record) -> Result<()> {
             dependencies::refresh_followers(draft, entry.task()?)
         }
         Fact::TaskArchived {} => draft.task(entry.task()?).map(|task| task.stage = Stage::Archive),
-        Fact::TaskAccepted { waived, .. } => {
-            attempts::accept(draft, entry, !waived.overrides.is_empty())?;
+        Fact::TaskAccepted { over_objection, .. } => {
+            attempts::accept(draft, entry, *over_objection)?;
             dependencies::refresh_followers(draft, entry.task()?)
         }
         Fact::TaskReopened {} => {
