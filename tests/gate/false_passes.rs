@@ -7,6 +7,8 @@ use super::team::{SETTINGS, Team};
 use crate::support::{TestEnv, files_under, list, text};
 
 in_every_setting!(
+    an_earlier_approval_does_not_stand_for_work_that_the_commit_lacks,
+    deleting_a_test_file_is_a_doubt_even_with_no_baseline,
     a_task_passes_only_once_it_is_accepted,
     a_check_in_another_worktree_proves_nothing,
     a_commit_that_lacks_a_tested_file_is_refused,
@@ -276,4 +278,32 @@ fn a_base_that_is_out_of_reach_is_an_error(team: &Team) {
     }
     shallow.shell("git fetch -q --unshallow");
     shallow.gate_passes("");
+}
+
+fn an_earlier_approval_does_not_stand_for_work_that_the_commit_lacks(team: &Team) {
+    let (lead, dev) = task_and_agent(team);
+    dev.complete("1", "echo one >one");
+    // The second task is stacked on the first, and accepted before it.
+    dev.complete(&lead.create("Second"), "echo two >two");
+    lead.shell("tallybook task accept 2; tallybook task accept 1");
+    dev.gate_passes("");
+
+    dev.ok(&format!("task claim {}", lead.create("Third")));
+    dev.shell("echo three >three; tallybook check; tallybook report 3 --outcome done");
+    lead.ok("task accept 3");
+    let verdict = dev.gate_finds("", &["changed_after_approval"]);
+    assert_eq!(verdict["findings"][0]["files"], json!(["three"]));
+    dev.commit("true");
+    dev.gate_passes("");
+}
+
+fn deleting_a_test_file_is_a_doubt_even_with_no_baseline(team: &Team) {
+    let lead = team.start(SETTINGS);
+    lead.commit("git switch -q -c moved; git mv tests/test_works.py tests/test_app.py");
+    lead.ok("check");
+    lead.gate_passes("");
+    lead.commit("git switch -q -c fewer main; git rm -q tests/test_works.py");
+    lead.ok("check");
+    let verdict = lead.gate_finds("", &["fewer_tests"]);
+    assert_eq!(verdict["findings"][0]["files"], json!(["tests/test_works.py"]));
 }

@@ -13,16 +13,16 @@ in_every_setting!(
 
 const SCREEN: &str = r"Needs you (5)
   4  The asking one  Asks: Which\u{1b}[2J currency?                        tallybook task answer 4 TEXT
-  2  The false one   Says done, but test failed (1 of 3)                   tallybook task reject 2
-  3  The stale one   Says done, but the files changed after test passed    tallybook task reject 3
+  2  The false one   Says done, but test failed (1 of 3)                   tallybook task reject 2 --reason TEXT
+  3  The stale one   Says done, but the files changed after test passed    tallybook task reject 3 --reason TEXT
   5  The sly one     Says done, but test has fewer tests (2, down from 3)  tallybook task diff 5
-  6  The tired one   Gave up: No access                                    tallybook task reject 6
+  6  The tired one   Gave up: No access                                    tallybook task reject 6 --reason TEXT
 Ready to accept (1)
-  1  The good one    Proven: 3 passed, 1 file changed                      tallybook task accept 1
+  1  The good one    Proven: 3 passed, 1 file changed, not committed       tallybook task accept 1
 In progress (1)
   7  The busy one    busy is working on it                                 tallybook task show 7
 Ready to claim (1)
-  8  The free one    Ready                                                 tallybook task claim 8
+  8  The free one    Ready                                                 tallybook task show 8
 All tasks: 1 in inbox, 1 active, 6 in review
 ";
 
@@ -53,7 +53,7 @@ fn status_tells_each_kind_of_report_apart(team: &Team) {
             assert!(list(&lead.json("task list")["tasks"]).contains(card), "{card}");
         }
     }
-    let proven = "Proven: 3 passed, 1 file changed";
+    let proven = "Proven: 3 passed, 1 file changed, not committed";
     assert!(lead.ok("task list").contains(proven) && lead.ok("task show 1").contains(proven));
     let summary = lead.run("gate 1 --format markdown").exits(1).stdout;
     assert!(summary.contains(&proven.replace(':', "\\:")), "{summary}");

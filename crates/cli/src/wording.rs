@@ -165,7 +165,7 @@ fn gate_hint(step: &NextStep) -> Option<String> {
             id(task_id)
         ),
         NextStep::CheckReported { task_id } => format!(
-            "Run `tallybook check {0}` on the reported files, or send the task back with `tallybook task reject {0}`.",
+            "Run `tallybook check {0}` on the reported files (`tallybook task show {0}` says where they are), or send the task back with `tallybook task reject {0}`.",
             id(task_id)
         ),
         NextStep::AcceptTask { task_id } => format!(
@@ -198,12 +198,11 @@ fn gate_hint(step: &NextStep) -> Option<String> {
 pub fn command_for(step: &NextStep) -> String {
     let (action, task_id, rest) = match step {
         NextStep::AnswerTask { task_id } => ("answer", task_id, " TEXT"),
-        NextStep::RejectTask { task_id } => ("reject", task_id, ""),
+        NextStep::RejectTask { task_id } => ("reject", task_id, " --reason TEXT"),
         NextStep::AcceptTask { task_id } => ("accept", task_id, ""),
         NextStep::AcceptDespite { task_id } => ("diff", task_id, ""),
         NextStep::UnstickTask { task_id } => ("release", task_id, ""),
-        NextStep::WorkOnTask { task_id } => ("claim", task_id, ""),
-        NextStep::ShowTask { task_id } => ("show", task_id, ""),
+        NextStep::WorkOnTask { task_id } | NextStep::ShowTask { task_id } => ("show", task_id, ""),
         other => return hint(other),
     };
     format!(

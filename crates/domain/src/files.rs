@@ -133,6 +133,12 @@ impl fmt::Display for ListedFile {
     }
 }
 
+/// Whether `path` is likely to hold tests, and not only their data.
+pub(crate) fn holds_tests(path: &str) -> bool {
+    const DATA_FOLDERS: [&str; 5] = ["testdata", "data", "fixtures", "snapshots", "__snapshots__"];
+    is_test_path(path) && !path.split('/').any(|name| DATA_FOLDERS.contains(&name))
+}
+
 /// Whether the common test runners' conventions make `path` part of the tests.
 fn is_test_path(path: &str) -> bool {
     const FOLDERS: [&str; 7] =

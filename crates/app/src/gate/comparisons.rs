@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use tallybook_domain::Result;
 use tallybook_domain::files::{Change, ChangedFile, Files};
-use tallybook_domain::gate::{Approval, Range};
+use tallybook_domain::gate::{Approval, Base, Range};
 use tallybook_engine::involvement::JudgedChange;
 use tallybook_ports::Repository;
 
@@ -30,11 +30,32 @@ impl<'a> Comparisons<'a> {
         Self { repository, range, paths, departures: Memo::default(), in_base: Memo::default() }
     }
 
-    /// Completes `approval`, which approved `change`, with how the range compares to that.
-    pub fn compared(&self, approval: Approval, change: &Change) -> Result<Approval> {
-        let departures = self.departures(change)?;
-        let covers = departures.is_none();
-        Ok(Approval { covers, departures: departures.unwrap_or_default(), ..approval })
+    /// Completes each approval with how the range compares to the change that it approved. They are
+    /// given and returned oldest first.
+    pub fn compared(&self, approved: Vec<(Approval, Change)>) -> Result<Vec<Approval>> {
+        let mut approvals = Vec::new();
+        for (approval, change) in &approved {
+            let departures = self.departures(change)?;
+            let covers = departures.is_none();
+            let departures = departures.unwrap_or_default();
+            approvals.push(Approval { covers, departures, ..approval.clone() });
+        }
+        let after_covering =
+            approvals.iter().rposition(|it| it.covers).map_or(usize::MAX, |at| at + 1);
+        for (approval, (_, change)) in approvals.iter_mut().zip(&approved).skip(after_covering) {
+            approval.is_left_out = approval.task_id.is_some() && self.lacks(change)?;
+        }
+        Ok(approvals)
+    }
+
+    /// Whether `change` is known to be neither in the judged commit nor in its base.
+    fn lacks(&self, change: &Change) -> Result<bool> {
+        let Some(commit) = self.commit().filter(|_| !change.files.tree.is_empty()) else {
+            return Ok(false);
+        };
+        let base = Some(Base { name: commit.into(), commit: commit.into() });
+        let against_itself = Range { base, ..self.range.clone() };
+        Ok(!self.has_in_base(change)? && !self.repository.is_in_base(change, &against_itself)?)
     }
 
     fn departures(&self, change: &Change) -> Result<Option<Vec<String>>> {

@@ -175,8 +175,7 @@ impl Gate<'_> {
         drop(reader);
 
         involved.approvals.extend(records.acceptances.into_iter().map(|it| (it.0.order, it)));
-        let compare = |(approval, change): (Approval, Change)| git.compared(approval, &change);
-        let approvals = involved.approvals.into_values().map(compare).collect::<Result<_>>()?;
+        let approvals = git.compared(involved.approvals.into_values().collect())?;
         for (check, nearby) in &records.passed_nearby {
             let differing = nearest_differences(self.repository, &range.files, nearby)?;
             records.checks.entry(check.clone()).or_default().differing = differing;

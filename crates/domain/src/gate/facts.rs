@@ -30,7 +30,8 @@ pub struct GateFacts {
     pub base: Option<Base>,
     /// The commit where the change begins.
     pub merge_base: Option<String>,
-    /// The files that the change touches. They are only shown.
+    /// The files that the change touches. They are shown, and with no baseline they tell whether
+    /// tests were deleted.
     pub changed: Vec<ChangedFile>,
     /// The protected paths among them, from [`protected_paths`](super::protected_paths).
     pub protected: Vec<String>,
@@ -108,6 +109,10 @@ pub struct Approval {
     pub covers: bool,
     /// If it does not, the paths that differ, as far as they are known.
     pub departures: Vec<String>,
+    /// Whether it accepted a task whose work is neither in the commit nor in the base, and nobody
+    /// has approved the commit since.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_left_out: bool,
     /// The findings that it overrode.
     pub overrides: Vec<Override>,
     /// The person's reason for overriding them.

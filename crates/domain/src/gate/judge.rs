@@ -42,12 +42,18 @@ pub fn judge(requirements: &Requirements, facts: &GateFacts) -> GateVerdict {
     }
     let suits = |it: &&Approval| requirements.approval != ApprovalRule::Person || it.is_by_person();
     let suitable: Vec<_> = facts.approvals.iter().filter(suits).collect();
-    let covering = suitable.iter().copied().filter(|it| it.covers).max_by_key(|it| it.order);
+    let covering = suitable
+        .iter()
+        .copied()
+        .filter(|it| it.covers)
+        .max_by_key(|it| (it.is_by_person(), it.order));
     if covering.is_none() {
         let awaits_task = findings.iter().any(|it| it.code == GateCode::TaskNotAccepted);
         let lack = lack_of_approval(requirements.approval, &suitable, !checks.is_empty(), facts);
         // Accepting the task will approve the change, so there is nothing more to say until then.
         findings.extend(lack.filter(|it| !awaits_task || it.code == GateCode::ApprovalMissing));
+    } else {
+        findings.extend(facts.approvals.iter().filter(|it| it.is_left_out).map(left_out));
     }
     GateVerdict {
         passed: findings.is_empty(),
@@ -174,6 +180,15 @@ fn task_findings(task: &InvolvedTask, has_failed: bool, facts: &GateFacts) -> Ve
         .collect()
 }
 
+/// An earlier approval covers the commit, but a pass would say that this task's work is in it too.
+fn left_out(acceptance: &Approval) -> GateFinding {
+    let task_id = acceptance.task_id.clone();
+    let id = task_id.as_deref().unwrap_or_default();
+    let message = format!("the work that was accepted for {id} is not in this commit");
+    let finding = GateFinding::new(GateCode::ChangedAfterApproval, message).about(id);
+    finding.naming(". It differs in ", &acceptance.departures).next(NextStep::ShowTask { task_id })
+}
+
 fn is_acceptable(task: &InvolvedTask) -> bool {
     task.stage == Stage::Review && task.is_reported_done && task.conflicts.is_empty()
 }
@@ -220,6 +235,7 @@ fn lack_of_approval(
 fn shown(task: &InvolvedTask, facts: &GateFacts) -> GatedTask {
     let InvolvedTask { task_id, title, stage, sentence, agent_id, .. } = task.clone();
     let sentence = if sentence.is_empty() { stage.to_string() } else { sentence };
-    let acceptance = facts.approvals.iter().find(|it| it.task_id.as_ref() == Some(&task_id));
+    let acceptances = facts.approvals.iter().filter(|it| it.task_id.as_ref() == Some(&task_id));
+    let acceptance = acceptances.min_by_key(|it| !it.is_by_person());
     GatedTask { task_id, title, stage, sentence, agent_id, accepted_by: acceptance.map(Into::into) }
 }

@@ -8,6 +8,7 @@ use super::policy::CheckId;
 use super::requirements::RequiredCheck;
 use super::runs::{Baseline, BaselineSource, CheckEvidence, CheckResult, FinishedRun};
 use crate::NextStep;
+use crate::files::{FileStatus, holds_tests};
 use crate::id::Id;
 use crate::test_results::TestCounts;
 use crate::text::counted;
@@ -83,7 +84,11 @@ pub(super) fn findings(
     let (label, scope) = (format!("`{}`", check.label()), Box::new(facts.scope.clone()));
     let mut found = match &evidence.runs.latest {
         None => vec![not_run(check, &label, evidence, facts)],
-        Some(run) if run.result() == CheckResult::Passed => doubts(&label, run, evidence, facts),
+        Some(run) if run.result() == CheckResult::Passed => {
+            let mut doubts = doubts(&label, run, evidence, facts);
+            doubts.extend(tests_deleted_unseen(check, &label, evidence, facts));
+            doubts
+        }
         Some(run) => vec![not_passed(&label, run).next(match facts.obstacle {
             // The fix may be there already.
             Some(Obstacle::Uncommitted { .. }) => NextStep::CommitAndCheck(scope.clone()),
@@ -165,6 +170,29 @@ fn not_passed(label: &str, run: &FinishedRun) -> GateFinding {
             GateFinding::new(GateCode::CheckFailed, format!("{label} {how}{tests}{names}"))
         }
     }
+}
+
+/// With no baseline the counts show nothing, but deleted test files still do.
+fn tests_deleted_unseen(
+    check: &RequiredCheck,
+    label: &str,
+    evidence: &CheckEvidence,
+    facts: &GateFacts,
+) -> Option<GateFinding> {
+    evidence.runs.latest.as_ref()?.tests.counts.filter(|_| evidence.baseline.is_none())?;
+    let (spec, merge_base) = (check.spec.as_ref()?, facts.merge_base.as_ref()?);
+    let tests = |status| {
+        let files = facts.changed.iter().filter(|it| it.status == status && holds_tests(&it.path));
+        spec.in_its_folder(&files.map(|file| file.path.clone()).collect::<Vec<_>>())
+    };
+    // A file that was moved counts as one deleted and one added.
+    let deleted = tests(FileStatus::Deleted);
+    (deleted.len() > tests(FileStatus::Added).len()).then(|| {
+        let message =
+            format!("{label} has no baseline for its counts, and test files were deleted");
+        let cure = NextStep::GetBaseline { commit: format!("{merge_base:.10}") };
+        GateFinding::new(GateCode::FewerTests, message).naming(": ", &deleted).next(cure)
+    })
 }
 
 fn doubts(

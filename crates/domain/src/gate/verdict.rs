@@ -34,7 +34,8 @@ pub struct GateVerdict {
     pub checks: Vec<CheckStanding>,
     /// Each involved task.
     pub tasks: Vec<GatedTask>,
-    /// The latest approval that covers the commit and is of the kind that the policy asks for.
+    /// An approval that covers the commit and is of the kind that the policy asks for: the latest
+    /// person's, or else the latest agent's.
     pub approved_by: Option<Approver>,
     /// If the gate was given receipts, whose counted and which were ignored.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -134,6 +134,10 @@ pub struct ReportedWork<'a> {
     pub conflicts: &'a [Reason],
     /// How many files the change touches, if that is known.
     pub changed_count: Option<usize>,
+    /// Whether the reported files differ from their commit.
+    pub has_uncommitted: bool,
+    /// Whether the attempt ran any check.
+    pub ran_a_check: bool,
     /// The verdict of the latest review.
     pub verdict: Option<Verdict>,
     /// That review's text.

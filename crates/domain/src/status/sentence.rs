@@ -111,7 +111,12 @@ fn objection(work: ReportedWork<'_>) -> Option<(Situation, String)> {
         |check: &&CheckStanding| work.findings.iter().any(|it| it.concerns(&check.id));
     let checks = || work.checks.iter().filter(held_against);
     let failed = checks().filter(|check| check.result == CheckResult::Failed);
-    if let Some(shortcoming) = failed.chain(checks()).find_map(shortcoming) {
+    let first = failed.chain(checks()).find(|check| check.result != CheckResult::Passed);
+    if let Some(check) = first.filter(|it| it.result == CheckResult::Stale && !work.ran_a_check) {
+        // The pass on other files was someone else's.
+        return Some((Situation::Unproven, format!("{} has not run", name(check))));
+    }
+    if let Some(shortcoming) = first.and_then(shortcoming) {
         return Some((Situation::Unproven, shortcoming));
     }
     if let Some(&conflict) = work.conflicts.first() {
@@ -153,7 +158,8 @@ fn unopposed(work: ReportedWork<'_>) -> (Situation, String) {
     };
     let files = work.changed_count.map(|it| format!(", {} changed", counted(it as u64, "file")));
     let review = work.verdict.map(|_| ", approved in review");
-    (situation, format!("{lead}{}{}", files.unwrap_or_default(), review.unwrap_or_default()))
+    let state = if work.has_uncommitted { ", not committed" } else { "" };
+    (situation, format!("{lead}{}{state}{}", files.unwrap_or_default(), review.unwrap_or_default()))
 }
 
 /// What is wrong with a check, unless it passed.
@@ -179,6 +185,9 @@ fn doubt(finding: &GateFinding, checks: &[CheckStanding]) -> String {
         (GateCode::PassedOnRetry, Some(name), _) => format!("{name} passed only on a retry"),
         (GateCode::FewerTests, Some(name), Some((now, before))) if now.total() < before.total() => {
             format!("{name} has fewer tests ({}, down from {})", now.total(), before.total())
+        }
+        (GateCode::FewerTests, ..) if !finding.files.is_empty() => {
+            format!("it deletes {}", shortened(&first_few(&finding.files), NAME_CHARS_MAX))
         }
         (GateCode::FewerTests, Some(name), _) => format!("{name} shows no count of its tests"),
         (GateCode::MoreSkipped, Some(name), Some((now, before))) => {

@@ -28,7 +28,7 @@ fn filled_with(text: &str) -> Case {
     facts.tasks[0].sentence = text.into();
     (facts.tasks[0].title, facts.tasks[0].agent_id) = (text.into(), Some(text.into()));
     let mut overriding = facts.approvals[0].clone();
-    (overriding.agent_id, overriding.despite) = (None, Some(text.into()));
+    (overriding.agent_id, overriding.task_id, overriding.despite) = (None, None, Some(text.into()));
     overriding.overrides = vec![Override { code: GateCode::ProtectedPathChanged, subject: None }];
     (facts.approvals[0].agent_id, facts.approvals[0].order) = (Some(text.into()), 2);
     facts.approvals.push(overriding);

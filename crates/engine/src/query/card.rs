@@ -68,6 +68,7 @@ fn in_review<T>(
     let claimed_at = claim.map_or(Ok(None), |id| state.place_of(id))?.and_then(|place| place.head);
     // A commit that the base has is compared with its parent, but it is not this attempt's work.
     let is_as_claimed = claimed_at.is_some() && claimed_at == work.files.head;
+    let ran_a_check = attempt.as_ref().is_some_and(|attempt| attempt.latest_check.is_some());
     let review = attempt.and_then(|attempt| attempt.latest_review);
     let review_text = review.map(|(id, _)| state.text_of(&state.entry(id.seq())?)).transpose()?;
     let reported = ReportedWork {
@@ -78,6 +79,8 @@ fn in_review<T>(
         overridden: &verdict.overridden,
         waits_for: &task.blocked_by,
         conflicts: &conflicts(state, now, task)?,
+        has_uncommitted: work.files.head.is_some() && !work.files.is_committed(),
+        ran_a_check,
         changed_count: work.merge_base.map(|_| if is_as_claimed { 0 } else { work.changed_count }),
         verdict: review.map(|(_, verdict)| verdict),
         review_body: review_text.as_ref().and_then(|text| text.body.as_deref()),

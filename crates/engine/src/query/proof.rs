@@ -49,7 +49,9 @@ pub fn of_task(
                 let scope = GateScope { tasks: Vec::from_iter(task_id), ..GateScope::default() };
                 NextStep::RepeatChecks { scope: scope.into(), times }
             }
-            NextStep::ApproveDespite(_) => NextStep::AcceptDespite { task_id },
+            NextStep::ApproveDespite(_) | NextStep::GetBaseline { .. } => {
+                NextStep::AcceptDespite { task_id }
+            }
             _ => NextStep::RejectTask { task_id },
         };
     }
@@ -84,6 +86,7 @@ pub(super) fn facts_of(
         tree: work.files.tree.clone(),
         base: base.map(|(name, commit)| Base { name, commit }),
         merge_base: work.merge_base.clone(),
+        changed: work.changed.clone(),
         protected: work.protected.clone(),
         checks: evidence_of_each(state, work, checks.iter())?,
         approvals: overriding_approvals(state, work)?,
