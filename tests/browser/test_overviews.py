@@ -61,7 +61,7 @@ class Overviews(ShopCase):
             "accepted_despite": [],
             "doubtful": [],
             "review_rejected": ["passed"],
-            "proven": ["Proven: 3 passed, 2 files changed", "passed"],
+            "proven": ["Proven: 3 passed, 2 files changed, not committed", "passed"],
         }
         self.serve()
         for situation, green in greens.items():
