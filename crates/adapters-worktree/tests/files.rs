@@ -363,10 +363,11 @@ fn a_changed_lfs_file_counts_as_its_pointer_and_is_not_stored() {
     let temp = TempDir::new().unwrap();
     let repo = project(&temp, "repo");
     // Like Git LFS, this filter stores the content where `lfs.storage` says, and prints a pointer.
+    // It has its own name, or a Git LFS that is set up for the whole machine would take its place.
     let clean =
         r#"to=$(git config lfs.storage || echo .git/lfs); mkdir -p "$to"; tee "$to/a" | cksum"#;
-    git(&repo, &["config", "filter.lfs.clean", clean]);
-    write(&repo, ".gitattributes", "a filter=lfs\n");
+    git(&repo, &["config", "filter.pointer.clean", clean]);
+    write(&repo, ".gitattributes", "a filter=pointer\n");
     commit_all(&repo);
     write(&repo, "a", "edited");
     let before = contents(&repo.join(".git"));
