@@ -4,8 +4,9 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use tallybook_domain::journal::Record;
+use tallybook_domain::journal::{Part, Record};
 use tallybook_domain::state::{Order, Row, Scan};
+use tallybook_ports::StoreError;
 
 use crate::error::Result;
 
@@ -14,6 +15,8 @@ const PLAIN_LOOK_UPS: usize = 24;
 /// Fetching about this many rows costs as much as a round trip.
 const WINDOW_MIN: usize = 16;
 const WINDOW_MAX: usize = 1024;
+/// A query goes from a report back to its runs and its claim, so a window begins this much earlier.
+const RECORDS_BEHIND: u64 = 8;
 
 /// The read-ahead buffers of one snapshot, whose rows and records do not change.
 #[derive(Default)]
@@ -21,8 +24,15 @@ pub(crate) struct ReadAhead {
     look_ups: usize,
     /// One window for each kind of row. The kind is the row key up to and including its first `/`.
     rows: HashMap<String, RowWindow>,
+    bare_records: RecordWindow,
+    records_with_text: RecordWindow,
+}
+
+/// Holds consecutive records.
+#[derive(Default)]
+struct RecordWindow {
     records: Vec<Record>,
-    record_pace: WindowSizer,
+    sizer: WindowSizer,
 }
 
 /// Holds every row whose row key lies in the range `keys`.
@@ -62,6 +72,13 @@ impl RowWindow {
     }
 }
 
+impl RecordWindow {
+    fn answer(&self, seq: u64) -> Option<Record> {
+        let found = self.records.binary_search_by_key(&seq, |record| record.seq).ok()?;
+        Some(self.records[found].clone())
+    }
+}
+
 impl ReadAhead {
     /// Returns `None` if `scan` should go to the database unchanged. The range of `scan` must not
     /// be empty.
@@ -87,21 +104,31 @@ impl ReadAhead {
         Ok(window.answer(scan))
     }
 
-    /// `fetch` returns up to the given number of records from `seq` on, without their parts.
+    /// Returns `None` if the look-up should go to the database unchanged. `fetch` takes a first
+    /// `seq` and a limit, and returns records with `parts`.
     pub fn record(
         &mut self,
         seq: u64,
-        fetch: impl FnOnce(usize) -> Result<Vec<Record>>,
+        parts: &[Part],
+        fetch: impl FnOnce(u64, usize) -> Result<Vec<Record>>,
     ) -> Result<Option<Record>> {
-        if !self.is_due() {
-            return Ok(None);
+        let is_due = self.is_due();
+        let window = match parts {
+            [] if is_due => &mut self.bare_records,
+            [Part::Text] if is_due => &mut self.records_with_text,
+            _ => return Ok(None),
+        };
+        if let Some(record) = window.answer(seq) {
+            window.sizer.hits += 1;
+            return Ok(Some(record));
         }
-        if let Ok(found) = self.records.binary_search_by_key(&seq, |record| record.seq) {
-            self.record_pace.hits += 1;
-            return Ok(Some(self.records[found].clone()));
-        }
-        self.records = fetch(self.record_pace.next_size())?;
-        Ok(self.records.first().cloned())
+        let first = seq.saturating_sub(RECORDS_BEHIND).max(1);
+        window.records = match fetch(first, window.sizer.next_size()) {
+            // The damage may be in a record that nobody asked for.
+            Err(StoreError::Damaged { .. }) => Vec::new(),
+            fetched => fetched?,
+        };
+        Ok(window.answer(seq))
     }
 
     fn is_due(&mut self) -> bool {
@@ -123,6 +150,8 @@ fn just_after(key: &str) -> String {
 mod tests {
     use std::cell::Cell;
     use std::collections::BTreeMap;
+
+    use tallybook_domain::journal::{Hash, Parts};
 
     use super::*;
 
@@ -161,6 +190,41 @@ mod tests {
             }
         }
         assert!(answered > 5000);
+    }
+
+    fn record(seq: u64, parts: &[Part]) -> Record {
+        let mut record =
+            Record { seq, hash: Hash::default(), entry: seq.to_string(), parts: Parts::default() };
+        parts.iter().for_each(|&part| record.parts[part] = Some(format!("{part} of {seq}")));
+        record
+    }
+
+    #[test]
+    fn a_record_comes_with_the_parts_asked_for_and_in_few_trips() {
+        let (mut ahead, trips) = (ReadAhead::default(), Cell::new(0));
+        let back_from_each_report = (1..300).flat_map(|task| [0, 1, 4, 3].map(|it| task * 7 - it));
+        for seq in back_from_each_report {
+            for parts in [&[][..], &[Part::Text]] {
+                let fetch = |first: u64, limit| {
+                    trips.set(trips.get() + 1);
+                    Ok((first..).take(limit).map(|seq| record(seq, parts)).collect())
+                };
+                match ahead.record(seq, parts, fetch).unwrap() {
+                    Some(found) => assert_eq!(found, record(seq, parts)),
+                    None => trips.set(trips.get() + 1),
+                }
+            }
+        }
+        assert!(trips.get() < PLAIN_LOOK_UPS + 20, "{}", trips.get());
+    }
+
+    #[test]
+    fn a_window_that_misses_its_record_leaves_it_to_the_database() {
+        let mut ahead = ReadAhead { look_ups: PLAIN_LOOK_UPS, ..ReadAhead::default() };
+        let damaged = |first, _| Err(StoreError::Damaged { seq: Some(first), detail: "".into() });
+        assert_eq!(ahead.record(100, &[], damaged).unwrap(), None);
+        let cut_short = |first, _| Ok(vec![record(first, &[Part::Text])]);
+        assert_eq!(ahead.record(100, &[Part::Text], cut_short).unwrap(), None);
     }
 
     #[test]

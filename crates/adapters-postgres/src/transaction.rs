@@ -121,18 +121,20 @@ impl<'a> PostgresTransaction<'a> {
     }
 
     fn stored_records(&self, from: u64, limit: usize, parts: &[Part]) -> Result<Vec<Record>> {
-        let fetch = |limit| self.fetch_records(from, limit, parts);
-        if limit == 1 && parts.is_empty() {
-            if let Some(known) = self.cache().and_then(|cache| cache.record(from)) {
+        let fetch = |from, limit| self.fetch_records(from, limit, parts);
+        if limit == 1 {
+            if parts.is_empty()
+                && let Some(known) = self.cache().and_then(|cache| cache.record(from))
+            {
                 return Ok(vec![known]);
             }
             if let Some(ahead) = &self.ahead
-                && let Some(record) = locked(ahead).record(from, fetch)?
+                && let Some(record) = locked(ahead).record(from, parts, fetch)?
             {
                 return Ok(vec![record]);
             }
         }
-        fetch(limit)
+        fetch(from, limit)
     }
 
     fn fetch_records(&self, from: u64, limit: usize, parts: &[Part]) -> Result<Vec<Record>> {
