@@ -52,6 +52,8 @@ fn without_a_ledger_the_hint_is_init() {
         assert_explained(&env, line, "not_found", "ledger");
         assert!(env.run(line).stderr.contains("tallybook init"));
     }
+    let gate = env.run("gate").exits(2).stderr;
+    assert!(gate.contains("--receipt notes") && gate.contains("tallybook init"), "{gate}");
     assert!(files_under(&env.dir).is_empty());
 }
 

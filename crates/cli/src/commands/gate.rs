@@ -25,13 +25,23 @@ pub async fn gate(context: &Context, args: args::Gate, out: &mut Output) -> Resu
     let format = if out.json { Format::Json } else { args.format };
     let verdict = match args.receipts.as_slice() {
         [] => {
-            let (service, repository) = (context.caught_up_service().await?, &context.checkout()?);
-            Gate { service, repository }.judge(&args.scope.into()).await?
+            let service = context.caught_up_service().await.map_err(suggest_a_receipt)?;
+            Gate { service, repository: &context.checkout()? }.judge(&args.scope.into()).await?
         }
         receipts => judge_with_receipts(context, &args.scope.into(), receipts).await?,
     };
     out.text(&verdict.render(format, theme(out.paint.0), hint))?;
     Ok(if verdict.passed { Exit::Fine } else { Exit::Findings })
+}
+
+/// A gate that finds no ledger is most likely in a CI job's clone, where a new one would know nothing.
+fn suggest_a_receipt(error: Error) -> Error {
+    if error.next_step != NextStep::CreateLedger {
+        return error;
+    }
+    error.hint(
+        "In a clone, judge from a receipt with `--receipt notes` or `--receipt FILE`. To run the checks here instead, start with `tallybook init`.",
+    )
 }
 
 /// A ledger adds its facts if there is one. One that exists and cannot be read is still an error.
