@@ -108,6 +108,26 @@ fn an_unreported_task_is_found_by_the_files_that_it_checked() {
     }
 }
 
+#[test]
+fn checking_a_task_on_other_files_says_that_its_report_is_not_proven() {
+    let env = TestEnv::without_ledger();
+    env.sh("git init -q -b main").exits(0);
+    env.ok("init --check true");
+    env.create("Work");
+    let agent = env.agent("dev");
+    agent.ok("task claim 1");
+    agent.ok("report 1 --outcome done");
+
+    env.sh("echo >later").exits(0);
+    let elsewhere = env.run("check 1").exits(0).stderr;
+    assert!(elsewhere.contains("task 1 reported other files than these"), "{elsewhere}");
+    env.fails("task accept 1", 4, "not_proven");
+
+    env.sh("rm later").exits(0);
+    assert_eq!(env.run("check 1").exits(0).stderr, "");
+    env.ok("task accept 1");
+}
+
 fn a_check_that_needs_a_shell_is_refused(env: &TestEnv) {
     let error = env.fails("task create Work --check 'make && make test'", 2, "invalid_input");
     assert!(text(&error["hint"]).ends_with("sh -c 'make && make test'"), "{error}");

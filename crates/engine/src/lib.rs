@@ -9,6 +9,7 @@ mod answer;
 mod canonical;
 mod config;
 pub mod decide;
+pub mod due_checks;
 pub mod involvement;
 pub mod journal;
 pub mod outcome;

@@ -4,14 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use tallybook_domain::files::{Change, Files};
 use tallybook_domain::gate::{
-    Approval, ChangeKey, GateFacts, GateFinding, GateVerdict, IgnoredEnvelope, Obstacle, Range,
-    RequiredCheck, Requirements, VerifiedFacts, Work, judge, pool_receipts, required_checks,
+    Approval, ChangeKey, CheckStanding, GateFacts, GateFinding, GateVerdict, IgnoredEnvelope,
+    Obstacle, Range, RequiredCheck, Requirements, VerifiedFacts, Work, judge, pool_receipts,
+    required_checks,
 };
 use tallybook_domain::outcome::Outcome;
 use tallybook_domain::query::TraceFilter;
 use tallybook_domain::request::{ApproveCommit, Command, Origin, Request};
-use tallybook_domain::view::{Trace, TraceState};
+use tallybook_domain::view::{OpenAttempt, Trace, TraceState};
 use tallybook_domain::{GateScope, NextStep, Result};
+use tallybook_engine::due_checks::{due_checks, unproven_checks};
 use tallybook_engine::involvement::{Bearing, bearing};
 use tallybook_ports::Repository;
 
@@ -89,6 +91,16 @@ impl Examination {
     /// The checks that the gate asks for.
     pub fn required_checks(&self) -> Vec<RequiredCheck> {
         required_checks(&self.requirements, &self.facts)
+    }
+
+    /// The required checks that still have to run, for a caller who is in `attempt` or in none.
+    pub fn due_checks(&self, attempt: Option<&OpenAttempt>) -> Vec<RequiredCheck> {
+        due_checks(&self.requirements, &self.facts, attempt)
+    }
+
+    /// The checks without a pass for which an agent that is about to stop is sent back.
+    pub fn unproven_checks(&self, holds_a_task: bool) -> Vec<CheckStanding> {
+        unproven_checks(&self.requirements, &self.facts, holds_a_task)
     }
 
     /// What a run of a check on these files records of them.

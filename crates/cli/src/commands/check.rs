@@ -1,12 +1,10 @@
 //! `tallybook check`: runs the checks that the gate would ask for on the working files.
 
 use serde_json::json;
-use tallybook_app::{Examination, Gate, work_of_run};
-use tallybook_domain::gate::{
-    CheckSpec, CheckStanding, GateCode, GateFinding, GateVerdict, RequiredCheck,
-};
+use tallybook_app::{Gate, Reader, work_of_run};
+use tallybook_domain::gate::{CheckSpec, CheckStanding, GateCode, GateFinding, GateVerdict};
+use tallybook_domain::stage::Stage;
 use tallybook_domain::text::printable;
-use tallybook_domain::view::OpenAttempt;
 use tallybook_domain::{GateScope, NextStep, Result};
 use tallybook_ports::Repository;
 
@@ -29,9 +27,12 @@ pub async fn check(context: &Context, args: Check, out: &mut Output) -> Result<E
     let receipts = ReceiptTexts::read(&args.receipts, repository, &files.tree)?;
     receipts.add_to(&mut examination, repository)?;
 
-    let (due, mut ran) = (due_checks(&examination, attempt.as_ref(), args.force), Vec::new());
-    let mut work = Some(examination.work_of_run());
-    for spec in &due {
+    let due = match args.force {
+        true => examination.required_checks(),
+        false => examination.due_checks(attempt.as_ref()),
+    };
+    let (mut work, mut ran) = (Some(examination.work_of_run()), Vec::new());
+    for spec in due.iter().flat_map(|check| &check.spec) {
         announce(spec, out)?;
         let run = RecordedRun {
             argv: spec.argv().into_iter().map(Into::into).collect(),
@@ -69,23 +70,27 @@ pub async fn check(context: &Context, args: Check, out: &mut Output) -> Result<E
     } else {
         out.text(&summary(&verdict, ran.is_empty(), out))?;
     }
+    if !examination.facts.scope.tasks.is_empty() {
+        out.flush()?;
+        let tasks = &examination.facts.scope.tasks;
+        note_other_reported_files(&service.read().await?, tasks, &verdict.tree)?;
+    }
     Ok(if passed { Exit::Fine } else { Exit::Findings })
 }
 
-/// A check is due unless the gate would accept it. In an attempt it must also have passed in that
-/// attempt, since only that run is linked to the report.
-fn due_checks(
-    examination: &Examination,
-    attempt: Option<&OpenAttempt>,
-    force: bool,
-) -> Vec<CheckSpec> {
-    let verdict = examination.verdict();
-    let is_due = |check: &RequiredCheck| {
-        force
-            || verdict.findings.iter().any(|finding| finding.concerns(&check.id))
-            || attempt.is_some_and(|it| it.passed_on.get(&check.id) != Some(&verdict.tree))
-    };
-    examination.required_checks().into_iter().filter(is_due).flat_map(|check| check.spec).collect()
+/// Without this note, passes on other files would look as if they proved a named task's report.
+fn note_other_reported_files(reader: &Reader<'_>, tasks: &[String], tree: &str) -> Result<()> {
+    for id in tasks {
+        let task = reader.task(id)?;
+        let differs = task.change.is_some_and(|reported| reported.change.files.tree != tree);
+        if task.card.stage == Stage::Review && differs {
+            let number = task.card.task_id.number;
+            output::note(&format!(
+                "task {number} reported other files than these, so these results do not count for its report. `tallybook task show {number}` says where the reported files are"
+            ));
+        }
+    }
+    Ok(())
 }
 
 fn announce(spec: &CheckSpec, out: &mut Output) -> Result<()> {

@@ -3,10 +3,9 @@
 use tallybook_adapters_worktree::Checkout;
 use tallybook_app::Gate;
 use tallybook_domain::files::Files;
-use tallybook_domain::gate::{CheckResult, CheckStanding, first_few};
+use tallybook_domain::gate::{CheckStanding, first_few};
 use tallybook_domain::id::TaskId;
 use tallybook_domain::request::Origin;
-use tallybook_domain::stage::Stage;
 use tallybook_domain::text::printable;
 use tallybook_domain::{GateScope, Result};
 use tallybook_hosts::hook::{Turn, TurnEvent};
@@ -62,15 +61,7 @@ async fn reminder(
         GateScope { tasks: Vec::from_iter(held.map(|id| id.to_string())), ..GateScope::default() };
     let examination =
         Gate { service, repository }.examine_working_files(files.clone(), &scope).await?;
-    let mut tasks = examination.facts.tasks.iter();
-    let has_given_up = tasks.any(|task| task.stage == Stage::Review && !task.is_reported_done);
-    if held.is_none() && (has_given_up || examination.requirements.checks.is_empty()) {
-        return Ok(None);
-    }
-    let mut verdict = examination.verdict();
-    let stands = |check: &CheckStanding| verdict.findings.iter().any(|it| it.concerns(&check.id));
-    verdict.checks.retain(|check| check.result != CheckResult::Passed && stands(check));
-    Ok(message(&verdict.checks, held))
+    Ok(message(&examination.unproven_checks(held.is_some()), held))
 }
 
 fn message(unproven: &[CheckStanding], held: Option<TaskId>) -> Option<String> {
