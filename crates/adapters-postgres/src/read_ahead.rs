@@ -112,10 +112,12 @@ impl ReadAhead {
         parts: &[Part],
         fetch: impl FnOnce(u64, usize) -> Result<Vec<Record>>,
     ) -> Result<Option<Record>> {
-        let is_due = self.is_due();
+        if !self.is_due() {
+            return Ok(None);
+        }
         let window = match parts {
-            [] if is_due => &mut self.bare_records,
-            [Part::Text] if is_due => &mut self.records_with_text,
+            [] => &mut self.bare_records,
+            [Part::Text] => &mut self.records_with_text,
             _ => return Ok(None),
         };
         if let Some(record) = window.answer(seq) {

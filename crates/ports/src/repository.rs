@@ -40,8 +40,8 @@ pub trait Repository: Send + Sync {
     /// Every path that `range` changes, in order. Counting lines takes longer.
     fn changed_files(&self, range: &Range, count_lines: bool) -> Result<Vec<ChangedFile>>;
 
-    /// The content of a small file at the merge base of `range`, and among its files. A version is
-    /// `None` if it is absent or too large to read.
+    /// The content of a small file before and after the change in `range`. A version is `None` if it
+    /// is absent or cannot be read.
     fn versions(&self, range: &Range, path: &str) -> Result<[Option<Vec<u8>>; 2]>;
 
     /// Those of `paths` that match the gitignore `patterns`, or lie in a folder that does.

@@ -40,9 +40,11 @@ impl<'a> Comparisons<'a> {
             let departures = departures.unwrap_or_default();
             approvals.push(Approval { covers, departures, ..approval.clone() });
         }
-        let after_covering =
-            approvals.iter().rposition(|it| it.covers).map_or(usize::MAX, |at| at + 1);
-        for (approval, (_, change)) in approvals.iter_mut().zip(&approved).skip(after_covering) {
+        let Some(last_covering) = approvals.iter().rposition(|it| it.covers) else {
+            return Ok(approvals);
+        };
+        // A task that was accepted after the commit was last approved may be missing from it.
+        for (approval, (_, change)) in approvals.iter_mut().zip(&approved).skip(last_covering + 1) {
             approval.is_left_out = approval.task_id.is_some() && self.lacks(change)?;
         }
         Ok(approvals)

@@ -48,18 +48,19 @@ pub async fn with_files(
         let warn = |error: &_| worktrees.warn_unreadable(&root, error);
         origin.work = reported(service, &*repository, &attempt, warn).await?.map(Box::new);
         origin.place = Some(repository.place());
-        if origin.work.as_ref().is_none_or(|work| work.checks.is_empty())
-            && let checks @ [_, ..] = &checks_left_behind(worktrees, &attempt, &root)[..]
-        {
-            origin.work = Some(Box::new(Work { checks: checks.into(), ..Work::default() }));
+        if origin.work.as_ref().is_none_or(|work| work.checks.is_empty()) {
+            let checks = checks_of_home_project(worktrees, &attempt, &root);
+            if !checks.is_empty() {
+                origin.work = Some(Box::new(Work { checks, ..Work::default() }));
+            }
         }
     }
     Ok(request)
 }
 
 /// The checks of the project in which `attempt` worked, if `root` lies outside that project. A report
-/// from there describes none of the project's files, and must not shake its checks off.
-fn checks_left_behind(
+/// from there describes none of the project's files, but those checks are still required of it.
+fn checks_of_home_project(
     worktrees: &dyn Worktrees,
     attempt: &OpenAttempt,
     root: &str,

@@ -124,11 +124,16 @@ async fn act(action: Action, context: &Context, out: &mut Output) -> Result<Exit
         ));
     }
     if let (Detail::Claim { session_id, .. }, false) = (&outcome.detail, out.json)
-        && !context.checkout()?.policy().is_ok_and(|it| it.is_none_or(|it| it.checks.is_empty()))
+        && may_have_checks(&context.checkout()?)
     {
         out.text(&format!("\nThe project has checks. Before you report, run: tallybook check --session {session_id}\n"))?;
     }
     Ok(Exit::Fine)
+}
+
+/// Settings that cannot be read count as having checks, since `check` will then name their mistake.
+fn may_have_checks(repository: &dyn Repository) -> bool {
+    repository.policy().map_or(true, |policy| policy.is_some_and(|it| !it.checks.is_empty()))
 }
 
 fn completions(shell: clap_complete::Shell, out: &mut Output) -> Result<()> {

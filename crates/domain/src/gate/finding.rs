@@ -90,7 +90,7 @@ impl GateCode {
                 "A check passed, but it also failed on these same files. Three passes in a row clear this."
             }
             FewerTests => {
-                "A check passed with fewer tests than its baseline has, or no longer shows its counts. With no baseline, test files were deleted."
+                "A check passed with fewer tests than its baseline has, or no longer shows its counts. If the check has no baseline, the change deletes test files."
             }
             MoreSkipped => "A check passed with more skipped tests than its baseline has.",
             ProtectedPathChanged => {

@@ -86,7 +86,7 @@ pub(super) fn findings(
         None => vec![not_run(check, &label, evidence, facts)],
         Some(run) if run.result() == CheckResult::Passed => {
             let mut doubts = doubts(&label, run, evidence, facts);
-            doubts.extend(tests_deleted_unseen(check, &label, evidence, facts));
+            doubts.extend(deleted_test_files(check, &label, evidence, facts));
             doubts
         }
         Some(run) => vec![not_passed(&label, run).next(match facts.obstacle {
@@ -172,14 +172,17 @@ fn not_passed(label: &str, run: &FinishedRun) -> GateFinding {
     }
 }
 
-/// With no baseline the counts show nothing, but deleted test files still do.
-fn tests_deleted_unseen(
+/// With no baseline, the counts cannot show that tests are gone, but deleted test files can.
+fn deleted_test_files(
     check: &RequiredCheck,
     label: &str,
     evidence: &CheckEvidence,
     facts: &GateFacts,
 ) -> Option<GateFinding> {
-    evidence.runs.latest.as_ref()?.tests.counts.filter(|_| evidence.baseline.is_none())?;
+    let runs_tests = evidence.runs.latest.as_ref().is_some_and(|run| run.tests.counts.is_some());
+    if !runs_tests || evidence.baseline.is_some() {
+        return None;
+    }
     let (spec, merge_base) = (check.spec.as_ref()?, facts.merge_base.as_ref()?);
     let tests = |status| {
         let files = facts.changed.iter().filter(|it| it.status == status && holds_tests(&it.path));

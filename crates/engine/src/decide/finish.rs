@@ -180,14 +180,16 @@ pub fn require_named_if_replaced(
     task: &TaskState,
     named: Option<&str>,
 ) -> Result<()> {
-    let attempt = |id: Option<Id>| id.map(|id| context.state.attempt(id)).transpose();
-    let unseen =
-        attempt(task.last_attempt)?.filter(|it| named.is_none() && it.latest_review.is_none());
-    let earlier = attempt(unseen.and_then(|it| it.previous))?.and_then(|it| it.end);
-    let (Some((AttemptEnd::Withdrawn, _)), Some(current)) = (earlier, task.current_final_report_id)
+    let (None, Some(attempt), Some(current)) =
+        (named, task.last_attempt, task.current_final_report_id)
     else {
         return Ok(());
     };
+    let attempt = context.state.attempt(attempt)?;
+    let (None, Some(previous)) = (attempt.latest_review, attempt.previous) else { return Ok(()) };
+    if !matches!(context.state.attempt(previous)?.end, Some((AttemptEnd::Withdrawn, _))) {
+        return Ok(());
+    }
     let message = format!(
         "the author of {} replaced its report, so the one that you read may be gone",
         task.task_id
