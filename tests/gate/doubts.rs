@@ -138,6 +138,11 @@ fn what_a_package_manager_or_make_would_run_is_protected(team: &Team) {
     lead.write("web/package.json", &manifest("2", "exit 0"));
     let report = dev.json("report 1 --outcome done");
     assert_eq!(protected(&report).unwrap(), r#"["web/package.json"]"#);
+    // A manifest that is too large to read counts as changed, whether it is committed or not.
+    dev.ok("task claim 1");
+    lead.write("web/package.json", &(manifest("2", "jest") + &" ".repeat(1 << 20)));
+    let report = dev.json("report 1 --outcome done");
+    assert_eq!(protected(&report).as_deref(), Some(r#"["web/package.json"]"#));
     lead.commit("echo test: >GNUmakefile");
     assert_eq!(protected(&lead.gate("")).unwrap(), r#"["GNUmakefile","web/package.json"]"#);
 }

@@ -1,5 +1,6 @@
 //! One working tree, as the rest of Tallybook sees it.
 
+use std::fs;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -13,7 +14,7 @@ use tallybook_ports::Repository;
 use crate::compare::Comparison;
 use crate::errors::{canonical, unreadable};
 use crate::history::History;
-use crate::objects::Objects;
+use crate::objects::{BLOB_BYTES_MAX, Objects};
 use crate::snapshot::Snapshot;
 use crate::worktree::Worktree;
 use crate::{git, patterns, settings, sparse};
@@ -178,7 +179,7 @@ impl Repository for Checkout {
         let before = range.merge_base_tree.as_deref().map_or(Ok(None), in_tree);
         let after = match range.files.is_committed() {
             true => in_tree(&range.files.tree),
-            false => Ok(std::fs::read(self.root.join(path)).ok()),
+            false => Ok(read_small_file(&self.root.join(path))),
         };
         Ok([before.map_err(unreadable)?, after.map_err(unreadable)?])
     }
@@ -239,6 +240,13 @@ impl Repository for Checkout {
             comparison.was_copied_into(change, base)
         })
     }
+}
+
+/// Reads a working file only if its committed version could be read too: it is no link, and it is
+/// within the limit for blobs.
+fn read_small_file(path: &Path) -> Option<Vec<u8>> {
+    let found = fs::symlink_metadata(path).ok()?;
+    (found.is_file() && found.len() <= BLOB_BYTES_MAX).then(|| fs::read(path).ok())?
 }
 
 /// Compares two lists from the same commit up to the path where either is cut short.

@@ -14,7 +14,7 @@ use crate::scratch::Scratch;
 use crate::tree::{Entry, FOLDER, Format, Tree};
 use crate::worktree::Worktree;
 
-/// The content of a larger blob is passed over. Only the settings file is ever read this way.
+/// The content of a larger blob is passed over. Only settings and manifests are read this way.
 pub(crate) const BLOB_BYTES_MAX: u64 = 1 << 20;
 
 /// Reading this many commits one by one takes about as long as starting git to walk them.
