@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use tallybook_domain::Result;
 use tallybook_domain::files::Change;
-use tallybook_domain::gate::Work;
+use tallybook_domain::gate::{Approval, Work};
 use tallybook_domain::view::{FoundBy, Trace, TraceState};
 
 /// The change that is judged, and git's answers about how a recorded change relates to it.
@@ -75,6 +75,15 @@ pub fn bearing(trace: &Trace, judged: &impl JudgedChange) -> Result<Bearing> {
     } else {
         Bearing::Unrelated
     })
+}
+
+/// The positions among `approvals`, oldest first, of those whose work must be looked for in the
+/// commit: the tasks that were accepted after the commit was last approved.
+pub fn accepted_since_approval(approvals: &[Approval]) -> Vec<usize> {
+    let Some(last_covering) = approvals.iter().rposition(|it| it.covers) else {
+        return Vec::new();
+    };
+    (last_covering + 1..approvals.len()).filter(|&at| approvals[at].task_id.is_some()).collect()
 }
 
 /// Whether a report shows the base's own files: it was made in a checkout of the base, or before any

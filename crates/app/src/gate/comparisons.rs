@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use tallybook_domain::Result;
 use tallybook_domain::files::{Change, ChangedFile, Files};
 use tallybook_domain::gate::{Approval, Base, Range};
-use tallybook_engine::involvement::JudgedChange;
+use tallybook_engine::involvement::{JudgedChange, accepted_since_approval};
 use tallybook_ports::Repository;
 
 /// Holds an answer for each merge base and tree.
@@ -40,12 +40,9 @@ impl<'a> Comparisons<'a> {
             let departures = departures.unwrap_or_default();
             approvals.push(Approval { covers, departures, ..approval.clone() });
         }
-        let Some(last_covering) = approvals.iter().rposition(|it| it.covers) else {
-            return Ok(approvals);
-        };
-        // A task that was accepted after the commit was last approved may be missing from it.
-        for (approval, (_, change)) in approvals.iter_mut().zip(&approved).skip(last_covering + 1) {
-            approval.is_left_out = approval.task_id.is_some() && self.lacks(change)?;
+        for at in accepted_since_approval(&approvals) {
+            let (_, change) = &approved[at];
+            approvals[at].is_left_out = self.lacks(change)?;
         }
         Ok(approvals)
     }
