@@ -27,7 +27,6 @@ use clap::CommandFactory;
 use tallybook_adapters_process::Finished;
 use tallybook_domain::outcome::Detail;
 use tallybook_domain::{Error, Result};
-use tallybook_ports::Repository;
 
 use crate::args::{Action, Cli, SessionAction, SubmissionAction, TaskAction};
 use crate::context::Context;
@@ -124,16 +123,11 @@ async fn act(action: Action, context: &Context, out: &mut Output) -> Result<Exit
         ));
     }
     if let (Detail::Claim { session_id, .. }, false) = (&outcome.detail, out.json)
-        && may_have_checks(&context.checkout()?)
+        && context.trees()?.has_project_checks(&context.place()?.worktree)
     {
         out.text(&format!("\nThe project has checks. Before you report, run: tallybook check --session {session_id}\n"))?;
     }
     Ok(Exit::Fine)
-}
-
-/// Settings that cannot be read count as having checks, since `check` will then name their mistake.
-fn may_have_checks(repository: &dyn Repository) -> bool {
-    repository.policy().map_or(true, |policy| policy.is_some_and(|it| !it.checks.is_empty()))
 }
 
 fn completions(shell: clap_complete::Shell, out: &mut Output) -> Result<()> {
