@@ -246,7 +246,10 @@ impl Repository for Checkout {
 /// within the limit for blobs.
 fn read_small_file(path: &Path) -> Option<Vec<u8>> {
     let found = fs::symlink_metadata(path).ok()?;
-    (found.is_file() && found.len() <= BLOB_BYTES_MAX).then(|| fs::read(path).ok())?
+    if !found.is_file() || found.len() > BLOB_BYTES_MAX {
+        return None;
+    }
+    fs::read(path).ok()
 }
 
 /// Compares two lists from the same commit up to the path where either is cut short.

@@ -77,8 +77,10 @@ pub fn bearing(trace: &Trace, judged: &impl JudgedChange) -> Result<Bearing> {
     })
 }
 
-/// The positions among `approvals`, oldest first, of those whose work must be looked for in the
-/// commit: the tasks that were accepted after the commit was last approved.
+/// The positions in `approvals` of the tasks that were accepted after the commit was last approved.
+/// Their work may be missing from the commit, so the caller must look for it there.
+///
+/// `approvals` must be oldest first. If none of them covers the commit, the answer is empty.
 pub fn accepted_since_approval(approvals: &[Approval]) -> Vec<usize> {
     let Some(last_covering) = approvals.iter().rposition(|it| it.covers) else {
         return Vec::new();
